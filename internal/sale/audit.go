@@ -1,0 +1,97 @@
+package sale
+
+import "fmt"
+
+// maxProblems keeps the report on a badly damaged ledger readable.
+const maxProblems = 100
+
+// Audit recounts a sale from its orders, in memory that does not grow with them.
+type Audit struct {
+	state    State
+	counted  [][]Stock // by lane and item
+	orders   []int64   // by lane
+	problems []string
+	unlisted int
+
+	buyer        string
+	owned, limit int64
+}
+
+// NewAudit begins an audit of a state that has all its lanes.
+func NewAudit(state State) *Audit {
+	a := &Audit{state: state, orders: make([]int64, len(state.Lanes))}
+	for range state.Lanes {
+		a.counted = append(a.counted, make([]Stock, len(state.Sale.Items)))
+	}
+	if len(state.Lanes) != state.Sale.Lanes {
+		a.report("the sale should have %d lanes, but has %d", state.Sale.Lanes, len(state.Lanes))
+	}
+	return a
+}
+
+// Count takes in one order. The orders of one buyer must come together.
+func (a *Audit) Count(order Order) {
+	if order.Buyer != a.buyer {
+		a.finishBuyer()
+		a.buyer = order.Buyer
+	}
+	if order.Status.Live() {
+		a.owned += order.Quantity
+		a.limit = max(a.limit, order.Limit)
+	}
+	item := a.state.Sale.ItemIndex(order.Item)
+	switch {
+	case item < 0:
+		a.report("order %s is for %q, which is no item of the sale", order.ID, order.Item)
+	case order.Lane != a.state.Sale.HomeLane(order.Buyer) || order.Lane >= len(a.counted):
+		a.report("order %s is in lane %d, which is not its buyer's", order.ID, order.Lane)
+	default:
+		a.orders[order.Lane]++
+		*order.count(&a.counted[order.Lane][item]) += order.Quantity
+	}
+}
+
+// Problems ends the audit, and returns a sentence for each thing that is wrong.
+func (a *Audit) Problems() []string {
+	a.finishBuyer()
+	for l, lane := range a.state.Lanes {
+		if a.orders[l] != lane.Serial {
+			a.report("lane %d granted %d orders, but %d are stored", lane.Number, lane.Serial, a.orders[l])
+		}
+		for i, item := range a.state.Sale.Items {
+			stored, counted := lane.Stock[i], a.counted[l][i]
+			counted.Available = max(stored.Available, 0)
+			if stored != counted {
+				a.report("item %s, lane %d: the counts are %s, but the orders make them %s", item.ID, lane.Number, stored, counted)
+			}
+		}
+	}
+	for i, item := range a.state.Sale.Items {
+		if stock := a.state.Stock(i); stock.Total() != item.Total {
+			a.report("item %s has %d units, but its counts add up to %d", item.ID, item.Total, stock.Total())
+		}
+	}
+	if a.unlisted > 0 {
+		return append(a.problems, fmt.Sprintf("and %d more", a.unlisted))
+	}
+	return a.problems
+}
+
+func (s Stock) String() string {
+	return fmt.Sprintf("%d available, %d held, %d confirmed, %d retired", s.Available, s.Held, s.Confirmed, s.Retired)
+}
+
+func (a *Audit) finishBuyer() {
+	if a.owned > a.limit {
+		a.report("buyer %q has %d units, above the limit of %d", a.buyer, a.owned, a.limit)
+	}
+	a.owned, a.limit = 0, 0
+}
+
+func (a *Audit) report(format string, args ...any) {
+	if len(a.problems) == maxProblems {
+		a.unlisted++
+		return
+	}
+	a.problems = append(a.problems, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,146 @@
+package sale
+
+import (
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Limits on what operators and buyers may send.
+const (
+	MaxItems    = 500
+	MaxStock    = 1_000_000_000
+	MaxQuantity = 1_000_000
+	// MaxOrdersPerBuyer counts ended orders too, because a claim reads them all.
+	MaxOrdersPerBuyer = 1000
+
+	maxID          = 64
+	maxBuyerBytes  = 128
+	maxKey         = 128
+	maxTitle       = 200
+	maxNotice      = 1000
+	maxDescription = 20_000
+	maxURL         = 2000
+)
+
+// ValidID reports whether a sale or an item could have this id.
+func ValidID(id string) bool {
+	return id != "" && len(id) <= maxID && !strings.ContainsFunc(id, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-' && r != '_'
+	})
+}
+
+func checkID(field, id string) error {
+	if !ValidID(id) {
+		return Invalid(field, "must be 1 to %d characters from a-z, 0-9, - and _", maxID)
+	}
+	return nil
+}
+
+// CheckBuyer says what is wrong with a buyer id, if anything.
+func CheckBuyer(field, buyer string) error {
+	if buyer == "" || len(buyer) > maxBuyerBytes || !isName(buyer) {
+		return Invalid(field, "must be 1 to %d bytes of UTF-8 text with no control characters", maxBuyerBytes)
+	}
+	return nil
+}
+
+// CheckKey says what is wrong with an idempotency key, if anything.
+func CheckKey(key string) error {
+	if key == "" || utf8.RuneCountInString(key) > maxKey || !isName(key) {
+		return Invalid("Idempotency-Key", "must be 1 to %d characters of text", maxKey)
+	}
+	return nil
+}
+
+// isName reports whether text can identify something. It refuses U+FFFD, which
+// decoders put in place of broken text: two different names could become one.
+func isName(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) || r == utf8.RuneError })
+}
+
+func checkText(field, text string, most int) error {
+	if utf8.RuneCountInString(text) > most {
+		return Invalid(field, "may have at most %d characters", most)
+	}
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }) {
+		return Invalid(field, "must be UTF-8 text with no control characters")
+	}
+	return nil
+}
+
+func checkRange(field string, n, least, most int64) error {
+	if n < least || n > most {
+		return Invalid(field, "must be from %d to %d", least, most)
+	}
+	return nil
+}
+
+// checkURL allows a web address, or none.
+func checkURL(field, address string) error {
+	if address == "" {
+		return nil
+	}
+	u, err := url.Parse(address)
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
+		return Invalid(field, "must be a full address that begins with http:// or https://")
+	}
+	return checkText(field, address, maxURL)
+}
+
+// cleanTime brings a time to the form that is stored and shown.
+func cleanTime(field string, t *time.Time) error {
+	*t = t.UTC().Truncate(time.Millisecond)
+	if year := t.Year(); year < 1970 || year > 9999 {
+		return Invalid(field, "must be a time in the years 1970 to 9999")
+	}
+	return nil
+}
+
+func (t *Terms) clean() error {
+	if strings.TrimSpace(t.Title) == "" {
+		return Invalid("title", "is required")
+	}
+	if err := cleanTime("opens_at", &t.OpensAt); err != nil {
+		return err
+	}
+	if !t.ClosesAt.IsZero() {
+		if err := cleanTime("closes_at", &t.ClosesAt); err != nil {
+			return err
+		}
+		if !t.ClosesAt.After(t.OpensAt) {
+			return Invalid("closes_at", "must be after opens_at")
+		}
+	}
+	// LoadLocation also takes "" and "Local", which mean something else on each machine.
+	if _, err := time.LoadLocation(t.TimeZone); err != nil || t.TimeZone == "" || strings.HasPrefix(strings.ToLower(t.TimeZone), "local") {
+		return Invalid("time_zone", "must name a zone of the IANA database, such as Asia/Shanghai")
+	}
+	return first(
+		checkText("title", t.Title, maxTitle),
+		checkText("description", t.Description, maxDescription),
+		checkText("notice", t.Notice, maxNotice),
+		checkURL("image", t.Image),
+		checkRange("limit", t.Limit, 1, MaxStock),
+	)
+}
+
+// check names the fields that it faults with path in front.
+func (i Item) check(path string) error {
+	return first(
+		checkID(path+"id", i.ID),
+		checkText(path+"title", i.Title, maxTitle),
+		checkRange(path+"stock", i.Total, 0, MaxStock),
+	)
+}
+
+func first(errs ...error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package sale
+
+import "slices"
+
+// The rules in this file need a book with every lane locked.
+
+// Restock adds units to an item, or with a negative Add takes them away.
+type Restock struct {
+	Item string
+	Add  int64
+	Key  string // idempotency key, or empty
+}
+
+// Edit changes the terms. It touches neither stock nor orders.
+func (b *Book) Edit(edit func(*Terms)) error {
+	terms := b.Sale.Terms
+	edit(&terms)
+	if err := terms.clean(); err != nil {
+		return err
+	}
+	b.revise().Terms = terms
+	return nil
+}
+
+// AddItem puts a further item on sale.
+func (b *Book) AddItem(item Item) error {
+	if err := item.check(""); err != nil {
+		return err
+	}
+	if b.Sale.ItemIndex(item.ID) >= 0 {
+		return Errorf(CodeConflict, "This sale has an item %q. Choose another id, or add stock to it.", item.ID)
+	}
+	if len(b.Sale.Items) >= MaxItems {
+		return Errorf(CodeConflict, "A sale may have at most %d items. Put further ones in another sale.", MaxItems)
+	}
+	s := b.revise()
+	s.Items = append(s.Items, item)
+	for i := range b.Lanes {
+		b.Lanes[i].Stock = append(b.Lanes[i].Stock, Stock{})
+	}
+	b.Lanes[0].Stock[len(s.Items)-1].Available = item.Total
+	return nil
+}
+
+// EditItem changes how an item is offered. Its id and total stay as they are.
+func (b *Book) EditItem(id string, edit func(*Item)) error {
+	index := b.Sale.ItemIndex(id)
+	if index < 0 {
+		return ErrNoItem
+	}
+	item := b.Sale.Items[index]
+	edit(&item)
+	item.ID, item.Total = id, b.Sale.Items[index].Total
+	if err := item.check(""); err != nil {
+		return err
+	}
+	b.revise().Items[index] = item
+	return nil
+}
+
+// Restock changes an item's stock, once for each key.
+func (b *Book) Restock(r Restock) error {
+	index := b.Sale.ItemIndex(r.Item)
+	if index < 0 {
+		return ErrNoItem
+	}
+	if err := checkRange("add", r.Add, -MaxStock, MaxStock); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(b.restocks, func(earlier Restock) bool { return earlier.Key == r.Key }); i >= 0 {
+		if b.restocks[i] != r {
+			return errKeyReused
+		}
+		return nil
+	}
+	if available := b.Stock(index).Available; available+r.Add < 0 {
+		return Errorf(CodeConflict, "Only %d are available, so %d cannot be taken away.", available, -r.Add)
+	}
+	if b.Sale.Items[index].Total+r.Add > MaxStock {
+		return Invalid("add", "would bring the item above %d units", MaxStock)
+	}
+	b.revise().Items[index].Total += r.Add
+	b.Lanes[0].Stock[index].Available += r.Add
+	if r.Key != "" {
+		b.restocks = append(b.restocks, r)
+		b.Changes.Restocks = append(b.Changes.Restocks, r)
+	}
+	return nil
+}
+
+// Delete removes a rehearsal, or a sale that never had an order.
+func (b *Book) Delete() error {
+	if !b.Sale.Rehearsal && b.hasOrders() {
+		return Errorf(CodeConflict, "This sale has orders, so it cannot be deleted. Close it instead.")
+	}
+	b.revise()
+	b.Changes.Deleted = true
+	return nil
+}
+
+func (b *Book) hasOrders() bool {
+	return slices.ContainsFunc(b.Lanes, func(lane Lane) bool { return lane.Serial > 0 })
+}
+
+// revise returns the book's own copy of the sale, to be edited.
+func (b *Book) revise() *Sale {
+	if !b.Changes.Edited {
+		edited := *b.Sale
+		edited.Items = slices.Clone(edited.Items)
+		edited.Revision++
+		b.Sale, b.Changes.Edited = &edited, true
+		for number := range edited.Lanes {
+			b.change(number)
+		}
+	}
+	return b.Sale
+}

@@ -1,0 +1,112 @@
+// Package sale holds the types and rules of a sale. It does no I/O and never
+// reads the clock: callers load what a rule needs and pass the time in.
+package sale
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Key is a sale's internal id. Unlike the public id, it is never used again.
+type Key int64
+
+// Sale is what is on offer, and on which terms. One that has been loaded is
+// shared between goroutines, so an edit works on a copy.
+type Sale struct {
+	Key       Key
+	ID        string
+	Rehearsal bool
+	Lanes     int
+	// Revision counts edits, so that a cached copy can be told from a current one.
+	Revision int64
+	Terms
+	// Items only ever grows, so an item's index is stable.
+	Items []Item
+}
+
+// Terms are the parts of a sale that an operator may edit.
+type Terms struct {
+	Title       string
+	Description string
+	Image       string
+	Notice      string
+	OpensAt     time.Time
+	ClosesAt    time.Time // zero when the sale never closes
+	TimeZone    string
+	Limit       int64
+	Paused      bool
+}
+
+// DefaultTerms returns the value of every term that an operator leaves out.
+func DefaultTerms() Terms {
+	return Terms{TimeZone: "UTC", Limit: 1}
+}
+
+// Item is one kind of thing in a sale.
+type Item struct {
+	ID    string
+	Title string
+	// Total is every unit that was put on sale, whatever became of it.
+	Total int64
+}
+
+// Phase says whether a sale takes claims.
+type Phase string
+
+// The phases of a sale.
+const (
+	PhaseUpcoming Phase = "upcoming"
+	PhaseOpen     Phase = "open"
+	PhasePaused   Phase = "paused"
+	PhaseClosed   Phase = "closed"
+)
+
+// Phase returns the sale's phase at a time. The cases rank as refusals do.
+func (t *Terms) Phase(now time.Time) Phase {
+	switch {
+	case !t.ClosesAt.IsZero() && !now.Before(t.ClosesAt):
+		return PhaseClosed
+	case t.Paused:
+		return PhasePaused
+	case now.Before(t.OpensAt):
+		return PhaseUpcoming
+	default:
+		return PhaseOpen
+	}
+}
+
+// ItemIndex returns the position of an item in Items, or -1.
+func (s *Sale) ItemIndex(id string) int {
+	return slices.IndexFunc(s.Items, func(item Item) bool { return item.ID == id })
+}
+
+// New checks a sale that is about to be created and returns its first state,
+// with each item's Total available.
+func New(s Sale) (State, error) {
+	if err := checkID("id", s.ID); err != nil {
+		return State{}, err
+	}
+	if err := s.Terms.clean(); err != nil {
+		return State{}, err
+	}
+	if len(s.Items) == 0 {
+		return State{}, Invalid("items", "must list at least one item")
+	}
+	if len(s.Items) > MaxItems {
+		return State{}, Invalid("items", "may list at most %d items", MaxItems)
+	}
+	s.Lanes = 1
+	lane := Lane{Stock: make([]Stock, len(s.Items))}
+	for i, item := range s.Items {
+		path := fmt.Sprintf("items[%d].", i)
+		if err := item.check(path); err != nil {
+			return State{}, err
+		}
+		if s.ItemIndex(item.ID) != i {
+			return State{}, Invalid(path+"id", "repeats %q; give each item its own id", item.ID)
+		}
+		lane.Stock[i].Available = item.Total
+	}
+	return State{Sale: &s, Lanes: []Lane{lane}}, nil
+}

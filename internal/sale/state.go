@@ -1,0 +1,69 @@
+package sale
+
+import "hash/fnv"
+
+// Stock counts an item's units by what became of them.
+type Stock struct {
+	Available, Held, Confirmed, Retired int64
+}
+
+// Total is the sum of the counts.
+func (s Stock) Total() int64 { return s.Available + s.Held + s.Confirmed + s.Retired }
+
+// Lane is one share of a sale: a row to lock, and the stock that it guards.
+type Lane struct {
+	Number int
+	// Version rises by one with every commit that changes the lane or the sale.
+	Version int64
+	// Serial is that of the lane's latest order. Order ids are not in commit order; serials are.
+	Serial int64
+	// Stock is indexed like Sale.Items.
+	Stock []Stock
+}
+
+// State is a sale with some or all of its lanes, in ascending order.
+type State struct {
+	Sale  *Sale
+	Lanes []Lane
+}
+
+// Stock pools the lanes' counts of the item at an index.
+func (s State) Stock(item int) Stock {
+	var sum Stock
+	for i := range s.Lanes {
+		// A lane that was read before the item was added has no count of it.
+		if stock := s.Lanes[i].Stock; item < len(stock) {
+			sum.Available += stock[item].Available
+			sum.Held += stock[item].Held
+			sum.Confirmed += stock[item].Confirmed
+			sum.Retired += stock[item].Retired
+		}
+	}
+	return sum
+}
+
+// Available counts the free units of all items.
+func (s State) Available() int64 {
+	var sum int64
+	for item := range s.Sale.Items {
+		sum += s.Stock(item).Available
+	}
+	return sum
+}
+
+// Version is the sum of the lanes' versions.
+func (s State) Version() int64 {
+	var sum int64
+	for i := range s.Lanes {
+		sum += s.Lanes[i].Version
+	}
+	return sum
+}
+
+// HomeLane returns the lane that guards a buyer's orders: the 32-bit FNV-1a of
+// the id, modulo the lane count. Stored orders depend on it, so it never changes.
+func (s *Sale) HomeLane(buyer string) int {
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(buyer))
+	return int(int64(hash.Sum32()) % int64(s.Lanes))
+}
