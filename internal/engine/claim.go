@@ -1,0 +1,182 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+
+	"dibs/internal/sale"
+)
+
+const (
+	// maxClaims bounds the undecided claims of one sale on one node.
+	maxClaims = 4096
+	// admitMargin is how many more claims than free units are let in, since some will be refused.
+	admitMargin = 64
+)
+
+// Verdict is the answer to a claim that was not refused.
+type Verdict struct {
+	// Queued says that the claim is undecided, and that there is no outcome.
+	Queued bool
+	sale.Outcome
+}
+
+// attempt is one buyer's claim on its way in.
+type attempt struct {
+	request   sale.Request
+	arrivedAt time.Time
+	// refreshed says that the desk has been checked against the ledger since arrival.
+	refreshed bool
+}
+
+// admission is what a desk decided to do with a claim, short of refusing it.
+// With no field set, the desk must be refreshed first.
+type admission struct {
+	ticket *ticket
+	// mayRepeat says that the ticket's buyer may have an order already.
+	mayRepeat bool
+	// wait closes when there may be room.
+	wait <-chan struct{}
+}
+
+// Claim asks for units. With async, a new claim returns as soon as it is queued.
+func (e *Engine) Claim(ctx context.Context, saleID string, request sale.Request, async bool) (Verdict, error) {
+	if err := request.Check(); err != nil {
+		return Verdict{}, err
+	}
+	a := attempt{request: request, arrivedAt: e.Now()}
+	deadline := time.Now().Add(claimWait)
+	return atDesk(ctx, e, saleID, func(d *desk) (Verdict, error) {
+		for {
+			next, err := e.admit(d, &a)
+			switch {
+			case err != nil:
+				return Verdict{}, err
+			case next.ticket != nil && async && !next.mayRepeat:
+				return e.detach(d, next.ticket)
+			case next.ticket != nil:
+				return e.await(ctx, d, next.ticket, deadline)
+			case next.wait != nil:
+				err = e.waitForRoom(ctx, next.wait, deadline)
+			default:
+				_, err = e.refresh(ctx, saleID)
+				a.refreshed = true
+			}
+			if err != nil {
+				return Verdict{}, err
+			}
+		}
+	})
+}
+
+// admit refuses a claim from memory, queues it, or says what it must wait for.
+func (e *Engine) admit(d *desk, a *attempt) (admission, error) {
+	now := e.Now()
+	if err := d.enter(); err != nil {
+		return admission{}, err
+	}
+	defer d.mu.Unlock()
+
+	s, buyer := d.state.Sale, a.request.Buyer
+	lane := s.HomeLane(buyer)
+	known, current := d.mayKnow(buyer), d.current(lane)
+	refusal := d.state.Screen(a.request, now)
+	if refusal != nil && !known {
+		if !current && !a.refreshed {
+			return admission{}, nil
+		}
+		if current {
+			return admission{}, refusal
+		}
+	}
+
+	contends := refusal == nil
+	if d.claims >= maxClaims || (contends && d.contenders >= admitMargin && int64(d.contenders) >= d.state.Available()+admitMargin) {
+		if d.room == nil {
+			d.room = make(chan struct{})
+		}
+		return admission{wait: d.room}, nil
+	}
+	t := &ticket{job: claimJob(stamp(a.request, a.arrivedAt)), claim: true, contends: contends}
+	if err := e.enqueue(d, lane, t); err != nil {
+		return admission{}, err
+	}
+	d.pending[buyer]++
+	d.claims++
+	if contends {
+		d.contenders++
+	}
+	return admission{ticket: t, mayRepeat: known || !contends}, nil
+}
+
+// settle takes a decided claim off the desk's counts. It needs d.mu.
+func (e *Engine) settle(d *desk, t *ticket) {
+	buyer := t.buyers[0]
+	if d.pending[buyer]--; d.pending[buyer] == 0 {
+		delete(d.pending, buyer)
+	}
+	d.claims--
+	if t.contends {
+		d.contenders--
+	}
+	t.settled = true
+	if t.detached {
+		e.remember(d, buyer, t.err)
+	}
+}
+
+func stamp(request sale.Request, arrivedAt time.Time) sale.Claim {
+	id := ulid.MustNew(ulid.Timestamp(arrivedAt), rand.Reader)
+	return sale.Claim{Request: request, ID: id.String(), ArrivedAt: arrivedAt}
+}
+
+func claimJob(claim sale.Claim) job {
+	return job{
+		buyers: []string{claim.Buyer},
+		decide: func(book *sale.Book) (sale.Outcome, error) { return book.Claim(claim) },
+	}
+}
+
+func (e *Engine) waitForRoom(ctx context.Context, room <-chan struct{}, deadline time.Time) error {
+	if !e.reserve() {
+		return sale.ErrBusy
+	}
+	defer e.load.Add(-1)
+	timeout := time.NewTimer(time.Until(deadline))
+	defer timeout.Stop()
+	select {
+	case <-room:
+		return nil
+	case <-timeout.C:
+	case <-ctx.Done():
+	}
+	return sale.ErrBusy
+}
+
+func (e *Engine) await(ctx context.Context, d *desk, t *ticket, deadline time.Time) (Verdict, error) {
+	timeout := time.NewTimer(time.Until(deadline))
+	defer timeout.Stop()
+	select {
+	case <-t.done:
+		return Verdict{Outcome: t.outcome}, t.err
+	case <-timeout.C:
+		return e.detach(d, t)
+	case <-ctx.Done():
+		t.abandoned.Store(true)
+		return Verdict{}, sale.ErrUnavailable
+	}
+}
+
+// detach answers "queued", and leaves the verdict for the buyer to ask for.
+func (e *Engine) detach(d *desk, t *ticket) (Verdict, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	t.detached = true
+	if t.settled {
+		e.remember(d, t.buyers[0], t.err)
+	}
+	return Verdict{Queued: true}, nil
+}

@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"dibs/internal/sale"
+)
+
+// desk is everything that a node keeps in memory about one sale. It can only
+// turn buyers away, and can be rebuilt from the ledger.
+type desk struct {
+	mu sync.Mutex
+	// state is replaced, never changed, so it may be used after unlocking.
+	state sale.State
+	lanes []deskLane
+	// buyers has everybody with an order, up to each lane's seen.
+	buyers filter
+	// doubts counts the times that a commit may have been missed, and resolved
+	// those that a later read has made up for.
+	doubts, resolved int
+
+	// pending counts each buyer's undecided claims.
+	pending map[string]int
+	// claims counts undecided claims, and contenders those that may use stock.
+	claims, contenders int
+	// room is closed when a batch has been decided; nil while nobody waits.
+	room chan struct{}
+
+	// used is set by requests, and cleared by the search for idle desks.
+	used   bool
+	usedAt time.Time
+	// retired says that the sale must be looked up again.
+	retired bool
+}
+
+type deskLane struct {
+	queue   []*ticket
+	working bool
+	// seen is the serial up to which the lane's orders are in the filter.
+	seen int64
+}
+
+func newDesk(state sale.State) *desk {
+	return &desk{state: state, lanes: make([]deskLane, len(state.Lanes)), pending: map[string]int{}, used: true}
+}
+
+func (d *desk) snapshot() sale.State {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.state
+}
+
+// The methods below need d.mu.
+
+// mayKnow is false only for a buyer with no order and no claim that this desk has heard of.
+func (d *desk) mayKnow(buyer string) bool {
+	return d.pending[buyer] > 0 || d.buyers.mayHave(buyer)
+}
+
+// current reports whether the desk has heard of everything in a lane, and of the whole sale's stock.
+func (d *desk) current(lane int) bool {
+	return d.doubts == d.resolved && d.lanes[lane].seen >= d.state.Lanes[lane].Serial
+}
+
+// merge takes what is newer from a state, since commits and reads finish in any order.
+func (d *desk) merge(state sale.State) {
+	merged := sale.State{Sale: d.state.Sale, Lanes: slices.Clone(d.state.Lanes)}
+	if state.Sale.Revision > merged.Sale.Revision {
+		merged.Sale = state.Sale
+	}
+	for _, lane := range state.Lanes {
+		if lane.Version > merged.Lanes[lane.Number].Version {
+			merged.Lanes[lane.Number] = lane
+		}
+	}
+	d.state = merged
+}
+
+// learn takes in a transaction that this node committed.
+func (d *desk) learn(book *sale.Book) {
+	for _, lane := range book.Lanes {
+		found := lane.Version
+		if book.Changes.Has(lane.Number) {
+			found--
+		}
+		if found > d.state.Lanes[lane.Number].Version {
+			d.doubts++
+		}
+	}
+	for _, order := range book.Changes.NewOrders {
+		d.buyers.add(order.Buyer)
+		if lane := &d.lanes[order.Lane]; lane.seen == order.Serial-1 {
+			lane.seen = order.Serial
+		}
+	}
+	d.merge(book.State)
+	if book.Changes.Deleted {
+		d.retire()
+	}
+}
+
+func (d *desk) retire() {
+	d.retired = true
+	d.wake()
+}
+
+// wake lets the claims that wait for admission try again.
+func (d *desk) wake() {
+	if d.room != nil {
+		close(d.room)
+		d.room = nil
+	}
+}
+
+func (d *desk) working() bool {
+	return slices.ContainsFunc(d.lanes, func(lane deskLane) bool { return lane.working })
+}

@@ -1,0 +1,127 @@
+// Package engine runs the use cases of a node. It queues requests, commits them
+// to the ledger in batches, and turns away from memory those that cannot win.
+package engine
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"dibs/internal/sale"
+)
+
+const (
+	// claimWait is how long a buyer waits for a verdict before hearing "queued" or "busy".
+	claimWait = 2 * time.Second
+	// readTimeout bounds the short reads that requests wait for.
+	readTimeout = 3 * time.Second
+	// writeTimeout bounds a transaction, and an operator's wait for one.
+	writeTimeout = 15 * time.Second
+	// listTimeout bounds the reads that may go through a whole sale.
+	listTimeout = 50 * time.Second
+)
+
+// Options are an engine's surroundings.
+type Options struct {
+	Ledger Ledger
+	Log    *slog.Logger
+	// Clock is this machine's clock; nil means time.Now.
+	Clock func() time.Time
+}
+
+// Engine is one node's selling machinery.
+type Engine struct {
+	ledger Ledger
+	log    *slog.Logger
+	clock  func() time.Time
+	offset atomic.Int64 // the ledger's clock less this machine's
+
+	desksMu sync.RWMutex
+	desks   map[string]*desk
+	rounds  rounds
+
+	refusals *otter.Cache[buyerKey, sale.Refusal]
+	health   health
+
+	// load counts the requests that are queued, or waiting to be.
+	load atomic.Int64
+	// workers is added to under a desk's lock, unless closing is set.
+	workers sync.WaitGroup
+	closing atomic.Bool
+
+	stop       context.CancelFunc
+	background sync.WaitGroup
+}
+
+// Start loads the sales that are open or about to be, and begins background work.
+func Start(ctx context.Context, opts Options) (*Engine, error) {
+	e := &Engine{
+		ledger:   opts.Ledger,
+		log:      opts.Log,
+		clock:    opts.Clock,
+		desks:    map[string]*desk{},
+		rounds:   rounds{kick: make(chan struct{}, 1)},
+		refusals: otter.Must(&otter.Options[buyerKey, sale.Refusal]{MaximumSize: maxRefusals}),
+		health:   health{log: opts.Log},
+	}
+	if e.clock == nil {
+		e.clock = time.Now
+	}
+	if err := e.syncClock(ctx); err != nil {
+		return nil, err
+	}
+	life, stop := context.WithCancel(context.WithoutCancel(ctx))
+	e.stop = stop
+	e.background.Go(func() { e.readRounds(life) })
+	if err := e.warm(ctx); err != nil {
+		e.Close()
+		return nil, err
+	}
+	e.every(life, time.Second, e.checkLedger)
+	e.every(life, time.Second, e.reread)
+	e.every(life, time.Second, e.purge)
+	return e, nil
+}
+
+// Close decides what is queued, refuses anything new, and stops.
+func (e *Engine) Close() {
+	e.closing.Store(true)
+	for _, d := range e.allDesks() {
+		d.mu.Lock()
+		d.wake()
+		d.mu.Unlock()
+	}
+	e.workers.Wait()
+	e.stop()
+	e.background.Wait()
+}
+
+// Now is the time by the ledger's clock.
+func (e *Engine) Now() time.Time {
+	return e.clock().Add(time.Duration(e.offset.Load())).UTC()
+}
+
+// every repeats a job until ctx ends. A job that fails is logged once, not each time.
+func (e *Engine) every(ctx context.Context, interval time.Duration, job func(context.Context) error) {
+	e.background.Go(func() {
+		ticker := time.NewTicker(interval)
+		defer ticker.Stop()
+		failing := false
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticker.C:
+			}
+			err := job(ctx)
+			if err != nil && !failing && ctx.Err() == nil {
+				e.log.Warn("background work failed and will be tried again", "error", err)
+			}
+			failing = err != nil
+		}
+	})
+}

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"dibs/internal/sale"
+)
+
+// Ledger is the database, the only thing that says yes. Its methods return a
+// *sale.Error for what does not exist; any other error is a failure.
+type Ledger interface {
+	// Now reads the ledger's clock.
+	Now(ctx context.Context) (time.Time, error)
+	// Probe writes something, to learn whether writing works.
+	Probe(ctx context.Context) error
+
+	// Create stores a new sale.
+	Create(ctx context.Context, state sale.State) error
+	// Transact locks and loads a scope, lets decide change the book, and
+	// commits. It may call decide again with a fresh book; the last call counts.
+	Transact(ctx context.Context, scope Scope, decide func(*sale.Book)) (*sale.Book, error)
+	// Purge removes some of what deleted sales left, and says whether more remains.
+	Purge(ctx context.Context) (more bool, err error)
+
+	// Versions reads, in one statement, those of the sales that exist.
+	Versions(ctx context.Context, ids []string) (map[string]Version, error)
+	// Opening lists the ids of the sales that open last before a time and are not closed now.
+	Opening(ctx context.Context, now, before time.Time, limit int) ([]string, error)
+	// State reads a sale with all its lanes, as of one moment.
+	State(ctx context.Context, id string) (sale.State, error)
+	// States lists sales by id.
+	States(ctx context.Context, after string, limit int) ([]sale.State, error)
+
+	Order(ctx context.Context, id string) (sale.Order, error)
+	// Orders lists a sale's orders lane by lane, in the order of their commits.
+	Orders(ctx context.Context, s *sale.Sale, query OrderQuery) ([]sale.Order, error)
+	// Buyers lists the buyers of a lane's orders with serials above after and up to last.
+	Buyers(ctx context.Context, key sale.Key, lane int, after, last int64) ([]string, error)
+	// Audit recounts a sale as of one moment, and returns what is wrong.
+	Audit(ctx context.Context, id string) ([]string, error)
+}
+
+// ErrRejected marks a transaction that was rolled back because a constraint
+// refused something in it. The ledger itself works.
+var ErrRejected = errors.New("the ledger rejected a row")
+
+// AllLanes in a Scope locks the whole sale.
+const AllLanes = -1
+
+// Scope is what a transaction needs.
+type Scope struct {
+	// Sale is used as it is, unless the ledger has another revision.
+	Sale        *sale.Sale
+	Lane        int
+	Buyers      []string
+	RestockKeys []string
+}
+
+// Version tells whether a sale changed, or was replaced by another with its id.
+type Version struct {
+	Key    sale.Key
+	Number int64
+}
+
+// OrderQuery selects orders. Empty filters match all.
+type OrderQuery struct {
+	Buyer  string
+	Status sale.Status
+	After  OrderCursor
+	Limit  int
+}
+
+// OrderCursor is an order's place in the list of its sale.
+type OrderCursor struct {
+	Lane   int
+	Serial int64
+}

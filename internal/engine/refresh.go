@@ -1,0 +1,228 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"dibs/internal/sale"
+)
+
+const (
+	// roundGap keeps a node to 200 version reads a second, whatever the crowd.
+	roundGap = 5 * time.Millisecond
+	// maxRoundSales bounds the sales that requests may ask one round for.
+	maxRoundSales = 2000
+	// roundBuyers bounds how far filters catch up in one round, so that loading
+	// a large sale does not hold up the others.
+	roundBuyers = 20_000
+)
+
+// round is one read of the ledger, shared by everybody who asked before it began.
+type round struct {
+	ids   map[string]bool
+	sweep bool // also drop idle desks
+	done  chan struct{}
+
+	// These are set when done closes.
+	desks  map[string]*desk
+	behind []string // sales whose filters need more rounds
+	err    error
+}
+
+// rounds collects requests for the round that has not begun.
+type rounds struct {
+	mu   sync.Mutex
+	next *round
+	kick chan struct{}
+}
+
+func (rs *rounds) join(ids []string, sweep bool) *round {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if rs.next == nil {
+		rs.next = &round{ids: map[string]bool{}, done: make(chan struct{})}
+		rs.kick <- struct{}{}
+	}
+	for _, id := range ids {
+		rs.next.ids[id] = true
+	}
+	rs.next.sweep = rs.next.sweep || sweep
+	return rs.next
+}
+
+// full reports whether the next round has no room for a sale.
+func (rs *rounds) full(id string) bool {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	return rs.next != nil && len(rs.next.ids) >= maxRoundSales && !rs.next.ids[id]
+}
+
+func (rs *rounds) take() *round {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	r := rs.next
+	rs.next = nil
+	return r
+}
+
+func (r *round) wait(ctx context.Context) (*round, error) {
+	select {
+	case <-r.done:
+		return r, r.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// refresh waits until a sale's desk reflects a read that began after this call.
+func (e *Engine) refresh(ctx context.Context, id string) (*round, error) {
+	if e.health.unreachable.Load() {
+		return nil, sale.ErrUnavailable
+	}
+	if e.rounds.full(id) {
+		return nil, sale.ErrBusy
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	r, err := e.rounds.join([]string{id}, false).wait(ctx)
+	if err != nil {
+		return nil, sale.ErrUnavailable // reread meets the same failure, and logs it
+	}
+	return r, nil
+}
+
+// readRounds runs one round after another until ctx ends.
+func (e *Engine) readRounds(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-e.rounds.kick:
+		}
+		began, r := time.Now(), e.rounds.take()
+		if r.err = e.read(ctx, r); r.err == nil && len(r.behind) > 0 {
+			e.rounds.join(r.behind, false)
+		}
+		close(r.done)
+		if r.sweep || e.deskCount() > maxDesks {
+			e.evict()
+		}
+		time.Sleep(roundGap - time.Since(began))
+	}
+}
+
+// sighting is a desk as it stood before a read.
+type sighting struct {
+	desk    *desk
+	version Version
+	doubts  int
+}
+
+func (e *Engine) read(ctx context.Context, r *round) error {
+	if len(r.ids) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	before := make(map[string]sighting, len(r.ids))
+	for id := range r.ids {
+		if d := e.desk(id); d != nil {
+			d.mu.Lock()
+			if !d.retired {
+				before[id] = sighting{d, Version{d.state.Sale.Key, d.state.Version()}, d.doubts}
+			}
+			d.mu.Unlock()
+		}
+	}
+	versions, err := e.ledger.Versions(ctx, slices.Collect(maps.Keys(r.ids)))
+	if err != nil {
+		return err
+	}
+	r.desks = make(map[string]*desk, len(versions))
+	budget := int64(roundBuyers)
+	for id := range r.ids {
+		d, err := e.update(ctx, id, before[id], versions[id])
+		if err != nil {
+			return err
+		}
+		if d == nil {
+			continue
+		}
+		r.desks[id] = d
+		behind, err := e.catchUp(ctx, d, &budget)
+		if err != nil {
+			return err
+		}
+		if behind {
+			r.behind = append(r.behind, id)
+		}
+	}
+	return nil
+}
+
+// update brings a sale's desk to the version that was read, which is zero if
+// there is no such sale. It returns the desk, or nil.
+func (e *Engine) update(ctx context.Context, id string, before sighting, read Version) (*desk, error) {
+	d := before.desk
+	var state sale.State
+	if read.Key != 0 && read != before.version {
+		var err error
+		if state, err = e.ledger.State(ctx, id); errors.Is(err, sale.ErrNoSale) {
+			read = Version{}
+		} else if err != nil {
+			return nil, err
+		} else {
+			read = Version{state.Sale.Key, state.Version()}
+		}
+	}
+	if d != nil {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		// A version that went back means that the database was restored.
+		if read.Key == before.version.Key && read.Number >= before.version.Number {
+			if state.Sale != nil {
+				d.merge(state)
+			}
+			d.resolved = before.doubts
+			return d, nil
+		}
+		d.retire()
+	}
+	var fresh *desk
+	if state.Sale != nil {
+		fresh = newDesk(state)
+	}
+	e.setDesk(id, fresh)
+	return fresh, nil
+}
+
+// catchUp adds to a desk's filter the buyers that it lacks, as far as the budget goes.
+func (e *Engine) catchUp(ctx context.Context, d *desk, budget *int64) (behind bool, err error) {
+	state := d.snapshot()
+	for i, lane := range state.Lanes {
+		d.mu.Lock()
+		seen := d.lanes[i].seen
+		d.mu.Unlock()
+		last := min(lane.Serial, seen+*budget)
+		behind = behind || last < lane.Serial
+		if last <= seen {
+			continue
+		}
+		buyers, err := e.ledger.Buyers(ctx, state.Sale.Key, i, seen, last)
+		if err != nil {
+			return false, err
+		}
+		*budget -= last - seen
+		d.mu.Lock()
+		for _, buyer := range buyers {
+			d.buyers.add(buyer)
+		}
+		d.lanes[i].seen = max(d.lanes[i].seen, last)
+		d.mu.Unlock()
+	}
+	return behind, nil
+}

@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"dibs/internal/sale"
+)
+
+// CreateSale stores a new sale, and loads it.
+func (e *Engine) CreateSale(ctx context.Context, s sale.Sale) (sale.State, error) {
+	// A counter would hand out a key again after a restore from backup.
+	s.Key = sale.Key(rand.Int64N(math.MaxInt64) + 1) //nolint:gosec // unique, not secret
+	state, err := sale.New(s)
+	if err != nil {
+		return sale.State{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	if err := e.ledger.Create(ctx, state); err != nil {
+		return sale.State{}, err
+	}
+	_, _ = e.refresh(ctx, s.ID) // if this fails, the first request loads the sale
+	return state, nil
+}
+
+// Cached returns a sale as this node last saw it, with no I/O once it is loaded.
+func (e *Engine) Cached(ctx context.Context, id string) (sale.State, error) {
+	return atDesk(ctx, e, id, func(d *desk) (sale.State, error) {
+		if err := d.enter(); err != nil {
+			return sale.State{}, err
+		}
+		defer d.mu.Unlock()
+		return d.state, nil
+	})
+}
+
+// Sale reads a sale from the ledger.
+func (e *Engine) Sale(ctx context.Context, id string) (sale.State, error) {
+	if !sale.ValidID(id) {
+		return sale.State{}, sale.ErrNoSale
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	return e.ledger.State(ctx, id)
+}
+
+// Sales lists the sales whose ids come after one.
+func (e *Engine) Sales(ctx context.Context, after string, limit int) ([]sale.State, error) {
+	if after != "" && !sale.ValidID(after) {
+		return nil, ErrBadCursor
+	}
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	return e.ledger.States(ctx, after, limit)
+}
+
+// EditSale changes a sale's terms as they stand when the change is committed.
+func (e *Engine) EditSale(ctx context.Context, id string, edit func(*sale.Terms)) (sale.State, error) {
+	return e.edit(ctx, id, "", func(book *sale.Book) error { return book.Edit(edit) })
+}
+
+// AddItem puts a further item on sale.
+func (e *Engine) AddItem(ctx context.Context, id string, item sale.Item) (sale.State, error) {
+	return e.edit(ctx, id, "", func(book *sale.Book) error { return book.AddItem(item) })
+}
+
+// EditItem changes how an item is offered.
+func (e *Engine) EditItem(ctx context.Context, id, item string, edit func(*sale.Item)) (sale.State, error) {
+	return e.edit(ctx, id, "", func(book *sale.Book) error { return book.EditItem(item, edit) })
+}
+
+// Restock adds units or takes them away.
+func (e *Engine) Restock(ctx context.Context, id string, r sale.Restock) (sale.State, error) {
+	return e.edit(ctx, id, r.Key, func(book *sale.Book) error { return book.Restock(r) })
+}
+
+// DeleteSale removes a sale at once. Its orders are purged in the background.
+func (e *Engine) DeleteSale(ctx context.Context, id string) error {
+	if _, err := e.edit(ctx, id, "", (*sale.Book).Delete); err != nil {
+		return err
+	}
+	// A read that began before the deletion may just have loaded the sale again.
+	_, _ = e.refresh(ctx, id)
+	return nil
+}
+
+// Audit recounts a sale, and returns what is wrong.
+func (e *Engine) Audit(ctx context.Context, id string) ([]string, error) {
+	if !sale.ValidID(id) {
+		return nil, sale.ErrNoSale
+	}
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	return e.ledger.Audit(ctx, id)
+}
+
+func (e *Engine) edit(ctx context.Context, id, restockKey string, edit func(*sale.Book) error) (sale.State, error) {
+	t, err := e.submit(ctx, id, job{wide: true, restockKey: restockKey, decide: func(book *sale.Book) (sale.Outcome, error) {
+		return sale.Outcome{}, edit(book)
+	}})
+	if err != nil {
+		return sale.State{}, err
+	}
+	return t.state, nil
+}
+
+// purge clears away deleted sales in small transactions, so that claims get their turn in between.
+func (e *Engine) purge(ctx context.Context) error {
+	for {
+		step, cancel := context.WithTimeout(ctx, writeTimeout)
+		more, err := e.ledger.Purge(step)
+		cancel()
+		if err != nil || !more {
+			return err
+		}
+	}
+}
