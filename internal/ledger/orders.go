@@ -1,0 +1,128 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"slices"
+
+	"dibs/internal/engine"
+	"dibs/internal/sale"
+)
+
+var (
+	// orderState lists the columns that change in an order's life.
+	orderState  = []string{"status", "buyer_limit", "retired", "ended_at"}
+	ordersTable = Table{
+		Name: "orders", Key: []string{"id"},
+		Columns: append([]string{"sale", "id", "lane", "serial", "item", "buyer", "claim_key", "quantity", "created_at"}, orderState...),
+	}
+	selectOrders = `SELECT ` + ordersTable.list() + ` FROM orders `
+)
+
+func orderRows(key sale.Key, orders []*sale.Order) []Row {
+	rows := make([]Row, len(orders))
+	for i, o := range orders {
+		rows[i] = Row{
+			int64(key), o.ID, int64(o.Lane), o.Serial, o.Item, o.Buyer, orNull(o.Key), o.Quantity, micros(o.CreatedAt),
+			string(o.Status), o.Limit, o.Retired, micros(o.EndedAt),
+		}
+	}
+	return rows
+}
+
+// orderFields returns where to scan each of ordersTable's columns.
+func orderFields(o *sale.Order) []any {
+	return []any{
+		new(int64), &o.ID, &o.Lane, &o.Serial, &o.Item, &o.Buyer, (*nullable)(&o.Key), &o.Quantity, (*instant)(&o.CreatedAt),
+		&o.Status, &o.Limit, &o.Retired, (*instant)(&o.EndedAt),
+	}
+}
+
+func scanOrderOf(s *sale.Sale) func(*sql.Rows) (sale.Order, error) {
+	return func(rows *sql.Rows) (sale.Order, error) {
+		order := sale.Order{SaleID: s.ID}
+		err := rows.Scan(orderFields(&order)...)
+		return order, err
+	}
+}
+
+// Order implements engine.Ledger.
+func (l *Ledger) Order(ctx context.Context, id string) (sale.Order, error) {
+	var order sale.Order
+	err := l.reader(ctx).each(func(rows *sql.Rows) error {
+		return rows.Scan(append(orderFields(&order), (*nullable)(&order.SaleID))...)
+	}, `SELECT `+ordersTable.list()+`, (SELECT id FROM sales WHERE sales.sale = orders.sale) FROM orders WHERE id = ?`, id)
+	// The orders of a deleted sale linger until they are purged.
+	if err == nil && order.SaleID == "" {
+		return sale.Order{}, sale.ErrNoOrder
+	}
+	return order, err
+}
+
+// Orders implements engine.Ledger.
+func (l *Ledger) Orders(ctx context.Context, s *sale.Sale, q engine.OrderQuery) ([]sale.Order, error) {
+	if q.Buyer != "" {
+		return l.reader(ctx).buyerPage(s, q)
+	}
+	var page []sale.Order
+	for lane, after := q.After.Lane, q.After.Serial; lane < s.Lanes && len(page) < q.Limit; lane, after = lane+1, 0 {
+		where, args := `WHERE sale = ? AND lane = ? AND serial > ?`, []any{int64(s.Key), lane, after}
+		if q.Status != "" {
+			where, args = where+` AND status = ?`, append(args, string(q.Status))
+		}
+		orders, err := collect(l.reader(ctx), scanOrderOf(s), selectOrders+where+` ORDER BY serial LIMIT ?`, append(args, q.Limit-len(page))...)
+		if err != nil {
+			return nil, err
+		}
+		page = append(page, orders...)
+	}
+	return page, nil
+}
+
+// buyerPage filters in memory: a buyer has few orders, and a query with more
+// conditions tempts the planner to walk the whole lane.
+func (s session) buyerPage(sl *sale.Sale, q engine.OrderQuery) ([]sale.Order, error) {
+	orders, err := s.ordersOf(sl, []string{q.Buyer})
+	orders = slices.DeleteFunc(orders, func(o sale.Order) bool {
+		listed := o.Lane < q.After.Lane || (o.Lane == q.After.Lane && o.Serial <= q.After.Serial)
+		return listed || (q.Status != "" && o.Status != q.Status)
+	})
+	return orders[:min(len(orders), q.Limit)], err
+}
+
+// ordersOf reads every order of some buyers, each buyer's oldest first.
+func (s session) ordersOf(sl *sale.Sale, buyers []string) ([]sale.Order, error) {
+	if len(buyers) == 0 {
+		return nil, nil
+	}
+	list, args := among(buyers, int64(sl.Key))
+	orders, err := collect(s, scanOrderOf(sl), selectOrders+`WHERE sale = ? AND buyer IN `+list, args...)
+	slices.SortFunc(orders, func(a, b sale.Order) int { return cmp.Compare(a.Serial, b.Serial) })
+	return orders, err
+}
+
+// Buyers implements engine.Ledger.
+func (l *Ledger) Buyers(ctx context.Context, key sale.Key, lane int, after, last int64) ([]string, error) {
+	return collect(l.reader(ctx), scanValue[string],
+		`SELECT buyer FROM orders WHERE sale = ? AND lane = ? AND serial > ? AND serial <= ?`, int64(key), lane, after, last)
+}
+
+// Audit implements engine.Ledger.
+func (l *Ledger) Audit(ctx context.Context, id string) (problems []string, err error) {
+	err = l.snapshot(ctx, func(s session) error {
+		state, err := s.state(id)
+		if err != nil {
+			return err
+		}
+		audit, scan := sale.NewAudit(state), scanOrderOf(state.Sale)
+		err = s.each(func(rows *sql.Rows) error {
+			order, err := scan(rows)
+			audit.Count(order)
+			return err
+		}, selectOrders+`WHERE sale = ? ORDER BY buyer`, int64(state.Sale.Key))
+		problems = audit.Problems()
+		return err
+	})
+	return problems, err
+}

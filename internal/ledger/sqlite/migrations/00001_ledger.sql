@@ -1,0 +1,88 @@
+-- +goose Up
+-- Times are microseconds since 1970. "sale" is a sale's internal key.
+
+CREATE TABLE ledger (
+    only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
+    probes   INTEGER NOT NULL
+) STRICT;
+INSERT INTO ledger VALUES (1, 0);
+
+CREATE TABLE sales (
+    sale        INTEGER PRIMARY KEY,
+    id          TEXT NOT NULL UNIQUE,
+    rehearsal   INTEGER NOT NULL,
+    lanes       INTEGER NOT NULL CHECK (lanes BETWEEN 1 AND 64),
+    revision    INTEGER NOT NULL,
+    opens_at    INTEGER NOT NULL,
+    closes_at   INTEGER,
+    time_zone   TEXT NOT NULL,
+    buyer_limit INTEGER NOT NULL CHECK (buyer_limit > 0),
+    paused      INTEGER NOT NULL,
+    title       TEXT NOT NULL,
+    image       TEXT NOT NULL,
+    notice      TEXT NOT NULL,
+    description TEXT NOT NULL
+) STRICT;
+CREATE INDEX sales_by_opening ON sales (opens_at);
+
+CREATE TABLE deleted_sales (
+    sale INTEGER PRIMARY KEY
+) STRICT;
+
+CREATE TABLE items (
+    sale  INTEGER NOT NULL,
+    item  INTEGER NOT NULL CHECK (item >= 0),
+    id    TEXT NOT NULL,
+    title TEXT NOT NULL,
+    total INTEGER NOT NULL CHECK (total >= 0),
+    PRIMARY KEY (sale, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE lanes (
+    sale     INTEGER NOT NULL,
+    lane     INTEGER NOT NULL CHECK (lane >= 0),
+    version  INTEGER NOT NULL,
+    serial   INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    PRIMARY KEY (sale, lane)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stock (
+    sale      INTEGER NOT NULL,
+    lane      INTEGER NOT NULL,
+    item      INTEGER NOT NULL CHECK (item >= 0),
+    available INTEGER NOT NULL CHECK (available >= 0),
+    held      INTEGER NOT NULL CHECK (held >= 0),
+    confirmed INTEGER NOT NULL CHECK (confirmed >= 0),
+    retired   INTEGER NOT NULL CHECK (retired >= 0),
+    PRIMARY KEY (sale, lane, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE restocks (
+    sale        INTEGER NOT NULL,
+    restock_key TEXT NOT NULL,
+    item        TEXT NOT NULL,
+    added       INTEGER NOT NULL,
+    PRIMARY KEY (sale, restock_key)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE orders (
+    sale        INTEGER NOT NULL,
+    id          TEXT NOT NULL,
+    lane        INTEGER NOT NULL,
+    serial      INTEGER NOT NULL,
+    item        TEXT NOT NULL,
+    buyer       TEXT NOT NULL,
+    claim_key   TEXT,
+    quantity    INTEGER NOT NULL CHECK (quantity > 0),
+    created_at  INTEGER NOT NULL,
+    status      TEXT NOT NULL,
+    buyer_limit INTEGER NOT NULL,
+    retired     INTEGER NOT NULL,
+    ended_at    INTEGER
+) STRICT;
+CREATE UNIQUE INDEX orders_by_id ON orders (id);
+CREATE UNIQUE INDEX orders_by_serial ON orders (sale, lane, serial);
+-- The only index with random keys, and so most of an order's cost. It both
+-- finds a buyer's orders and allows one order for each key.
+CREATE UNIQUE INDEX orders_by_buyer ON orders (sale, buyer, claim_key);
