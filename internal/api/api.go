@@ -1,0 +1,94 @@
+// Package api serves the JSON API. Its handlers translate, and leave every rule to the engine.
+package api
+
+import (
+	"context"
+	"crypto/sha256"
+	"log/slog"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"dibs/internal/engine"
+	"dibs/internal/sale"
+	"dibs/internal/token"
+)
+
+// Options are what the API serves, and whom.
+type Options struct {
+	Engine   *engine.Engine
+	Tokens   *token.Verifier
+	AdminKey string
+	Version  string
+	Log      *slog.Logger
+}
+
+type server struct {
+	engine   *engine.Engine
+	tokens   *token.Verifier
+	adminKey [sha256.Size]byte
+	log      *slog.Logger
+
+	mux *http.ServeMux
+	// served routes are validated and documented by huma; documented ones only documented.
+	served, documented huma.API
+}
+
+// New returns the handler of every route.
+func New(opts Options) http.Handler {
+	s := &server{
+		engine:   opts.Engine,
+		tokens:   opts.Tokens,
+		adminKey: sha256.Sum256([]byte(opts.AdminKey)),
+		log:      opts.Log,
+		mux:      http.NewServeMux(),
+	}
+	s.startSpec(opts.Version)
+	s.publicRoutes()
+	s.buyerRoutes()
+	s.saleRoutes()
+	s.orderRoutes()
+	s.serveSpec()
+	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		s.fail(w, r, sale.Errorf(sale.CodeNotFound, "There is no such route for %s. See /openapi.json.", r.Method))
+	})
+	return s.mux
+}
+
+// body is the output of a route that has nothing but a body.
+type body[T any] struct{ Body T }
+
+// reply wraps a handler's result.
+func reply[T any](value T) (*body[T], error) { return &body[T]{value}, nil }
+
+// operator adds a route that needs the admin key.
+func operator[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
+	op.Path = "/v1/admin" + op.Path
+	op.Tags, op.Security = []string{"Operator"}, security(adminScheme)
+	op.Middlewares = huma.Middlewares{s.guard(s.checkAdminKey)}
+	serve(s, op, handle)
+}
+
+// serve adds a route whose input huma reads and validates.
+func serve[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
+	op.RejectUnknownQueryParameters = true
+	op.BodyReadTimeout = -1 // guard has read it
+	register(s.served, op, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, s.problemOf(ctx, op.OperationID, err)
+		}
+		return out, nil
+	})
+}
+
+// direct adds a route that crowds use, so its handler is plain net/http. In and
+// Out describe it in the OpenAPI document.
+func direct[In, Out any](s *server, op huma.Operation, handle func(http.ResponseWriter, *http.Request) error) {
+	register(s.documented, op, func(context.Context, *In) (*Out, error) { return nil, nil })
+	s.mux.HandleFunc(op.Method+" "+op.Path, func(w http.ResponseWriter, r *http.Request) {
+		if err := handle(w, r); err != nil {
+			s.fail(w, r, err)
+		}
+	})
+}

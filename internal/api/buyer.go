@@ -1,0 +1,120 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"dibs/internal/sale"
+)
+
+// Wish is what a claim or an assignment asks for.
+type Wish struct {
+	Item     string `json:"item,omitempty" doc:"May be left out when the sale has one item."`
+	Quantity *int64 `json:"quantity,omitempty" doc:"1 by default. Granted whole or not at all."`
+}
+
+func (w Wish) request(buyer, key string) sale.Request {
+	request := sale.Request{Buyer: buyer, Item: w.Item, Quantity: 1, Key: key}
+	if w.Quantity != nil {
+		request.Quantity = *w.Quantity
+	}
+	return request
+}
+
+// KeyHeader is the input of a route that honours an idempotency key.
+type KeyHeader struct {
+	Key string `header:"Idempotency-Key" doc:"Marks a repeat: 1 to 128 characters, quoted or bare."`
+}
+
+type claimInput struct {
+	SalePath
+	KeyHeader
+	Prefer string `header:"Prefer" doc:"With respond-async, a new claim is answered as soon as it is queued."`
+	Body   *Wish
+}
+
+type verdict struct {
+	State sale.BuyerState `json:"state" enum:"won,lost,queued"`
+	Order *order          `json:"order,omitempty"`
+}
+
+type standing struct {
+	State    sale.BuyerState `json:"state" enum:"won,queued,lost,none"`
+	Orders   []order         `json:"orders" nullable:"false"`
+	Position *int64          `json:"position" doc:"Null for a sale with no line."`
+	Code     *string         `json:"code" doc:"With lost, a refusal's code or an ended order's status."`
+}
+
+func (s *server) buyerRoutes() {
+	forBuyer := func(id, method, path, summary string) huma.Operation {
+		return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary, Tags: []string{"Buyer"}, Security: security(buyerScheme)}
+	}
+	claim := forBuyer("claim", http.MethodPost, "/v1/sales/{sale}/claims", "Claim units")
+	claim.Responses = answers[verdict](s, map[int]string{
+		http.StatusCreated:  "Won. The order is committed.",
+		http.StatusOK:       "A repeat. The state is lost if that order is no longer live.",
+		http.StatusAccepted: "Undecided. Poll the route in Location, or repeat the claim.",
+	})
+	direct[claimInput, body[verdict]](s, claim, s.claim)
+	direct[SalePath, body[standing]](s, forBuyer("read-me", http.MethodGet, "/v1/sales/{sale}/me", "Read how this buyer fares"), s.me)
+}
+
+func (s *server) claim(w http.ResponseWriter, r *http.Request) error {
+	buyer, err := s.buyer(r)
+	if err != nil {
+		return err
+	}
+	key, err := idempotencyKey(r)
+	if err != nil {
+		return err
+	}
+	data, err := readJSON(w, r, maxClaimBody)
+	if err != nil {
+		return err
+	}
+	var wish Wish
+	if data != nil {
+		if err := decodeJSON(data, &wish); err != nil {
+			return err
+		}
+	}
+	saleID := r.PathValue("sale")
+	result, err := s.engine.Claim(r.Context(), saleID, wish.request(buyer, key), prefersAsync(r))
+	if err != nil {
+		return err
+	}
+	if result.Queued {
+		w.Header().Set("Location", "/v1/sales/"+saleID+"/me")
+		w.Header().Set("Retry-After", retryAfter)
+		return sendJSON(w, http.StatusAccepted, jsonType, noStore, verdict{State: sale.BuyerQueued})
+	}
+	view := verdict{State: sale.BuyerWon, Order: new(viewOrder(result.Order))}
+	if !result.Order.Status.Live() {
+		view.State = sale.BuyerLost
+	}
+	return sendJSON(w, outcomeStatus(result.Outcome), jsonType, noStore, view)
+}
+
+func outcomeStatus(outcome sale.Outcome) int {
+	if outcome.Repeat {
+		return http.StatusOK
+	}
+	return http.StatusCreated
+}
+
+func (s *server) me(w http.ResponseWriter, r *http.Request) error {
+	buyer, err := s.buyer(r)
+	if err != nil {
+		return err
+	}
+	result, err := s.engine.Standing(r.Context(), r.PathValue("sale"), buyer)
+	if err != nil {
+		return err
+	}
+	if result.State == sale.BuyerQueued {
+		w.Header().Set("Retry-After", retryAfter)
+	}
+	view := standing{State: result.State, Orders: views(result.Orders, viewOrder), Code: orNull(result.Reason)}
+	return sendJSON(w, http.StatusOK, jsonType, noStore, view)
+}

@@ -1,0 +1,34 @@
+package api
+
+import (
+	"encoding/json"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+)
+
+// field is an input that may be left out, or set to null to bring back its default.
+type field[T any] struct {
+	sent  bool
+	value *T
+}
+
+func (f *field[T]) UnmarshalJSON(data []byte) error {
+	f.sent = true
+	return json.Unmarshal(data, &f.value)
+}
+
+// Schema implements huma.SchemaProvider.
+func (field[T]) Schema(r huma.Registry) *huma.Schema {
+	return huma.SchemaFromType(r, reflect.TypeFor[*T]())
+}
+
+// apply stores the field, if it was sent.
+func (f field[T]) apply(into *T, byDefault T) {
+	switch {
+	case f.value != nil:
+		*into = *f.value
+	case f.sent:
+		*into = byDefault
+	}
+}

@@ -1,0 +1,97 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"dibs/internal/engine"
+	"dibs/internal/sale"
+)
+
+// OrderPath is the input of a route under one order.
+type OrderPath struct {
+	Order string `path:"order"`
+}
+
+type orderList struct {
+	Orders []order `json:"orders" nullable:"false"`
+	Next   *string `json:"next"`
+}
+
+type assignment struct {
+	Buyer string `json:"buyer"`
+	Wish
+}
+
+type assigned struct {
+	Status int
+	Body   order
+}
+
+type cancellation struct {
+	Restock *bool `json:"restock,omitempty" doc:"True by default. With false, the units are retired."`
+}
+
+func (s *server) orderRoutes() {
+	operator(s, op(http.MethodGet, "/sales/{sale}/orders", "list-orders", "List a sale's orders"), s.listOrders)
+	assign := creating("/sales/{sale}/orders", "assign-order", "Assign an order by hand, whatever the window and pause")
+	assign.Responses = answers[order](s, map[int]string{http.StatusCreated: "The new order.", http.StatusOK: "A repeat."})
+	operator(s, assign, s.assign)
+	operator(s, op(http.MethodGet, "/orders/{order}", "read-order", "Read an order"), s.readOrder)
+	operator(s, op(http.MethodPost, "/orders/{order}/cancel", "cancel-order", "Cancel an order"), s.cancelOrder)
+}
+
+func orderReply(o sale.Order, err error) (*body[order], error) {
+	if err != nil {
+		return nil, err
+	}
+	return reply(viewOrder(o))
+}
+
+const cursorFormat = "%d-%d"
+
+func (s *server) listOrders(ctx context.Context, in *struct {
+	SalePath
+	Page
+	Buyer  string      `query:"buyer"`
+	Status sale.Status `query:"status" enum:"confirmed,cancelled"`
+}) (*body[orderList], error) {
+	query := engine.OrderQuery{Buyer: in.Buyer, Status: in.Status, Limit: in.Limit + 1}
+	if after := &query.After; in.After != "" {
+		_, _ = fmt.Sscanf(in.After, cursorFormat, &after.Lane, &after.Serial)
+		if after.Lane < 0 || in.After != fmt.Sprintf(cursorFormat, after.Lane, after.Serial) {
+			return nil, engine.ErrBadCursor
+		}
+	}
+	orders, err := s.engine.Orders(ctx, in.Sale, query)
+	if err != nil {
+		return nil, err
+	}
+	orders, next := cut(orders, in.Limit, func(o sale.Order) string { return fmt.Sprintf(cursorFormat, o.Lane, o.Serial) })
+	return reply(orderList{views(orders, viewOrder), next})
+}
+
+func (s *server) assign(ctx context.Context, in *struct {
+	SalePath
+	KeyHeader
+	Body assignment
+}) (*assigned, error) {
+	outcome, err := s.engine.Assign(ctx, in.Sale, in.Body.request(in.Body.Buyer, in.Key))
+	if err != nil {
+		return nil, err
+	}
+	return &assigned{outcomeStatus(outcome), viewOrder(outcome.Order)}, nil
+}
+
+func (s *server) readOrder(ctx context.Context, in *OrderPath) (*body[order], error) {
+	return orderReply(s.engine.Order(ctx, in.Order))
+}
+
+func (s *server) cancelOrder(ctx context.Context, in *struct {
+	OrderPath
+	Body *cancellation
+}) (*body[order], error) {
+	restock := in.Body == nil || in.Body.Restock == nil || *in.Body.Restock
+	return orderReply(s.engine.Cancel(ctx, in.Order, restock))
+}

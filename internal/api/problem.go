@@ -1,0 +1,134 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"dibs/internal/sale"
+)
+
+// problem is an RFC 9457 problem document.
+type problem struct {
+	Title     string    `json:"title"`
+	Status    int       `json:"status"`
+	Code      sale.Code `json:"code" doc:"The stable name of the problem."`
+	Detail    string    `json:"detail" doc:"What to do."`
+	Field     string    `json:"field,omitempty" doc:"With invalid, the field at fault."`
+	MayReturn *bool     `json:"may_return,omitempty" doc:"With sold_out, whether units are held and may come back."`
+}
+
+func (p *problem) Error() string           { return p.Detail }
+func (p *problem) GetStatus() int          { return p.Status }
+func (*problem) ContentType(string) string { return problemType }
+
+// GetHeaders returns the headers that go with the problem's status.
+func (p *problem) GetHeaders() http.Header {
+	switch p.Status {
+	case http.StatusUnauthorized:
+		return http.Header{"Www-Authenticate": {"Bearer"}}
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		return http.Header{"Retry-After": {retryAfter}}
+	default:
+		return nil
+	}
+}
+
+// retryAfter is when to ask again, in seconds.
+const retryAfter = "1"
+
+func statusOf(code sale.Code) int {
+	switch code {
+	case sale.CodeInvalid, sale.CodeKeyReused:
+		return http.StatusUnprocessableEntity
+	case sale.CodeUnauthorized:
+		return http.StatusUnauthorized
+	case sale.CodeNotFound:
+		return http.StatusNotFound
+	case sale.CodeTooLarge:
+		return http.StatusRequestEntityTooLarge
+	case sale.CodeNotOpen, sale.CodePaused, sale.CodeClosed, sale.CodeSoldOut, sale.CodeNotEnough, sale.CodeLimitReached, sale.CodeConflict:
+		return http.StatusConflict
+	case sale.CodeBusy:
+		return http.StatusTooManyRequests
+	case sale.CodeUnavailable:
+	}
+	return http.StatusServiceUnavailable
+}
+
+func newProblem(status int, refusal *sale.Error) *problem {
+	p := &problem{Title: http.StatusText(status), Status: status, Code: refusal.Code, Detail: refusal.Detail, Field: refusal.Field}
+	if refusal.Code == sale.CodeSoldOut {
+		p.MayReturn = &refusal.MayReturn
+	}
+	return p
+}
+
+// unparsable refuses a request that could not even be read.
+func unparsable(format string, args ...any) *problem {
+	return newProblem(http.StatusBadRequest, sale.Errorf(sale.CodeInvalid, format, args...))
+}
+
+// problemOf is the one place where errors become answers. What is not a refusal
+// is a failure: it is logged, and the client hears only "unavailable".
+func (s *server) problemOf(ctx context.Context, route string, err error) *problem {
+	if refusal, ok := errors.AsType[*sale.Error](err); ok {
+		return newProblem(statusOf(refusal.Code), refusal)
+	}
+	if p, ok := errors.AsType[*problem](err); ok {
+		return p
+	}
+	if ctx.Err() == nil && s.engine.Ready() == nil { // an outage has been logged already
+		s.log.Error("request failed", "route", route, "error", err)
+	}
+	return newProblem(http.StatusServiceUnavailable, sale.ErrUnavailable)
+}
+
+func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
+	p := s.problemOf(r.Context(), r.Pattern, err)
+	for name, values := range p.GetHeaders() {
+		w.Header()[name] = values
+	}
+	_ = sendJSON(w, p.Status, problemType, noStore, p) // a problem always encodes
+}
+
+// rewordValidation turns huma's own errors into problems, about the first fault
+// found. huma's way to change them is a global variable.
+func rewordValidation(_ huma.Context, _ string, v any) (any, error) {
+	model, ok := v.(*huma.ErrorModel)
+	if !ok {
+		return v, nil
+	}
+	if len(model.Errors) == 0 {
+		return newProblem(model.Status, sale.Errorf(sale.CodeInvalid, "The request is not valid: %s.", model.Detail)), nil
+	}
+	fault := model.Errors[0]
+	for _, e := range model.Errors {
+		if strings.HasPrefix(e.Message, "unexpected property") {
+			fault = e // a misspelt field is the cause of a missing one
+			break
+		}
+	}
+	_, field, _ := strings.Cut(fault.Location, ".")
+	var refusal *sale.Error
+	missing, isMissing := strings.CutPrefix(fault.Message, "expected required property ")
+	switch {
+	case isMissing:
+		missing, _, _ = strings.Cut(missing, " ")
+		refusal = sale.Invalid(strings.TrimPrefix(field+"."+missing, "."), "is required")
+	case strings.HasPrefix(fault.Message, "unexpected property"):
+		refusal = unknownField(field)
+	case strings.Contains(fault.Message, "RFC 3339"):
+		refusal = sale.Invalid(field, "must be a time with an offset, such as 2027-03-01T12:00:00+08:00")
+	case field != "":
+		refusal = sale.Invalid(field, "is not valid: %s", fault.Message)
+	case strings.HasSuffix(fault.Message, "."): // from decodeJSON
+		refusal = &sale.Error{Code: sale.CodeInvalid, Detail: fault.Message}
+	default:
+		refusal = errNotAnObject
+	}
+	return newProblem(model.Status, refusal), nil
+}

@@ -1,0 +1,183 @@
+package api
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"dibs/internal/sale"
+)
+
+const (
+	maxClaimBody = 4 << 10
+	maxJSONBody  = 1 << 20
+)
+
+var errNotAnObject = sale.Errorf(sale.CodeInvalid, "The body must be a JSON object.")
+
+func bearer(r *http.Request) string {
+	scheme, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(credential)
+}
+
+func (s *server) checkAdminKey(r *http.Request) error {
+	// Hashing first hides the key's length as well.
+	given := sha256.Sum256([]byte(bearer(r)))
+	if subtle.ConstantTimeCompare(given[:], s.adminKey[:]) != 1 {
+		return sale.Errorf(sale.CodeUnauthorized, "Send the admin key as Authorization: Bearer <key>.")
+	}
+	return nil
+}
+
+func (s *server) buyer(r *http.Request) (string, error) {
+	token := bearer(r)
+	if token == "" {
+		return "", sale.Errorf(sale.CodeUnauthorized, "Send the buyer's token as Authorization: Bearer <token>.")
+	}
+	return s.tokens.Buyer(token)
+}
+
+// guard authorises a request and reads its body before huma sees it, so that
+// both kinds of route refuse bad input alike.
+func (s *server) guard(authorise func(*http.Request) error) func(huma.Context, func(huma.Context)) {
+	prepare := func(w http.ResponseWriter, r *http.Request) error {
+		if err := authorise(r); err != nil {
+			return err
+		}
+		key, err := idempotencyKey(r)
+		if err != nil {
+			return err
+		}
+		r.Header.Set("Idempotency-Key", key)
+		data, err := readJSON(w, r, maxJSONBody)
+		if err != nil {
+			return err
+		}
+		r.Body = io.NopCloser(bytes.NewReader(data))
+		r.Header.Set("Content-Type", jsonType) // curl -d calls it a form
+		w.Header().Set("Cache-Control", noStore)
+		return nil
+	}
+	return func(ctx huma.Context, next func(huma.Context)) {
+		r, w := humago.Unwrap(ctx)
+		if err := prepare(w, r); err != nil {
+			s.fail(w, r, err)
+			return
+		}
+		next(ctx)
+	}
+}
+
+// readJSON returns a body that is one well-formed JSON value, or nil for an empty one.
+func readJSON(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	if r.ContentLength == 0 {
+		return nil, nil
+	}
+	var data []byte
+	var err error
+	if r.ContentLength <= limit {
+		data, err = io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	}
+	_, overLimit := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case overLimit || r.ContentLength > limit:
+		return nil, sale.Errorf(sale.CodeTooLarge, "The body is over %d KiB. Send a smaller one.", limit>>10)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, unparsable("The body did not arrive in time. Send the request again.")
+	case err != nil:
+		return nil, unparsable("The body was cut short. Send the request again.")
+	case !utf8.Valid(data):
+		return nil, unparsable("The body is not UTF-8. Send it in that encoding.")
+	}
+	// Windows editors begin a file with a byte-order mark, which RFC 8259 lets a parser ignore.
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	if len(data) == 0 {
+		return nil, nil
+	}
+	if !json.Valid(data) {
+		return nil, unparsable("The body is not JSON: %v.", json.Unmarshal(data, new(json.RawMessage)))
+	}
+	return data, nil
+}
+
+// decodeJSON fills into from well-formed JSON, and names the field that does not fit.
+func decodeJSON(data []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	decoder.UseNumber() // so that a huge number is faulted in its field, and not as syntax
+	err := decoder.Decode(into)
+	if err == nil {
+		return nil
+	}
+	if misfit, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		field := fieldPath(misfit.Field)
+		switch {
+		case field == "":
+			return errNotAnObject
+		case misfit.Type.Kind() == reflect.Int64:
+			return sale.Invalid(field, "must be a whole number within its range, in plain digits")
+		default:
+			return sale.Invalid(field, "cannot be a JSON %s", misfit.Value)
+		}
+	}
+	if name, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
+		return unknownField(strings.Trim(name, `"`))
+	}
+	return sale.Errorf(sale.CodeInvalid, "The body is not valid: %v.", err)
+}
+
+// fieldPath drops the names of embedded Go structs from a path that encoding/json reports.
+func fieldPath(path string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(path, "."), func(name string) bool { return name != strings.ToLower(name) }), ".")
+}
+
+func unknownField(name string) *sale.Error {
+	return sale.Invalid(name, "is not a field that this request takes")
+}
+
+// idempotencyKey returns the header's value without its quotes, or "" if there is none.
+func idempotencyKey(r *http.Request) (string, error) {
+	values := r.Header["Idempotency-Key"]
+	if len(values) == 0 {
+		return "", nil
+	}
+	if len(values) > 1 {
+		return "", sale.Invalid("Idempotency-Key", "must be sent once")
+	}
+	key := values[0]
+	if strings.HasPrefix(key, `"`) {
+		if unquoted, err := strconv.Unquote(key); err == nil {
+			key = unquoted
+		}
+	}
+	return key, sale.CheckKey(key)
+}
+
+// prefersAsync reads RFC 7240's Prefer header.
+func prefersAsync(r *http.Request) bool {
+	for _, header := range r.Header["Prefer"] {
+		for preference := range strings.SplitSeq(header, ",") {
+			name, _, _ := strings.Cut(preference, ";")
+			if strings.EqualFold(strings.TrimSpace(name), "respond-async") {
+				return true
+			}
+		}
+	}
+	return false
+}

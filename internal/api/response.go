@@ -1,0 +1,74 @@
+package api
+
+import (
+	"encoding/json"
+	"net/http"
+	"time"
+)
+
+const (
+	jsonType    = "application/json"
+	problemType = "application/problem+json"
+
+	noStore   = "no-store"
+	oneSecond = "public, max-age=1"
+)
+
+func send(w http.ResponseWriter, status int, contentType, cacheControl string, data []byte) {
+	header := w.Header()
+	header["Content-Type"] = []string{contentType}
+	header["Cache-Control"] = []string{cacheControl}
+	w.WriteHeader(status)
+	_, _ = w.Write(data) // a client that has gone cannot be told
+}
+
+func sendJSON[T any](w http.ResponseWriter, status int, contentType, cacheControl string, value T) error {
+	data, err := json.Marshal(value)
+	if err == nil {
+		send(w, status, contentType, cacheControl, append(data, '\n'))
+	}
+	return err
+}
+
+// orNull shows a zero value as null.
+func orNull[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}
+
+// shown is a time as the API gives it.
+func shown(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+
+// timeOrNull shows the zero time as null.
+func timeOrNull(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return new(shown(t))
+}
+
+// views maps things to their JSON, and none to [] rather than null.
+func views[T, V any](things []T, view func(T) V) []V {
+	all := make([]V, len(things))
+	for i, thing := range things {
+		all[i] = view(thing)
+	}
+	return all
+}
+
+// Page is the query of a list. huma finds the fields of exported embedded types only.
+type Page struct {
+	After string `query:"after" doc:"The next of the page before."`
+	Limit int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+// cut trims things, which were fetched with one to spare, and returns the next page's cursor.
+func cut[T any](things []T, limit int, cursor func(T) string) ([]T, *string) {
+	if len(things) <= limit {
+		return things, nil
+	}
+	return things[:limit], new(cursor(things[limit-1]))
+}

@@ -1,0 +1,192 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"dibs/internal/sale"
+)
+
+// SaleTerms are the fields of a sale that can be edited. Null restores a default.
+type SaleTerms struct {
+	Title       field[string]    `json:"title,omitempty"`
+	Description field[string]    `json:"description,omitempty" doc:"Markdown."`
+	Image       field[string]    `json:"image,omitempty" doc:"An http or https address."`
+	OpensAt     field[time.Time] `json:"opens_at,omitempty"`
+	ClosesAt    field[time.Time] `json:"closes_at,omitempty" doc:"Null for a sale that never closes."`
+	TimeZone    field[string]    `json:"time_zone,omitempty" doc:"The IANA zone to show times in; UTC by default."`
+	Limit       field[int64]     `json:"limit,omitempty" doc:"Units per buyer in live orders, over all items; 1 by default."`
+	Paused      field[bool]      `json:"paused,omitempty"`
+	Notice      field[string]    `json:"notice,omitempty" doc:"Shown to everybody waiting."`
+}
+
+func (in *SaleTerms) apply(t *sale.Terms) {
+	d := sale.DefaultTerms()
+	in.Title.apply(&t.Title, d.Title)
+	in.Description.apply(&t.Description, d.Description)
+	in.Image.apply(&t.Image, d.Image)
+	in.OpensAt.apply(&t.OpensAt, d.OpensAt)
+	in.ClosesAt.apply(&t.ClosesAt, d.ClosesAt)
+	in.TimeZone.apply(&t.TimeZone, d.TimeZone)
+	in.Limit.apply(&t.Limit, d.Limit)
+	in.Paused.apply(&t.Paused, d.Paused)
+	in.Notice.apply(&t.Notice, d.Notice)
+}
+
+type newSale struct {
+	ID string `json:"id" doc:"1 to 64 of a-z, 0-9, - and _."`
+	SaleTerms
+	Rehearsal bool      `json:"rehearsal,omitempty" doc:"A scratch sale, which can be deleted with its orders."`
+	Items     []newItem `json:"items" nullable:"false"`
+}
+
+// TransformSchema requires of a new sale two fields that an edit may leave out.
+func (newSale) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema {
+	schema.Required = append(schema.Required, "title", "opens_at")
+	schema.Properties["title"].Nullable, schema.Properties["opens_at"].Nullable = false, false
+	schema.PrecomputeMessages()
+	return schema
+}
+
+// ItemTerms are the fields of an item that can be edited.
+type ItemTerms struct {
+	Title field[string] `json:"title,omitempty"`
+}
+
+func (in *ItemTerms) apply(item *sale.Item) {
+	in.Title.apply(&item.Title, "")
+}
+
+type newItem struct {
+	ID string `json:"id" doc:"1 to 64 of a-z, 0-9, - and _."`
+	ItemTerms
+	Stock int64 `json:"stock,omitempty"`
+}
+
+func (in newItem) item() sale.Item {
+	item := sale.Item{ID: in.ID, Total: in.Stock}
+	in.apply(&item)
+	return item
+}
+
+// ItemPath is the input of a route under one item.
+type ItemPath struct {
+	SalePath
+	Item string `path:"item"`
+}
+
+type saleList struct {
+	Sales []operatorSale `json:"sales" nullable:"false"`
+	Next  *string        `json:"next"`
+}
+
+type restock struct {
+	Add int64 `json:"add" doc:"Units to add; a negative number takes away available ones."`
+}
+
+type auditReport struct {
+	OK       bool     `json:"ok"`
+	Problems []string `json:"problems" nullable:"false"`
+}
+
+func op(method, path, id, summary string) huma.Operation {
+	return huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary}
+}
+
+func creating(path, id, summary string) huma.Operation {
+	operation := op(http.MethodPost, path, id, summary)
+	operation.DefaultStatus = http.StatusCreated
+	return operation
+}
+
+func (s *server) saleRoutes() {
+	operator(s, creating("/sales", "create-sale", "Create a sale"), s.createSale)
+	operator(s, op(http.MethodGet, "/sales", "list-sales", "List sales by id"), s.listSales)
+	operator(s, op(http.MethodGet, "/sales/{sale}", "read-sale", "Read a sale with its counts"), s.readSale)
+	operator(s, op(http.MethodPatch, "/sales/{sale}", "edit-sale", "Change the named fields of a sale"), s.editSale)
+	operator(s, op(http.MethodDelete, "/sales/{sale}", "delete-sale", "Delete a rehearsal, or a sale with no orders"), s.deleteSale)
+	operator(s, creating("/sales/{sale}/items", "add-item", "Add an item"), s.addItem)
+	operator(s, op(http.MethodPatch, "/sales/{sale}/items/{item}", "edit-item", "Change the named fields of an item"), s.editItem)
+	operator(s, op(http.MethodPost, "/sales/{sale}/items/{item}/stock", "restock", "Add units, or take them away"), s.restock)
+	operator(s, op(http.MethodGet, "/sales/{sale}/audit", "audit-sale", "Recount a sale from its orders"), s.audit)
+}
+
+func saleReply(state sale.State, err error) (*body[operatorSale], error) {
+	if err != nil {
+		return nil, err
+	}
+	return reply(viewSale(state))
+}
+
+func itemReply(item string, state sale.State, err error) (*body[operatorItem], error) {
+	if err != nil {
+		return nil, err
+	}
+	return reply(viewItem(state, state.Sale.ItemIndex(item)))
+}
+
+func (s *server) createSale(ctx context.Context, in *body[newSale]) (*body[operatorSale], error) {
+	created := sale.Sale{ID: in.Body.ID, Rehearsal: in.Body.Rehearsal, Terms: sale.DefaultTerms(), Items: views(in.Body.Items, newItem.item)}
+	in.Body.apply(&created.Terms)
+	return saleReply(s.engine.CreateSale(ctx, created))
+}
+
+func (s *server) listSales(ctx context.Context, in *Page) (*body[saleList], error) {
+	states, err := s.engine.Sales(ctx, in.After, in.Limit+1)
+	if err != nil {
+		return nil, err
+	}
+	states, next := cut(states, in.Limit, func(state sale.State) string { return state.Sale.ID })
+	return reply(saleList{views(states, viewSale), next})
+}
+
+func (s *server) readSale(ctx context.Context, in *SalePath) (*body[operatorSale], error) {
+	return saleReply(s.engine.Sale(ctx, in.Sale))
+}
+
+func (s *server) editSale(ctx context.Context, in *struct {
+	SalePath
+	Body SaleTerms
+}) (*body[operatorSale], error) {
+	return saleReply(s.engine.EditSale(ctx, in.Sale, in.Body.apply))
+}
+
+func (s *server) deleteSale(ctx context.Context, in *SalePath) (*struct{}, error) {
+	return nil, s.engine.DeleteSale(ctx, in.Sale)
+}
+
+func (s *server) addItem(ctx context.Context, in *struct {
+	SalePath
+	Body newItem
+}) (*body[operatorItem], error) {
+	state, err := s.engine.AddItem(ctx, in.Sale, in.Body.item())
+	return itemReply(in.Body.ID, state, err)
+}
+
+func (s *server) editItem(ctx context.Context, in *struct {
+	ItemPath
+	Body ItemTerms
+}) (*body[operatorItem], error) {
+	state, err := s.engine.EditItem(ctx, in.Sale, in.Item, in.Body.apply)
+	return itemReply(in.Item, state, err)
+}
+
+func (s *server) restock(ctx context.Context, in *struct {
+	ItemPath
+	KeyHeader
+	Body restock
+}) (*body[operatorItem], error) {
+	state, err := s.engine.Restock(ctx, in.Sale, sale.Restock{Item: in.Item, Add: in.Body.Add, Key: in.Key})
+	return itemReply(in.Item, state, err)
+}
+
+func (s *server) audit(ctx context.Context, in *SalePath) (*body[auditReport], error) {
+	problems, err := s.engine.Audit(ctx, in.Sale)
+	if err != nil {
+		return nil, err
+	}
+	return reply(auditReport{OK: len(problems) == 0, Problems: append([]string{}, problems...)})
+}

@@ -1,0 +1,95 @@
+package api
+
+import (
+	"time"
+
+	"dibs/internal/sale"
+)
+
+// SaleFacts is what everybody may know of a sale, apart from its items.
+type SaleFacts struct {
+	ID          string     `json:"id"`
+	Title       string     `json:"title"`
+	Description string     `json:"description" doc:"Markdown."`
+	Image       *string    `json:"image"`
+	OpensAt     time.Time  `json:"opens_at"`
+	ClosesAt    *time.Time `json:"closes_at"`
+	TimeZone    string     `json:"time_zone"`
+	Limit       int64      `json:"limit"`
+	Paused      bool       `json:"paused"`
+	Notice      *string    `json:"notice"`
+	Rehearsal   bool       `json:"rehearsal"`
+}
+
+func saleFacts(s *sale.Sale) SaleFacts {
+	return SaleFacts{
+		ID: s.ID, Title: s.Title, Description: s.Description, Image: orNull(s.Image),
+		OpensAt: s.OpensAt, ClosesAt: timeOrNull(s.ClosesAt), TimeZone: s.TimeZone,
+		Limit: s.Limit, Paused: s.Paused, Notice: orNull(s.Notice), Rehearsal: s.Rehearsal,
+	}
+}
+
+// PublicItem is an item without its counts.
+type PublicItem struct {
+	ID    string `json:"id"`
+	Title string `json:"title"`
+}
+
+func viewPublicItem(item sale.Item) PublicItem {
+	return PublicItem{ID: item.ID, Title: item.Title}
+}
+
+type publicSale struct {
+	SaleFacts
+	Items []PublicItem `json:"items" nullable:"false"`
+}
+
+type operatorItem struct {
+	PublicItem
+	Total     int64 `json:"total"`
+	Available int64 `json:"available"`
+	Held      int64 `json:"held"`
+	Confirmed int64 `json:"confirmed"`
+	Retired   int64 `json:"retired"`
+}
+
+func viewItem(state sale.State, index int) operatorItem {
+	item, stock := state.Sale.Items[index], state.Stock(index)
+	return operatorItem{viewPublicItem(item), item.Total, stock.Available, stock.Held, stock.Confirmed, stock.Retired}
+}
+
+type operatorSale struct {
+	SaleFacts
+	Items []operatorItem `json:"items" nullable:"false"`
+}
+
+func viewSale(state sale.State) operatorSale {
+	view := operatorSale{SaleFacts: saleFacts(state.Sale)}
+	for i := range state.Sale.Items {
+		view.Items = append(view.Items, viewItem(state, i))
+	}
+	return view
+}
+
+type order struct {
+	ID         string      `json:"id"`
+	Sale       string      `json:"sale"`
+	Item       string      `json:"item"`
+	Buyer      string      `json:"buyer"`
+	Quantity   int64       `json:"quantity"`
+	Status     sale.Status `json:"status" enum:"confirmed,cancelled"`
+	Units      []string    `json:"units" nullable:"false" doc:"Empty for a counted item."`
+	Amount     int64       `json:"amount" doc:"In minor units."`
+	Currency   *string     `json:"currency"`
+	CreatedAt  time.Time   `json:"created_at"`
+	ExpiresAt  *time.Time  `json:"expires_at"`
+	PaidAt     *time.Time  `json:"paid_at"`
+	PaymentRef *string     `json:"payment_ref"`
+}
+
+func viewOrder(o sale.Order) order {
+	return order{
+		ID: o.ID, Sale: o.SaleID, Item: o.Item, Buyer: o.Buyer, Quantity: o.Quantity, Status: o.Status,
+		Units: []string{}, CreatedAt: shown(o.CreatedAt),
+	}
+}

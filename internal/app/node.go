@@ -1,0 +1,147 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"dibs/internal/api"
+	"dibs/internal/engine"
+	"dibs/internal/token"
+)
+
+const (
+	// requestTimeout is how long a client has to send its whole request.
+	requestTimeout = 10 * time.Second
+	// answerTimeout leaves room for the audit of a large sale.
+	answerTimeout = time.Minute
+	idleTimeout   = 2 * time.Minute
+	maxHeaders    = 32 << 10
+	// drainTimeout is how long a stopping node waits for open requests.
+	drainTimeout = 20 * time.Second
+)
+
+// Node is a running server.
+type Node struct {
+	URL     string
+	Secrets Secrets
+	// Failed yields an error if the node stops serving by itself.
+	Failed <-chan error
+
+	// closers undo the steps of starting, last first.
+	closers []func() error
+	close   func() error
+}
+
+// Start runs a node. When it returns, the node is selling.
+func Start(ctx context.Context, cfg Config) (*Node, error) {
+	n := new(Node)
+	n.close = sync.OnceValue(func() error {
+		var errs []error
+		for _, closer := range slices.Backward(n.closers) {
+			errs = append(errs, closer())
+		}
+		return errors.Join(errs...)
+	})
+	if err := n.start(ctx, cfg); err != nil {
+		_ = n.Close()
+		return nil, err
+	}
+	return n, nil
+}
+
+// StartThrowaway runs a node in a temporary folder, which Close removes.
+func StartThrowaway(ctx context.Context, listen string, log *slog.Logger) (*Node, error) {
+	dir, err := os.MkdirTemp("", "dibs-")
+	if err != nil {
+		return nil, err
+	}
+	n, err := Start(ctx, Config{Listen: listen, Storage: Storage{Data: dir}, Log: log})
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	n.closers = slices.Insert(n.closers, 0, func() error { return os.RemoveAll(dir) })
+	return n, nil
+}
+
+// Close answers the open requests, decides what is queued, and stops.
+func (n *Node) Close() error { return n.close() }
+
+func (n *Node) start(ctx context.Context, cfg Config) error {
+	if err := cfg.check(); err != nil {
+		return err
+	}
+	lock, err := cfg.lock()
+	if err != nil {
+		return err
+	}
+	n.closers = append(n.closers, lock.Unlock)
+
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Listen)
+	if err != nil {
+		if cause, ok := errors.AsType[*os.SyscallError](err); ok {
+			err = cause.Err
+		}
+		return fmt.Errorf("cannot listen on %s (%w); free that port, or choose another HOST:PORT with --listen", cfg.Listen, err)
+	}
+	n.closers = append(n.closers, func() error { _ = listener.Close(); return nil })
+	n.URL = "http://" + listener.Addr().String()
+
+	ledger, err := cfg.open(ctx, false, cfg.Clock)
+	if err != nil {
+		return err
+	}
+	n.closers = append(n.closers, ledger.Close)
+	if n.Secrets, err = cfg.ensureSecrets(cfg.Secrets); err != nil {
+		return err
+	}
+
+	eng, err := engine.Start(ctx, engine.Options{Ledger: ledger, Log: cfg.Log, Clock: cfg.Clock})
+	if err != nil {
+		return fmt.Errorf("cannot load the sales: %w", err)
+	}
+	n.closers = append(n.closers, func() error { eng.Close(); return nil })
+
+	n.serve(listener, cfg, api.New(api.Options{
+		Engine:   eng,
+		Tokens:   token.NewVerifier(n.Secrets.BuyerSecret, eng.Now),
+		AdminKey: n.Secrets.AdminKey,
+		Version:  Version(),
+		Log:      cfg.Log,
+	}))
+	return nil
+}
+
+func (n *Node) serve(listener net.Listener, cfg Config, handler http.Handler) {
+	server := &http.Server{
+		Handler:        handler,
+		ReadTimeout:    cmp.Or(cfg.RequestTimeout, requestTimeout),
+		WriteTimeout:   answerTimeout,
+		IdleTimeout:    idleTimeout,
+		MaxHeaderBytes: maxHeaders,
+		ErrorLog:       slog.NewLogLogger(cfg.Log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	n.Failed = failed
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			failed <- err
+		}
+	}()
+	n.closers = append(n.closers, func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close()
+		}
+		return nil
+	})
+}

@@ -1,0 +1,116 @@
+package app
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+)
+
+const minSecret = 32
+
+// Secrets are a node's credentials. One that is not set is kept in the data folder.
+type Secrets struct {
+	AdminKey    string `placeholder:"KEY" help:"Key for operator routes, of 32 characters or more. Other users can read flags, so prefer the variable."`
+	BuyerSecret string `placeholder:"SECRET" help:"Secret that signs buyers' tokens, of 32 characters or more. Prefer the variable."`
+}
+
+// secret is one of the two, by the names that people know it by.
+type secret struct{ file, variable string }
+
+var (
+	adminKey    = secret{"admin-key", "DIBS_ADMIN_KEY"}
+	buyerSecret = secret{"buyer-secret", "DIBS_BUYER_SECRET"}
+)
+
+// FindSecrets fills in, from the data folder, the secrets that were not given.
+func (st Storage) FindSecrets(given Secrets) (found Secrets, err error) {
+	if found.AdminKey, err = adminKey.find(st, given.AdminKey); err != nil {
+		return Secrets{}, err
+	}
+	found.BuyerSecret, err = st.FindBuyerSecret(given.BuyerSecret)
+	return found, err
+}
+
+// FindBuyerSecret returns the secret given, or else the data folder's.
+func (st Storage) FindBuyerSecret(given string) (string, error) {
+	return buyerSecret.find(st, given)
+}
+
+// ensureSecrets generates and keeps those that are neither given nor kept.
+func (st Storage) ensureSecrets(given Secrets) (Secrets, error) {
+	if err := adminKey.ensure(st, given.AdminKey); err != nil {
+		return Secrets{}, err
+	}
+	if err := buyerSecret.ensure(st, given.BuyerSecret); err != nil {
+		return Secrets{}, err
+	}
+	return st.FindSecrets(given)
+}
+
+// check refuses the given secrets that are too short.
+func (s Secrets) check() error {
+	if s.AdminKey != "" {
+		if err := checkSecret(adminKey.variable, s.AdminKey); err != nil {
+			return err
+		}
+	}
+	if s.BuyerSecret != "" {
+		return checkSecret(buyerSecret.variable, s.BuyerSecret)
+	}
+	return nil
+}
+
+func checkSecret(source, value string) error {
+	if utf8.RuneCountInString(value) < minSecret {
+		return fmt.Errorf("%s is too short; give it %d characters or more", source, minSecret)
+	}
+	if value != strings.TrimSpace(value) {
+		return fmt.Errorf("%s begins or ends with a space or line break; remove it", source)
+	}
+	return nil
+}
+
+func (s secret) path(st Storage) string { return filepath.Join(st.Data, s.file) }
+
+func (s secret) find(st Storage, given string) (string, error) {
+	if given != "" {
+		return given, checkSecret(s.variable, given)
+	}
+	data, err := os.ReadFile(s.path(st))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("%s does not exist; set %s, or point --data at the folder that dibs serve uses", s.path(st), s.variable)
+	} else if err != nil {
+		return "", err
+	}
+	value := strings.TrimSpace(string(data))
+	return value, checkSecret(s.path(st), value)
+}
+
+func (s secret) ensure(st Storage, given string) error {
+	if _, err := os.Stat(s.path(st)); given != "" || !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	// A rename, so that a crash cannot leave half a secret. CreateTemp makes the file for its owner alone.
+	file, err := os.CreateTemp(st.Data, s.file+"-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	_, err = file.WriteString(newSecret() + "\n")
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), s.path(st))
+}
+
+func newSecret() string {
+	random := make([]byte, 32)
+	_, _ = rand.Read(random) // it never fails
+	return hex.EncodeToString(random)
+}
