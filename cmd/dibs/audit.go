@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"dibs/internal/app"
+	"dibs/internal/sale"
+)
+
+type auditCommand struct {
+	Sale string `arg:"" optional:"" help:"The sale to audit; all of them by default."`
+	app.Storage
+}
+
+func (c *auditCommand) Run(ctx context.Context) error {
+	ledger, err := c.ReadLedger(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = ledger.Close() }()
+	ids := []string{c.Sale}
+	if c.Sale == "" {
+		if ids, err = ledger.SaleIDs(ctx); err != nil {
+			return err
+		}
+		if len(ids) == 0 {
+			fmt.Println("The ledger has no sales.")
+		}
+	}
+	var found error
+	for _, id := range ids {
+		problems, err := ledger.Audit(ctx, id)
+		switch {
+		case errors.Is(err, sale.ErrNoSale) && c.Sale == "": // deleted meanwhile
+		case err != nil:
+			return fmt.Errorf("%q: %w", id, err)
+		case len(problems) == 0:
+			fmt.Printf("%s: ok\n", id)
+		default:
+			found = errFound
+			fmt.Printf("%s: WRONG\n", id)
+			for _, problem := range problems {
+				fmt.Printf("  %s\n", problem)
+			}
+		}
+	}
+	return found
+}
