@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"dibs/internal/rig"
+)
+
+// core measures orders and refusals on one node with SQLite.
+func (b *bench) core(ctx context.Context) error {
+	crowd, err := b.fullCrowd()
+	if err != nil {
+		return err
+	}
+	full, err := b.folder()
+	if err != nil {
+		return err
+	}
+	filling, err := b.fill(ctx, full)
+	if err != nil {
+		return err
+	}
+
+	fixed := &subject{name: "Fixed reply", run: func() (sample, error) { return b.fixedReply(ctx, crowd) }}
+	soldOut := &subject{name: "Dibs, sold out", run: func() (sample, error) {
+		return b.onNewNode(ctx, func(n *node) (sample, error) { return b.soldOut(ctx, n, crowd) })
+	}}
+	recipe := &subject{name: "One transaction per order, MariaDB", run: func() (sample, error) { return b.recipe(ctx, rig.MariaDB, crowd) }}
+	orders := &subject{name: "Dibs, orders on an empty ledger", run: func() (sample, error) {
+		return b.onNewNode(ctx, func(n *node) (sample, error) {
+			if err := n.open(ctx, plenty); err != nil {
+				return sample{}, err
+			}
+			return b.orders(ctx, n, crowd)
+		})
+	}}
+	stored := &subject{name: fmt.Sprintf("Dibs, orders with %d in the sale", b.Stored), run: func() (sample, error) {
+		n, err := b.startNode(ctx, full)
+		if err != nil {
+			return sample{}, err
+		}
+		defer n.Stop()
+		return b.newOrders(ctx, n)
+	}}
+	if err := b.alternate(fixed, soldOut, recipe, orders, stored); err != nil {
+		return err
+	}
+	atLeast("Durable orders against one transaction per order", orders.rate/recipe.rate, 5)
+	atMost("Their p99 against its p99", orders.p99/recipe.p99, 0.25)
+	atLeast("Sold-out answers against the fixed reply", soldOut.rate/fixed.rate, 0.65)
+	atLeast("Orders on the full ledger against the empty one", stored.rate/orders.rate, 0.7)
+	memoryUnder(200, soldOut, orders, stored, &subject{sample: filling})
+	return nil
+}
+
+// fill sells over HTTP until the ledger in dir has enough orders, and returns the last run.
+func (b *bench) fill(ctx context.Context, dir string) (last sample, err error) {
+	n, err := b.startNode(ctx, dir)
+	if err != nil {
+		return last, err
+	}
+	defer n.Stop()
+	if err := n.open(ctx, plenty); err != nil {
+		return last, err
+	}
+	for {
+		sold, err := n.sold(ctx)
+		if err != nil || sold >= b.Stored {
+			return last, err
+		}
+		if last, err = b.newOrders(ctx, n); err != nil {
+			return last, err
+		}
+		fmt.Fprintf(os.Stderr, "filling from %d orders: %.0f a second, %.0f MiB\n", sold, last.rate, last.memory)
+	}
+}
+
+// newOrders is orders, for a sale that has met earlier crowds.
+func (b *bench) newOrders(ctx context.Context, n *node) (sample, error) {
+	crowd, err := b.fullCrowd()
+	if err != nil {
+		return sample{}, err
+	}
+	defer func() { _ = os.Remove(crowd) }()
+	return b.orders(ctx, n, crowd)
+}

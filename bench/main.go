@@ -1,0 +1,83 @@
+// Command bench measures Dibs against baselines, in turn and under the same
+// load, and prints the ratios. docs/performance.md explains the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"dibs/internal/rig"
+)
+
+type commands struct {
+	Run    runCommand    `cmd:"" default:"withargs" help:"Run the benchmark."`
+	Fixed  fixedCommand  `cmd:"" hidden:"" help:"Serve the fixed reply."`
+	Recipe recipeCommand `cmd:"" hidden:"" help:"Serve one transaction per order."`
+}
+
+type runCommand struct {
+	Suites      []string `arg:"" optional:"" enum:"core" help:"Suites to run, of ${enum}; all by default."`
+	Seconds     int      `default:"10" help:"Length of each run."`
+	Runs        int      `default:"3" help:"Runs of each subject; the median counts."`
+	Connections int      `default:"256" help:"Connections that wrk keeps busy."`
+	Stored      int64    `default:"1000000" help:"Orders in the ledger that is not empty."`
+}
+
+// bench is what the suites share.
+type bench struct {
+	runCommand
+	dir             string
+	dibs, self, wrk string // programs
+}
+
+func main() {
+	command := kong.Parse(new(commands), kong.Name("bench"))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	command.BindTo(ctx, (*context.Context)(nil))
+	err := command.Run()
+	stop()
+	command.FatalIfErrorf(err)
+}
+
+func (c *runCommand) Run(ctx context.Context) (err error) {
+	if c.Seconds < 1 || c.Seconds > 60 || c.Runs < 1 || c.Runs > 15 || c.Connections < 1 {
+		return errors.New("--seconds must be from 1 to 60, --runs from 1 to 15, and --connections 1 or more")
+	}
+	b := &bench{runCommand: *c}
+	if b.wrk, err = rig.Find("wrk", "wrk"); err != nil {
+		return err
+	}
+	if b.self, err = os.Executable(); err != nil {
+		return err
+	}
+	if b.dir, err = os.MkdirTemp("", "dibs-bench-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	if b.dibs, err = rig.Build(ctx, "dibs/cmd/dibs", b.dir); err != nil {
+		return err
+	}
+	for _, suite := range []struct {
+		name string
+		run  func(context.Context) error
+	}{{"core", b.core}} {
+		if len(c.Suites) == 0 || slices.Contains(c.Suites, suite.name) {
+			fmt.Printf("\n## %s: %d connections, median of %d runs of %d s, %d cores\n\n", suite.name, c.Connections, c.Runs, c.Seconds, runtime.NumCPU())
+			if err := suite.run(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// folder makes a new folder for one server.
+func (b *bench) folder() (string, error) { return os.MkdirTemp(b.dir, "") }

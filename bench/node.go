@@ -1,0 +1,115 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"time"
+
+	"dibs/internal/client"
+	"dibs/internal/rig"
+)
+
+// plenty is a stock that no run uses up.
+const plenty = 1_000_000_000
+
+// node is a dibs serve with default settings.
+type node struct {
+	*rig.Server
+	api *client.Client
+}
+
+func (b *bench) startNode(ctx context.Context, dir string, args ...string) (*node, error) {
+	server, err := rig.Serve(ctx, dir, b.dibs, append([]string{"serve", "--data", filepath.Join(dir, "dibs")}, args...)...)
+	if err != nil {
+		return nil, err
+	}
+	api, err := client.New(server.URL, rig.AdminKey, 1)
+	return &node{server, api}, err
+}
+
+// onNewNode measures something on a node with an empty ledger.
+func (b *bench) onNewNode(ctx context.Context, measure func(*node) (sample, error)) (sample, error) {
+	dir, err := b.folder()
+	if err != nil {
+		return sample{}, err
+	}
+	n, err := b.startNode(ctx, dir)
+	if err != nil {
+		return sample{}, err
+	}
+	defer n.Stop()
+	return measure(n)
+}
+
+func (n *node) open(ctx context.Context, stock int) error {
+	_, err := n.api.CreateSale(ctx, fmt.Sprintf(
+		`{"id": %q, "title": "Benchmark", "opens_at": "2020-01-01T00:00:00Z", "items": [{"id": "unit", "stock": %d}]}`, saleID, stock))
+	return err
+}
+
+// sold counts the units in live orders.
+func (n *node) sold(ctx context.Context) (int64, error) {
+	s, err := n.api.Sale(ctx, saleID)
+	if err != nil {
+		return 0, err
+	}
+	return s.Items[0].Confirmed + s.Items[0].Held, nil
+}
+
+// orders measures a rush in which everybody wins, and checks that each answer was a stored order.
+func (b *bench) orders(ctx context.Context, n *node, crowd string) (sample, error) {
+	before, err := n.sold(ctx)
+	if err != nil {
+		return sample{}, err
+	}
+	l, err := b.rush(ctx, n.URL, crowd)
+	if err != nil {
+		return sample{}, err
+	}
+	after, err := n.sold(ctx)
+	if err != nil {
+		return sample{}, err
+	}
+	// After 2 s a claim is answered "queued", which wrk would count as a success.
+	if l.Refused > 0 || after-before < l.Answers || l.Max >= (2*time.Second).Microseconds() {
+		return sample{}, fmt.Errorf("not every answer was a stored order: %d stored, %+v", after-before, l)
+	}
+	return sampleOf(l, n.Server)
+}
+
+// soldOut sells 1,000 units, and then measures a rush of buyers who come too late.
+func (b *bench) soldOut(ctx context.Context, n *node, crowd string) (sample, error) {
+	const stock = 1000
+	if err := n.open(ctx, stock); err != nil {
+		return sample{}, err
+	}
+	var last client.Reply
+	for range stock + 1 {
+		bearer, err := newBuyer()
+		if err != nil {
+			return sample{}, err
+		}
+		if last, err = n.api.Do(ctx, client.Request{Method: http.MethodPost, Path: claimsPath, Bearer: bearer}); err != nil {
+			return sample{}, err
+		}
+	}
+	l, err := b.rush(ctx, n.URL, crowd)
+	if err != nil {
+		return sample{}, err
+	}
+	// wrk tells only errors from successes, so the size shows that the errors were all this one.
+	if last.Answer().Code != "sold_out" || l.Refused != l.Answers || l.Bytes != l.Answers*wireSize(last) {
+		return sample{}, fmt.Errorf("not every answer was sold_out: %s, %+v", last.Body, l)
+	}
+	return sampleOf(l, n.Server)
+}
+
+func wireSize(reply client.Reply) int64 {
+	var wire bytes.Buffer
+	fmt.Fprintf(&wire, "HTTP/1.1 %d %s\r\n", reply.Status, http.StatusText(reply.Status))
+	_ = reply.Header.Write(&wire)
+	return int64(wire.Len() + len("\r\n") + len(reply.Body))
+}

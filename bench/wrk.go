@@ -1,0 +1,106 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"time"
+
+	"dibs/internal/rig"
+	"dibs/internal/token"
+)
+
+//go:embed load.lua
+var loadScript []byte
+
+const (
+	saleID     = "bench"
+	claimsPath = "/v1/sales/" + saleID + "/claims"
+	// buyersPerSecond is more than any subject answers on a small machine.
+	buyersPerSecond = 60_000
+)
+
+// load is what wrk saw. Times are in microseconds.
+type load struct {
+	Answers, Bytes, Micros int64
+	// Refused counts statuses of 400 and above, and Failed requests with no answer.
+	Refused, Failed int64
+	P50, P99, Max   int64
+	RanOut          int `json:"ran_out"`
+}
+
+// script writes a file of requests for wrk.
+func (b *bench) script(count int, request func(n int) (path, bearer string, err error)) (string, error) {
+	file, err := os.CreateTemp(b.dir, "requests-")
+	if err != nil {
+		return "", err
+	}
+	out := bufio.NewWriter(file)
+	for n := 0; n < count && err == nil; n++ {
+		var path, bearer string
+		if path, bearer, err = request(n); err == nil {
+			_, err = fmt.Fprintln(out, path, bearer)
+		}
+	}
+	// Synced, so that writing it back does not slow the commits that are measured.
+	return file.Name(), errors.Join(err, out.Flush(), file.Sync(), file.Close())
+}
+
+// newBuyer returns the token of a buyer with a random id, as an index finds hardest.
+func newBuyer() (string, error) {
+	return token.Sign(rig.BuyerSecret, rand.Text()[:16], time.Now().Add(24*time.Hour))
+}
+
+// crowd writes one claim each for buyers who have never claimed.
+func (b *bench) crowd(count int) (string, error) {
+	return b.script(count, func(int) (string, string, error) {
+		bearer, err := newBuyer()
+		return claimsPath, bearer, err
+	})
+}
+
+// fullCrowd is enough buyers for one run.
+func (b *bench) fullCrowd() (string, error) {
+	return b.crowd(b.Seconds * buyersPerSecond * max(1, runtime.NumCPU()/2))
+}
+
+// send runs wrk for one run, or until the requests run out.
+func (b *bench) send(ctx context.Context, url, requests string, connections int) (load, error) {
+	script := filepath.Join(b.dir, "load.lua")
+	if err := os.WriteFile(script, loadScript, 0o600); err != nil {
+		return load{}, err
+	}
+	out, err := exec.CommandContext(ctx, b.wrk, "--threads", "1", "--connections", strconv.Itoa(connections),
+		"--duration", strconv.Itoa(b.Seconds), "--timeout", "60", "--script", script, url, "--", requests).CombinedOutput()
+	_, line, found := bytes.Cut(out, []byte("RESULT "))
+	if err != nil || !found {
+		return load{}, errors.Join(fmt.Errorf("wrk failed: %s", out), err)
+	}
+	var l load
+	if err := json.Unmarshal(line, &l); err != nil {
+		return load{}, err
+	}
+	if l.Failed > 0 || l.Answers == 0 {
+		return load{}, fmt.Errorf("%d requests were answered and %d failed", l.Answers, l.Failed)
+	}
+	return l, nil
+}
+
+// rush is a run in which every request must be a new buyer.
+func (b *bench) rush(ctx context.Context, url, crowd string) (load, error) {
+	l, err := b.send(ctx, url, crowd, b.Connections)
+	if err == nil && l.RanOut > 0 {
+		err = errors.New("the run used up its buyers; raise buyersPerSecond")
+	}
+	return l, err
+}

@@ -1,0 +1,71 @@
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The secrets of every node that a rig starts.
+const (
+	AdminKey    = "rig-admin-key-0123456789abcdefghijk"
+	BuyerSecret = "rig-buyer-secret-0123456789abcdefgh"
+)
+
+// Build compiles one of this module's programs into dir, and returns its path.
+func Build(ctx context.Context, pkg, dir string) (string, error) {
+	binary := filepath.Join(dir, filepath.Base(pkg)+".exe")
+	cmd := exec.CommandContext(ctx, "go", "build", "-o", binary, pkg)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	return binary, run(cmd)
+}
+
+// Environ is this process's environment without its DIBS_ variables, and with more.
+func Environ(more ...string) []string {
+	return append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "DIBS_") }), more...)
+}
+
+// Server is a process that serves HTTP.
+type Server struct {
+	*Process
+	URL string
+}
+
+// Serve starts a program that takes --listen and answers /readyz. Its log goes in dir.
+func Serve(ctx context.Context, dir, binary string, args ...string) (*Server, error) {
+	address, err := FreeAddress()
+	if err != nil {
+		return nil, err
+	}
+	url := "http://" + address
+	cmd := exec.Command(binary, append(args, "--listen", address)...)
+	cmd.Env = Environ("DIBS_ADMIN_KEY="+AdminKey, "DIBS_BUYER_SECRET="+BuyerSecret)
+	log := filepath.Join(dir, "serve-"+strings.TrimPrefix(address, "127.0.0.1:")+".log")
+	process, err := Start(ctx, cmd, log, func(ctx context.Context) error { return checkReady(ctx, url) })
+	if err != nil {
+		return nil, err
+	}
+	return &Server{process, url}, nil
+}
+
+func checkReady(ctx context.Context, url string) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/readyz", nil)
+	if err != nil {
+		return err
+	}
+	req.Close = true
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return err
+	}
+	if resp.StatusCode != http.StatusOK {
+		err = fmt.Errorf("/readyz answers %s", resp.Status)
+	}
+	return errors.Join(err, resp.Body.Close())
+}

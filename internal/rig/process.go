@@ -1,0 +1,142 @@
+// Package rig starts real servers privately, for tests and benchmarks: each on
+// a free loopback port, with its files in a folder that the caller owns.
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+const (
+	startTimeout = time.Minute
+	stopTimeout  = 30 * time.Second
+)
+
+// Process is a program that this one started.
+type Process struct {
+	cmd    *exec.Cmd
+	log    string
+	exited chan struct{}
+}
+
+// Start runs a command with its output in the file log, and waits until ready returns nil.
+func Start(ctx context.Context, cmd *exec.Cmd, log string, ready func(context.Context) error) (*Process, error) {
+	out, err := os.OpenFile(log, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = out.Close() }()
+	cmd.Stdout, cmd.Stderr = out, out
+	dieWithParent(cmd)
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	p := &Process{cmd: cmd, log: log, exited: make(chan struct{})}
+	go func() {
+		_ = cmd.Wait()
+		close(p.exited)
+	}()
+
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	for err = ready(ctx); err != nil; err = ready(ctx) {
+		select {
+		case <-time.After(20 * time.Millisecond):
+			continue
+		case <-p.exited:
+		case <-ctx.Done():
+		}
+		p.Kill()
+		return nil, fmt.Errorf("%s did not start: %w\n%s", cmd.Path, err, p.Log())
+	}
+	return p, nil
+}
+
+// PID is the process's id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Log returns what the process has printed.
+func (p *Process) Log() string {
+	data, _ := os.ReadFile(p.log)
+	return string(data)
+}
+
+// Signal sends a signal, unless the process has ended.
+func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }
+
+// Kill is kill -9.
+func (p *Process) Kill() {
+	p.Signal(os.Kill)
+	<-p.exited
+}
+
+// Stop sends SIGTERM, and returns the exit status.
+func (p *Process) Stop() int {
+	p.Signal(syscall.SIGTERM)
+	select {
+	case <-p.exited:
+	case <-time.After(stopTimeout):
+		p.Kill()
+	}
+	return p.cmd.ProcessState.ExitCode()
+}
+
+// PeakMemory is the most that the running process has had resident, in bytes. It needs Linux.
+func (p *Process) PeakMemory() (int64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	if err != nil {
+		return 0, err
+	}
+	match := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)
+	if match == nil {
+		return 0, errors.New("the process has ended")
+	}
+	kib, err := strconv.ParseInt(string(match[1]), 10, 64)
+	return kib << 10, err
+}
+
+// FreeAddress returns a loopback address that nothing listened on just now.
+func FreeAddress() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
+}
+
+// MissingError says that a program is not installed.
+type MissingError struct{ Program, Package string }
+
+func (e *MissingError) Error() string {
+	return fmt.Sprintf("%s is missing; install the package %s", e.Program, e.Package)
+}
+
+// Find looks for a program on the PATH, and then in the folders that match patterns.
+func Find(program, debianPackage string, patterns ...string) (string, error) {
+	if path, err := exec.LookPath(program); err == nil {
+		return path, nil
+	}
+	for _, pattern := range patterns {
+		if paths, _ := filepath.Glob(filepath.Join(pattern, program)); len(paths) > 0 {
+			return paths[len(paths)-1], nil
+		}
+	}
+	return "", &MissingError{program, debianPackage}
+}
+
+// run waits for a command, and puts its output into the error.
+func run(cmd *exec.Cmd) error {
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd.Path, err, out)
+	}
+	return nil
+}
