@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -46,6 +47,7 @@ type Request struct {
 	Key          string // Idempotency-Key
 	Async        bool
 	Body         string
+	Header       http.Header // any others
 }
 
 // Reply is an answer of any status.
@@ -61,6 +63,7 @@ func (c *Client) Do(ctx context.Context, r Request) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
+	maps.Copy(req.Header, r.Header)
 	if r.Bearer != "" {
 		req.Header.Set("Authorization", "Bearer "+r.Bearer)
 	}

@@ -1,0 +1,53 @@
+version: "2"
+
+linters:
+  default: standard
+  enable: [depguard, errorlint, exhaustive, gosec, rowserrcheck, sqlclosecheck]
+  settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+    # Imports point one way: cmd → app → adapters and handlers → engine → sale.
+    depguard:
+      rules:
+        sale:
+          files: ["**/internal/sale/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
+        engine:
+          files: ["**/internal/engine/*.go", "!$test"]
+          list-mode: lax
+          allow: [dibs/internal/sale]
+          deny:
+            - {pkg: dibs/, desc: the engine declares the interfaces that it needs}
+            - {pkg: database/sql, desc: SQL belongs to the ledger}
+            - {pkg: net/http, desc: HTTP belongs to the handlers}
+        adapters:
+          files: ["**/internal/**/*.go", "!**/internal/app/*.go", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: dibs/internal/app, desc: only commands use the wiring}
+            - {pkg: dibs/internal/api, desc: only app wires in handlers}
+            - {pkg: dibs/internal/ledger/, desc: only app picks a back end}
+            - {pkg: dibs/internal/rig, desc: the rig is for tests and benchmarks}
+        handlers:
+          files: ["**/internal/api/*.go", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: dibs/internal/ledger, desc: handlers call the engine}
+        client:
+          files: ["**/internal/client/*.go"]
+          list-mode: strict
+          allow: [$gostd]
+  exclusions:
+    rules:
+      # Starting programs and opening files by name is the job of this code.
+      - path: ^(internal/rig|bench|test)/
+        linters: [gosec]
+        text: "^G(204|304|702|703):"
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,121 @@
+package test
+
+import (
+	"log/slog"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"dibs/internal/app"
+	"dibs/internal/client"
+	"dibs/internal/rig"
+)
+
+// setup is one way to run Dibs.
+type setup struct {
+	// processes runs the real program, and so the real clock.
+	processes bool
+	// configure adjusts a node that runs in this process.
+	configure func(*app.Config)
+}
+
+// clock stands still until a test moves it.
+type clock struct{ micros atomic.Int64 }
+
+func (c *clock) Now() time.Time          { return time.UnixMicro(c.micros.Load()).UTC() }
+func (c *clock) advance(d time.Duration) { c.micros.Add(d.Microseconds()) }
+
+// in is the time after d, as JSON.
+func (c *clock) in(d time.Duration) string {
+	return `"` + c.Now().Add(d).Format(time.RFC3339Nano) + `"`
+}
+
+// cluster is some nodes on one ledger. Requests go to each in turn.
+type cluster struct {
+	setup
+	t       *testing.T
+	clock   clock
+	storage app.Storage
+	nodes   []*node
+	turn    atomic.Int64
+}
+
+type node struct {
+	*client.Client
+	process *rig.Process
+	stop    func()
+}
+
+func start(t *testing.T, s setup) *cluster {
+	t.Helper()
+	c := &cluster{setup: s, t: t, storage: app.Storage{Data: filepath.Join(t.TempDir(), "data")}}
+	c.clock.micros.Store(time.Now().Truncate(time.Second).UnixMicro())
+	t.Cleanup(c.stop)
+	c.start()
+	return c
+}
+
+func (c *cluster) start() {
+	c.t.Helper()
+	c.nodes = []*node{c.startNode()}
+}
+
+func (c *cluster) stop() {
+	for _, n := range c.nodes {
+		n.stop()
+	}
+	c.nodes = nil
+}
+
+func (c *cluster) restart() {
+	c.t.Helper()
+	c.stop()
+	c.start()
+}
+
+func (c *cluster) startNode() *node {
+	c.t.Helper()
+	if c.processes {
+		server, err := rig.Serve(c.t.Context(), c.t.TempDir(), program(c.t), "serve", "--data", c.storage.Data)
+		rig.Need(c.t, err)
+		n := c.connect(server.URL, server.Kill)
+		n.process = server.Process
+		return n
+	}
+	cfg := app.Config{
+		Listen: "127.0.0.1:0", Storage: c.storage, Clock: c.clock.Now,
+		Secrets: app.Secrets{AdminKey: rig.AdminKey, BuyerSecret: rig.BuyerSecret},
+		Log:     slog.New(slog.NewTextHandler(c.t.Output(), nil)),
+	}
+	if c.configure != nil {
+		c.configure(&cfg)
+	}
+	running, err := app.Start(c.t.Context(), cfg)
+	rig.Need(c.t, err)
+	return c.connect(running.URL, func() {
+		if err := running.Close(); err != nil {
+			c.t.Error(err)
+		}
+	})
+}
+
+func (c *cluster) connect(url string, stop func()) *node {
+	api, err := client.New(url, rig.AdminKey, 1000)
+	rig.Need(c.t, err)
+	return &node{Client: api, stop: func() {
+		api.Close()
+		stop()
+	}}
+}
+
+func (c *cluster) next() *node {
+	return c.nodes[int(c.turn.Add(1))%len(c.nodes)]
+}
+
+func program(t *testing.T) string {
+	t.Helper()
+	path, err := buildDibs()
+	rig.Need(t, err)
+	return path
+}

@@ -1,0 +1,39 @@
+// Package test checks whole nodes from outside: over HTTP, and as processes.
+package test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"dibs/internal/rig"
+)
+
+// sharedDir holds what all tests use: the program, and servers.
+var sharedDir string
+
+var buildDibs = sync.OnceValues(func() (string, error) {
+	return rig.Build(context.Background(), "dibs/cmd/dibs", sharedDir)
+})
+
+func TestMain(m *testing.M) {
+	// The same cases each time. Pass -rapid.seed=0 for new ones.
+	_ = flag.Set("rapid.seed", "20261225")
+	_ = flag.Set("rapid.nofailfile", "true")
+	var err error
+	if sharedDir, err = os.MkdirTemp("", "dibs-test-"); err != nil {
+		panic(err)
+	}
+	code := m.Run()
+	_ = os.RemoveAll(sharedDir)
+	if err := goleak.Find(); code == 0 && err != nil {
+		fmt.Println(err)
+		code = 1
+	}
+	os.Exit(code)
+}

@@ -1,0 +1,110 @@
+package test
+
+import (
+	"slices"
+	"time"
+)
+
+// model is the documented behaviour of one sale, written apart from the engine.
+type model struct {
+	now, opens, closes time.Time
+	paused             bool
+	limit              int64
+	total              map[string]int64 // by item
+	orders             []*modelOrder
+}
+
+type modelOrder struct {
+	id, buyer, item, key, status string
+	quantity                     int64
+	retired                      bool
+}
+
+func (o *modelOrder) live() bool { return o.status == "confirmed" }
+
+// units adds up the orders that match.
+func (m *model) units(match func(*modelOrder) bool) (sum int64) {
+	for _, o := range m.orders {
+		if match(o) {
+			sum += o.quantity
+		}
+	}
+	return sum
+}
+
+func (m *model) available(item string) int64 {
+	return m.total[item] - m.units(func(o *modelOrder) bool { return o.item == item && (o.live() || o.retired) })
+}
+
+func (m *model) owned(buyer string) int64 {
+	return m.units(func(o *modelOrder) bool { return o.buyer == buyer && o.live() })
+}
+
+// find returns the latest order that matches.
+func (m *model) find(match func(*modelOrder) bool) *modelOrder {
+	for _, o := range slices.Backward(m.orders) {
+		if match(o) {
+			return o
+		}
+	}
+	return nil
+}
+
+// claim returns the status and any code of the answer, with the order if there is one.
+func (m *model) claim(wish modelOrder, assigned bool) (string, *modelOrder) {
+	earlier := func(o *modelOrder) bool {
+		if wish.key != "" {
+			return o.buyer == wish.buyer && o.key == wish.key
+		}
+		return o.buyer == wish.buyer && o.item == wish.item && o.live()
+	}
+	same := m.find(func(o *modelOrder) bool { return earlier(o) && o.item == wish.item && o.quantity == wish.quantity })
+	switch left := m.available(wish.item); {
+	case same != nil:
+		return "200", same
+	case m.find(earlier) != nil && wish.key != "":
+		return "422 key_reused", nil
+	case m.find(earlier) != nil:
+		return "409 conflict", nil
+	case !assigned && !m.closes.IsZero() && !m.now.Before(m.closes):
+		return "409 closed", nil
+	case !assigned && m.paused:
+		return "409 paused", nil
+	case !assigned && m.now.Before(m.opens):
+		return "409 not_open", nil
+	case m.owned(wish.buyer)+wish.quantity > m.limit:
+		return "409 limit_reached", nil
+	case left == 0:
+		return "409 sold_out", nil
+	case left < wish.quantity:
+		return "409 not_enough", nil
+	}
+	wish.status = "confirmed"
+	m.orders = append(m.orders, &wish)
+	return "201", &wish
+}
+
+func (m *model) cancel(o *modelOrder, restock bool) {
+	if o.live() {
+		o.status, o.retired = "cancelled", !restock
+	}
+}
+
+func (m *model) restock(item string, add int64) string {
+	if m.available(item)+add < 0 {
+		return "409 conflict"
+	}
+	m.total[item] += add
+	return "200"
+}
+
+func (m *model) standing(buyer string) string {
+	switch {
+	case m.owned(buyer) > 0:
+		return "200 won"
+	case m.find(func(o *modelOrder) bool { return o.buyer == buyer }) != nil:
+		return "200 lost"
+	default:
+		return "200 none"
+	}
+}

@@ -1,0 +1,106 @@
+package test
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"dibs/internal/client"
+	"dibs/internal/rehearse"
+	"dibs/internal/rig"
+)
+
+func rehearsal(t *testing.T, args ...string) (report rehearse.Report, status int) {
+	t.Helper()
+	got := dibs(t, append([]string{
+		"rehearse", "--json", "--buyers", "600", "--stock", "100", "--connections", "20",
+		"DIBS_ADMIN_KEY=" + rig.AdminKey, "DIBS_BUYER_SECRET=" + rig.BuyerSecret,
+	}, args...)...)
+	if err := json.Unmarshal([]byte(got.stdout), &report); err != nil {
+		t.Fatalf("%v: %+v", err, got)
+	}
+	return report, got.status
+}
+
+func TestARehearsalPassesASoundNodeAndLeavesNothing(t *testing.T) {
+	c := start(t, setup{})
+	report, status := rehearsal(t, "--url", c.nodes[0].URL)
+	if status != 0 || !report.OK || report.Orders != 100 || report.Outcomes["hung_up"] == 0 || report.Outcomes["won_again"] == 0 {
+		t.Errorf("exit status %d, report %+v", status, report)
+	}
+	c.expectJSON(`{"sales": [], "next": null}`, c.admin(http.MethodGet, "/sales", ""))
+	stops(t, "DIBS_BUYER_SECRET", "rehearse", "--url", c.nodes[0].URL, "DIBS_ADMIN_KEY="+rig.AdminKey, "DIBS_BUYER_SECRET="+rig.AdminKey)
+}
+
+// fault rewrites what a node answers to a claim.
+type fault func(c *cluster, sale string, reply *client.Reply)
+
+// faulty serves a node with a fault in it.
+func (c *cluster) faulty(f fault) string {
+	target, err := url.Parse(c.nodes[0].URL)
+	rig.Need(c.t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.Transport = c.nodes[0].HTTP.Transport
+	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {} // buyers hang up
+	proxy.ModifyResponse = func(resp *http.Response) error {
+		sale, isClaim := strings.CutSuffix(strings.TrimPrefix(resp.Request.URL.Path, "/v1/sales/"), "/claims")
+		if !isClaim {
+			return nil
+		}
+		body, err := io.ReadAll(resp.Body)
+		reply := client.Reply{Status: resp.StatusCode, Body: body}
+		f(c, sale, &reply)
+		resp.StatusCode, resp.Body = reply.Status, io.NopCloser(bytes.NewReader(reply.Body))
+		resp.Header.Del("Content-Length")
+		return err
+	}
+	server := httptest.NewServer(proxy)
+	c.t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestARehearsalCatchesBrokenPromises(t *testing.T) {
+	var changed atomic.Bool
+	changeStock := func(on, add string) fault {
+		return func(c *cluster, sale string, reply *client.Reply) {
+			if told(*reply) == on && !changed.Swap(true) {
+				c.admin(http.MethodPost, "/sales/"+sale+"/items/unit/stock", `{"add": `+add+`}`)
+			}
+		}
+	}
+	for promise, f := range map[string]fault{
+		"No oversell":  changeStock("409 sold_out", "1"),
+		"No undersell": changeStock("201 won", "-1"),
+		"No lost win": func(_ *cluster, _ string, reply *client.Reply) {
+			reply.Body = bytes.Replace(reply.Body, []byte(`"id":"0`), []byte(`"id":"7`), 1)
+		},
+		"Retries are safe": func(_ *cluster, _ string, reply *client.Reply) {
+			if told(*reply) == "200 won" {
+				*reply = client.Reply{Status: http.StatusConflict, Body: []byte(`{"code": "sold_out"}`)}
+			}
+		},
+		"Everybody gets an answer": func(_ *cluster, _ string, reply *client.Reply) {
+			if told(*reply) == "409 sold_out" {
+				*reply = client.Reply{Status: http.StatusTeapot}
+			}
+		},
+	} {
+		t.Run(promise, func(t *testing.T) {
+			changed.Store(false)
+			report, status := rehearsal(t, "--url", start(t, setup{}).faulty(f))
+			for _, p := range report.Promises {
+				if p.Name == promise && !p.Kept && !report.OK && status == 1 {
+					return
+				}
+			}
+			t.Errorf("exit status %d, promises %+v", status, report.Promises)
+		})
+	}
+}
