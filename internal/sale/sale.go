@@ -87,7 +87,7 @@ func New(s Sale) (State, error) {
 	if err := checkID("id", s.ID); err != nil {
 		return State{}, err
 	}
-	if err := s.Terms.clean(); err != nil {
+	if err := s.clean(); err != nil {
 		return State{}, err
 	}
 	if len(s.Items) == 0 {
