@@ -31,7 +31,6 @@ var errFound = errors.New("problems found")
 // ignored DIBS_DB would quietly sell from a ledger of its own.
 var unsupported = []string{
 	"DIBS_DB", "DIBS_REDIS", "DIBS_ROLE", "DIBS_CACHE", "DIBS_SIGNALS", "DIBS_PUBLIC_URL", "DIBS_TRUSTED_PROXY",
-	"DIBS_CORS_ORIGIN", "DIBS_JWKS_URL", "DIBS_JWT_ISSUER", "DIBS_JWT_AUDIENCE",
 }
 
 func main() {

@@ -12,19 +12,24 @@ import (
 	"dibs/internal/engine"
 	"dibs/internal/sale"
 	"dibs/internal/token"
+	"dibs/internal/webhook"
 )
 
 // Options are what the API serves, and whom.
 type Options struct {
 	Engine   *engine.Engine
+	Webhooks *webhook.Dispatcher
 	Tokens   *token.Verifier
 	AdminKey string
-	Version  string
-	Log      *slog.Logger
+	// Origins are those whose pages may call the API.
+	Origins []string
+	Version string
+	Log     *slog.Logger
 }
 
 type server struct {
 	engine   *engine.Engine
+	webhooks *webhook.Dispatcher
 	tokens   *token.Verifier
 	adminKey [sha256.Size]byte
 	log      *slog.Logger
@@ -38,6 +43,7 @@ type server struct {
 func New(opts Options) http.Handler {
 	s := &server{
 		engine:   opts.Engine,
+		webhooks: opts.Webhooks,
 		tokens:   opts.Tokens,
 		adminKey: sha256.Sum256([]byte(opts.AdminKey)),
 		log:      opts.Log,
@@ -48,11 +54,12 @@ func New(opts Options) http.Handler {
 	s.buyerRoutes()
 	s.saleRoutes()
 	s.orderRoutes()
+	s.eventRoutes()
 	s.serveSpec()
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, r, sale.Errorf(sale.CodeNotFound, "There is no such route for %s. See /openapi.json.", r.Method))
 	})
-	return s.mux
+	return allowOrigins(opts.Origins, s.mux)
 }
 
 // body is the output of a route that has nothing but a body.
@@ -63,7 +70,7 @@ func reply[T any](value T) (*body[T], error) { return &body[T]{value}, nil }
 
 // operator adds a route that needs the admin key.
 func operator[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
-	op.Path = "/v1/admin" + op.Path
+	op.Path = adminPrefix + op.Path
 	op.Tags, op.Security = []string{"Operator"}, security(adminScheme)
 	op.Middlewares = huma.Middlewares{s.guard(s.checkAdminKey)}
 	serve(s, op, handle)

@@ -58,6 +58,7 @@ func (s *server) buyerRoutes() {
 	})
 	direct[claimInput, body[verdict]](s, claim, s.claim)
 	direct[SalePath, body[standing]](s, forBuyer("read-me", http.MethodGet, "/v1/sales/{sale}/me", "Read how this buyer fares"), s.me)
+	direct[OrderPath, body[order]](s, forBuyer("give-up-order", http.MethodPost, "/v1/orders/{order}/cancel", "Give up one's own held order"), s.giveUp)
 }
 
 func (s *server) claim(w http.ResponseWriter, r *http.Request) error {
@@ -69,15 +70,9 @@ func (s *server) claim(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	data, err := readJSON(w, r, maxClaimBody)
+	wish, err := buyerBody[Wish](w, r)
 	if err != nil {
 		return err
-	}
-	var wish Wish
-	if data != nil {
-		if err := decodeJSON(data, &wish); err != nil {
-			return err
-		}
 	}
 	saleID := r.PathValue("sale")
 	result, err := s.engine.Claim(r.Context(), saleID, wish.request(buyer, key), prefersAsync(r))
@@ -117,4 +112,28 @@ func (s *server) me(w http.ResponseWriter, r *http.Request) error {
 	}
 	view := standing{State: result.State, Orders: views(result.Orders, viewOrder), Code: orNull(result.Reason)}
 	return sendJSON(w, http.StatusOK, jsonType, noStore, view)
+}
+
+func (s *server) giveUp(w http.ResponseWriter, r *http.Request) error {
+	buyer, err := s.buyer(r)
+	if err != nil {
+		return err
+	}
+	if _, err := buyerBody[struct{}](w, r); err != nil {
+		return err
+	}
+	result, err := s.engine.GiveUp(r.Context(), r.PathValue("order"), buyer)
+	if err != nil {
+		return err
+	}
+	return sendJSON(w, http.StatusOK, jsonType, noStore, viewOrder(result))
+}
+
+// buyerBody reads a body that may be left out.
+func buyerBody[T any](w http.ResponseWriter, r *http.Request) (value T, err error) {
+	data, err := readJSON(w, r, maxClaimBody)
+	if data != nil {
+		err = decodeJSON(data, &value)
+	}
+	return value, err
 }

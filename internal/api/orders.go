@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"time"
 
 	"dibs/internal/engine"
 	"dibs/internal/sale"
@@ -33,13 +34,24 @@ type cancellation struct {
 	Restock *bool `json:"restock,omitempty" doc:"True by default. With false, the units are retired."`
 }
 
+type payment struct {
+	PaymentRef *string `json:"payment_ref,omitempty" nullable:"true" doc:"The payment's id at its provider. A later confirmation with another is a conflict."`
+	Amount     *int64  `json:"amount,omitempty" nullable:"true" doc:"What was paid, in minor units. It must be the order's amount."`
+}
+
+type extension struct {
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
 func (s *server) orderRoutes() {
 	operator(s, op(http.MethodGet, "/sales/{sale}/orders", "list-orders", "List a sale's orders"), s.listOrders)
 	assign := creating("/sales/{sale}/orders", "assign-order", "Assign an order by hand, whatever the window and pause")
 	assign.Responses = answers[order](s, map[int]string{http.StatusCreated: "The new order.", http.StatusOK: "A repeat."})
 	operator(s, assign, s.assign)
 	operator(s, op(http.MethodGet, "/orders/{order}", "read-order", "Read an order"), s.readOrder)
-	operator(s, op(http.MethodPost, "/orders/{order}/cancel", "cancel-order", "Cancel an order"), s.cancelOrder)
+	operator(s, op(http.MethodPost, "/orders/{order}/cancel", "cancel-order", "Cancel an order, or record its refund"), s.cancelOrder)
+	operator(s, op(http.MethodPost, "/orders/{order}/confirm", "confirm-order", "Record a payment; then read the order's status"), s.confirmOrder)
+	operator(s, op(http.MethodPost, "/orders/{order}/extend", "extend-order", "Move the end of a hold"), s.extendOrder)
 }
 
 func orderReply(o sale.Order, err error) (*body[order], error) {
@@ -55,7 +67,7 @@ func (s *server) listOrders(ctx context.Context, in *struct {
 	SalePath
 	Page
 	Buyer  string      `query:"buyer"`
-	Status sale.Status `query:"status" enum:"confirmed,cancelled"`
+	Status sale.Status `query:"status" enum:"held,confirmed,expired,cancelled,refund_due"`
 }) (*body[orderList], error) {
 	query := engine.OrderQuery{Buyer: in.Buyer, Status: in.Status, Limit: in.Limit + 1}
 	if after := &query.After; in.After != "" {
@@ -94,4 +106,24 @@ func (s *server) cancelOrder(ctx context.Context, in *struct {
 }) (*body[order], error) {
 	restock := in.Body == nil || in.Body.Restock == nil || *in.Body.Restock
 	return orderReply(s.engine.Cancel(ctx, in.Order, restock))
+}
+
+func (s *server) confirmOrder(ctx context.Context, in *struct {
+	OrderPath
+	Body *payment
+}) (*body[order], error) {
+	var p sale.Payment
+	if in.Body != nil {
+		if p.Amount = in.Body.Amount; in.Body.PaymentRef != nil {
+			p.Ref = *in.Body.PaymentRef
+		}
+	}
+	return orderReply(s.engine.Confirm(ctx, in.Order, p))
+}
+
+func (s *server) extendOrder(ctx context.Context, in *struct {
+	OrderPath
+	Body extension
+}) (*body[order], error) {
+	return orderReply(s.engine.Extend(ctx, in.Order, in.Body.ExpiresAt))
 }

@@ -19,6 +19,9 @@ type SaleTerms struct {
 	ClosesAt    field[time.Time] `json:"closes_at,omitempty" doc:"Null for a sale that never closes."`
 	TimeZone    field[string]    `json:"time_zone,omitempty" doc:"The IANA zone to show times in; UTC by default."`
 	Limit       field[int64]     `json:"limit,omitempty" doc:"Units per buyer in live orders, over all items; 1 by default."`
+	HoldSeconds field[int64]     `json:"hold_seconds,omitempty" doc:"The time to pay. With 0, the default, an order is confirmed at once."`
+	Currency    field[string]    `json:"currency,omitempty" doc:"An ISO 4217 code. The first order fixes it."`
+	CheckoutURL field[string]    `json:"checkout_url,omitempty" doc:"Where a winner pays; {order} stands for the order's id."`
 	Paused      field[bool]      `json:"paused,omitempty"`
 	Notice      field[string]    `json:"notice,omitempty" doc:"Shown to everybody waiting."`
 }
@@ -32,6 +35,9 @@ func (in *SaleTerms) apply(t *sale.Terms) {
 	in.ClosesAt.apply(&t.ClosesAt, d.ClosesAt)
 	in.TimeZone.apply(&t.TimeZone, d.TimeZone)
 	in.Limit.apply(&t.Limit, d.Limit)
+	in.HoldSeconds.apply(&t.HoldSeconds, d.HoldSeconds)
+	in.Currency.apply(&t.Currency, d.Currency)
+	in.CheckoutURL.apply(&t.CheckoutURL, d.CheckoutURL)
 	in.Paused.apply(&t.Paused, d.Paused)
 	in.Notice.apply(&t.Notice, d.Notice)
 }
@@ -54,10 +60,12 @@ func (newSale) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schem
 // ItemTerms are the fields of an item that can be edited.
 type ItemTerms struct {
 	Title field[string] `json:"title,omitempty"`
+	Price field[int64]  `json:"price,omitempty" doc:"In minor units of the sale's currency."`
 }
 
 func (in *ItemTerms) apply(item *sale.Item) {
 	in.Title.apply(&item.Title, "")
+	in.Price.apply(&item.Price, 0)
 }
 
 type newItem struct {

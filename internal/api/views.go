@@ -16,6 +16,9 @@ type SaleFacts struct {
 	ClosesAt    *time.Time `json:"closes_at"`
 	TimeZone    string     `json:"time_zone"`
 	Limit       int64      `json:"limit"`
+	HoldSeconds int64      `json:"hold_seconds"`
+	Currency    *string    `json:"currency"`
+	CheckoutURL *string    `json:"checkout_url"`
 	Paused      bool       `json:"paused"`
 	Notice      *string    `json:"notice"`
 	Rehearsal   bool       `json:"rehearsal"`
@@ -25,7 +28,8 @@ func saleFacts(s *sale.Sale) SaleFacts {
 	return SaleFacts{
 		ID: s.ID, Title: s.Title, Description: s.Description, Image: orNull(s.Image),
 		OpensAt: s.OpensAt, ClosesAt: timeOrNull(s.ClosesAt), TimeZone: s.TimeZone,
-		Limit: s.Limit, Paused: s.Paused, Notice: orNull(s.Notice), Rehearsal: s.Rehearsal,
+		Limit: s.Limit, HoldSeconds: s.HoldSeconds, Currency: orNull(s.Currency), CheckoutURL: orNull(s.CheckoutURL),
+		Paused: s.Paused, Notice: orNull(s.Notice), Rehearsal: s.Rehearsal,
 	}
 }
 
@@ -33,10 +37,11 @@ func saleFacts(s *sale.Sale) SaleFacts {
 type PublicItem struct {
 	ID    string `json:"id"`
 	Title string `json:"title"`
+	Price int64  `json:"price" doc:"In minor units."`
 }
 
 func viewPublicItem(item sale.Item) PublicItem {
-	return PublicItem{ID: item.ID, Title: item.Title}
+	return PublicItem{ID: item.ID, Title: item.Title, Price: item.Price}
 }
 
 type publicSale struct {
@@ -77,7 +82,7 @@ type order struct {
 	Item       string      `json:"item"`
 	Buyer      string      `json:"buyer"`
 	Quantity   int64       `json:"quantity"`
-	Status     sale.Status `json:"status" enum:"confirmed,cancelled"`
+	Status     sale.Status `json:"status" enum:"held,confirmed,expired,cancelled,refund_due"`
 	Units      []string    `json:"units" nullable:"false" doc:"Empty for a counted item."`
 	Amount     int64       `json:"amount" doc:"In minor units."`
 	Currency   *string     `json:"currency"`
@@ -90,6 +95,7 @@ type order struct {
 func viewOrder(o sale.Order) order {
 	return order{
 		ID: o.ID, Sale: o.SaleID, Item: o.Item, Buyer: o.Buyer, Quantity: o.Quantity, Status: o.Status,
-		Units: []string{}, CreatedAt: shown(o.CreatedAt),
+		Units: []string{}, Amount: o.Amount, Currency: orNull(o.Currency), CreatedAt: shown(o.CreatedAt),
+		ExpiresAt: timeOrNull(o.ExpiresAt), PaidAt: timeOrNull(o.PaidAt), PaymentRef: orNull(o.PaymentRef),
 	}
 }

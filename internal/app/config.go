@@ -17,12 +17,15 @@ type Config struct {
 	Listen string `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address to serve on (default: ${default})."`
 	Storage
 	Secrets
+	Access
 
 	Log *slog.Logger `kong:"-"`
 	// Clock stands in for time.Now.
 	Clock func() time.Time `kong:"-"`
 	// RequestTimeout replaces the time that a client has to send a request.
 	RequestTimeout time.Duration `kong:"-"`
+	// Tick replaces the time between looks for lapsed holds and for events to send.
+	Tick time.Duration `kong:"-"`
 }
 
 // Version is the version that Go stamped into the binary.

@@ -16,6 +16,7 @@ import (
 	"dibs/internal/api"
 	"dibs/internal/engine"
 	"dibs/internal/token"
+	"dibs/internal/webhook"
 )
 
 const (
@@ -27,6 +28,8 @@ const (
 	maxHeaders    = 32 << 10
 	// drainTimeout is how long a stopping node waits for open requests.
 	drainTimeout = 20 * time.Second
+	// tick is how often a node looks for lapsed holds and for events to send.
+	tick = 250 * time.Millisecond
 )
 
 // Node is a running server.
@@ -79,6 +82,14 @@ func (n *Node) start(ctx context.Context, cfg Config) error {
 	if err := cfg.check(); err != nil {
 		return err
 	}
+	login, err := cfg.login(cfg.Log)
+	if err != nil {
+		return err
+	}
+	origins, err := cfg.origins()
+	if err != nil {
+		return err
+	}
 	lock, err := cfg.lock()
 	if err != nil {
 		return err
@@ -104,15 +115,24 @@ func (n *Node) start(ctx context.Context, cfg Config) error {
 		return err
 	}
 
-	eng, err := engine.Start(ctx, engine.Options{Ledger: ledger, Log: cfg.Log, Clock: cfg.Clock})
+	cfg.Tick = cmp.Or(cfg.Tick, tick)
+	eng, err := engine.Start(ctx, engine.Options{Ledger: ledger, Log: cfg.Log, Clock: cfg.Clock, Tick: cfg.Tick})
 	if err != nil {
 		return fmt.Errorf("cannot load the sales: %w", err)
 	}
 	n.closers = append(n.closers, func() error { eng.Close(); return nil })
 
+	webhooks := webhook.Start(webhook.Options{Store: ledger, Feed: eng, Encode: api.EncodeEvent, Log: cfg.Log, Tick: cfg.Tick})
+	n.closers = append(n.closers, func() error { webhooks.Close(); return nil })
+	if login != nil {
+		login.Refresh(eng.Now())
+	}
+
 	n.serve(listener, cfg, api.New(api.Options{
 		Engine:   eng,
-		Tokens:   token.NewVerifier(n.Secrets.BuyerSecret, eng.Now),
+		Webhooks: webhooks,
+		Origins:  origins,
+		Tokens:   token.NewVerifier(n.Secrets.BuyerSecret, login, eng.Now),
 		AdminKey: n.Secrets.AdminKey,
 		Version:  Version(),
 		Log:      cfg.Log,

@@ -4,18 +4,43 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 )
 
 // Order is an order as the API shows it.
 type Order struct {
-	ID        string    `json:"id"`
-	Sale      string    `json:"sale"`
-	Item      string    `json:"item"`
-	Buyer     string    `json:"buyer"`
-	Quantity  int64     `json:"quantity"`
-	Status    string    `json:"status"`
-	CreatedAt time.Time `json:"created_at"`
+	ID         string    `json:"id"`
+	Sale       string    `json:"sale"`
+	Item       string    `json:"item"`
+	Buyer      string    `json:"buyer"`
+	Quantity   int64     `json:"quantity"`
+	Status     string    `json:"status"`
+	Amount     int64     `json:"amount"`
+	Currency   string    `json:"currency"`
+	CreatedAt  time.Time `json:"created_at"`
+	ExpiresAt  time.Time `json:"expires_at"`
+	PaidAt     time.Time `json:"paid_at"`
+	PaymentRef string    `json:"payment_ref"`
+}
+
+// Event is a change to an order.
+type Event struct {
+	ID    string `json:"id"`
+	Type  string `json:"type"`
+	Order Order  `json:"order"`
+}
+
+// Events is a page of the feed.
+type Events struct {
+	Events []Event `json:"events"`
+	Next   string  `json:"next"`
+}
+
+// Webhook is a new webhook.
+type Webhook struct {
+	ID     string `json:"id"`
+	Secret string `json:"secret"`
 }
 
 // Item is an item with its counts.
@@ -77,4 +102,14 @@ func (c *Client) Orders(ctx context.Context, id string) ([]Order, error) {
 			return all, err
 		}
 	}
+}
+
+// Events reads the page of the feed that follows a cursor.
+func (c *Client) Events(ctx context.Context, after string) (Events, error) {
+	return Admin[Events](ctx, c, http.MethodGet, "/events?limit=1000&after="+url.QueryEscape(after), "")
+}
+
+// AddWebhook has later events posted to an address.
+func (c *Client) AddWebhook(ctx context.Context, address string) (Webhook, error) {
+	return Admin[Webhook](ctx, c, http.MethodPost, "/webhooks", `{"url": `+strconv.Quote(address)+`}`)
 }

@@ -31,6 +31,8 @@ type Options struct {
 	Log    *slog.Logger
 	// Clock is this machine's clock; nil means time.Now.
 	Clock func() time.Time
+	// Tick is how often to look for holds that have lapsed.
+	Tick time.Duration
 }
 
 // Engine is one node's selling machinery.
@@ -43,6 +45,7 @@ type Engine struct {
 	desksMu sync.RWMutex
 	desks   map[string]*desk
 	rounds  rounds
+	lookups lookups
 
 	refusals *otter.Cache[buyerKey, sale.Refusal]
 	health   health
@@ -84,6 +87,8 @@ func Start(ctx context.Context, opts Options) (*Engine, error) {
 	e.every(life, time.Second, e.checkLedger)
 	e.every(life, time.Second, e.reread)
 	e.every(life, time.Second, e.purge)
+	e.every(life, time.Second, e.numberEvents)
+	e.every(life, opts.Tick, e.expire)
 	return e, nil
 }
 
@@ -118,7 +123,7 @@ func (e *Engine) every(ctx context.Context, interval time.Duration, job func(con
 			case <-ticker.C:
 			}
 			err := job(ctx)
-			if err != nil && !failing && ctx.Err() == nil {
+			if err != nil && !failing && e.Ready() == nil { // an outage has been logged already
 				e.log.Warn("background work failed and will be tried again", "error", err)
 			}
 			failing = err != nil

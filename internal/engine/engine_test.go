@@ -81,7 +81,7 @@ func (s *shop) now() time.Time { return time.Now().Add(time.Duration(s.ahead.Loa
 
 func (s *shop) start() {
 	var err error
-	s.Engine, err = engine.Start(s.t.Context(), engine.Options{Ledger: s.ledger, Clock: s.now, Log: slog.New(slog.NewTextHandler(s.t.Output(), nil))})
+	s.Engine, err = engine.Start(s.t.Context(), engine.Options{Ledger: s.ledger, Clock: s.now, Tick: time.Second, Log: slog.New(slog.NewTextHandler(s.t.Output(), nil))})
 	rig.Need(s.t, err)
 }
 

@@ -33,13 +33,27 @@ type Ledger interface {
 	// States lists sales by id.
 	States(ctx context.Context, after string, limit int) ([]sale.State, error)
 
-	Order(ctx context.Context, id string) (sale.Order, error)
+	// OrdersByID reads those of the orders that exist.
+	OrdersByID(ctx context.Context, ids []string) (map[string]sale.Order, error)
+	// Lapsed lists the holds whose time is up, earliest first.
+	Lapsed(ctx context.Context, now time.Time, limit int) ([]Hold, error)
 	// Orders lists a sale's orders lane by lane, in the order of their commits.
 	Orders(ctx context.Context, s *sale.Sale, query OrderQuery) ([]sale.Order, error)
 	// Buyers lists the buyers of a lane's orders with serials above after and up to last.
 	Buyers(ctx context.Context, key sale.Key, lane int, after, last int64) ([]string, error)
 	// Audit recounts a sale as of one moment, and returns what is wrong.
 	Audit(ctx context.Context, id string) ([]string, error)
+
+	// NumberEvents numbers the committed events that have no number, and returns the highest.
+	NumberEvents(ctx context.Context) (last int64, err error)
+	// Events lists the events with numbers above after.
+	Events(ctx context.Context, after int64, limit int) ([]sale.Event, error)
+}
+
+// Hold says where to find a held order.
+type Hold struct {
+	ID, SaleID, Buyer string
+	Lane              int
 }
 
 // ErrRejected marks a transaction that was rolled back because a constraint

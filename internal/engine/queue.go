@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// maxBatch bounds the requests in one transaction.
+	// maxBatch is the number of buyers at which a transaction is full.
 	maxBatch = 1024
 	// maxLoad bounds the requests that a node holds for all sales, queued or waiting to be.
 	maxLoad = 50_000
@@ -78,7 +78,10 @@ func (e *Engine) work(d *desk, lane int) {
 	for {
 		d.mu.Lock()
 		l := &d.lanes[lane]
-		n := min(len(l.queue), maxBatch)
+		n := 0
+		for size := 0; n < len(l.queue) && size < maxBatch; n++ {
+			size += max(1, len(l.queue[n].buyers))
+		}
 		if n == 0 {
 			l.queue, l.working = nil, false
 			d.mu.Unlock()

@@ -4,6 +4,9 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"strings"
+
+	"github.com/bojanz/currency"
 
 	"dibs/internal/sale"
 )
@@ -12,6 +15,9 @@ import (
 func (e *Engine) CreateSale(ctx context.Context, s sale.Sale) (sale.State, error) {
 	// A counter would hand out a key again after a restore from backup.
 	s.Key = sale.Key(rand.Int64N(math.MaxInt64) + 1) //nolint:gosec // unique, not secret
+	if err := cleanCurrency(&s.Terms); err != nil {
+		return sale.State{}, err
+	}
 	state, err := sale.New(s)
 	if err != nil {
 		return sale.State{}, err
@@ -58,7 +64,25 @@ func (e *Engine) Sales(ctx context.Context, after string, limit int) ([]sale.Sta
 
 // EditSale changes a sale's terms as they stand when the change is committed.
 func (e *Engine) EditSale(ctx context.Context, id string, edit func(*sale.Terms)) (sale.State, error) {
-	return e.edit(ctx, id, "", func(book *sale.Book) error { return book.Edit(edit) })
+	return e.edit(ctx, id, "", func(book *sale.Book) error {
+		terms := book.Sale.Terms
+		edit(&terms)
+		// A currency that has been withdrawn since must not block other edits.
+		if terms.Currency != book.Sale.Currency {
+			if err := cleanCurrency(&terms); err != nil {
+				return err
+			}
+		}
+		return book.Edit(terms)
+	})
+}
+
+// cleanCurrency is the one rule that needs a table from outside the standard library.
+func cleanCurrency(terms *sale.Terms) error {
+	if terms.Currency = strings.ToUpper(terms.Currency); !currency.IsValid(terms.Currency) {
+		return sale.Invalid("currency", "must be an ISO 4217 code, such as CNY or USD")
+	}
+	return nil
 }
 
 // AddItem puts a further item on sale.

@@ -61,10 +61,10 @@ func (l *Ledger) Now(context.Context) (time.Time, error) {
 
 // Probe implements engine.Ledger.
 func (l *Ledger) Probe(ctx context.Context) error {
-	return l.write(ctx, func(s session) error {
-		return s.exec(`UPDATE ledger SET probes = probes + 1`)
-	})
+	return l.write(ctx, session.probe)
 }
+
+func (s session) probe() error { return s.exec(`UPDATE ledger SET probes = probes + 1`) }
 
 // write runs a transaction that may change something.
 func (l *Ledger) write(ctx context.Context, run func(session) error) error {

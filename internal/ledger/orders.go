@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"time"
 
 	"dibs/internal/engine"
 	"dibs/internal/sale"
@@ -12,10 +13,10 @@ import (
 
 var (
 	// orderState lists the columns that change in an order's life.
-	orderState  = []string{"status", "buyer_limit", "retired", "ended_at"}
+	orderState  = []string{"status", "buyer_limit", "retired", "ended_at", "expires_at", "paid_at", "payment_ref"}
 	ordersTable = Table{
 		Name: "orders", Key: []string{"id"},
-		Columns: append([]string{"sale", "id", "lane", "serial", "item", "buyer", "claim_key", "quantity", "created_at"}, orderState...),
+		Columns: append([]string{"sale", "id", "lane", "serial", "item", "buyer", "claim_key", "quantity", "amount", "currency", "created_at"}, orderState...),
 	}
 	selectOrders = `SELECT ` + ordersTable.list() + ` FROM orders `
 )
@@ -24,8 +25,8 @@ func orderRows(key sale.Key, orders []*sale.Order) []Row {
 	rows := make([]Row, len(orders))
 	for i, o := range orders {
 		rows[i] = Row{
-			int64(key), o.ID, int64(o.Lane), o.Serial, o.Item, o.Buyer, orNull(o.Key), o.Quantity, micros(o.CreatedAt),
-			string(o.Status), o.Limit, o.Retired, micros(o.EndedAt),
+			int64(key), o.ID, int64(o.Lane), o.Serial, o.Item, o.Buyer, orNull(o.Key), o.Quantity, o.Amount, o.Currency, micros(o.CreatedAt),
+			string(o.Status), o.Limit, o.Retired, micros(o.EndedAt), micros(o.ExpiresAt), micros(o.PaidAt), o.PaymentRef,
 		}
 	}
 	return rows
@@ -34,8 +35,8 @@ func orderRows(key sale.Key, orders []*sale.Order) []Row {
 // orderFields returns where to scan each of ordersTable's columns.
 func orderFields(o *sale.Order) []any {
 	return []any{
-		new(int64), &o.ID, &o.Lane, &o.Serial, &o.Item, &o.Buyer, (*nullable)(&o.Key), &o.Quantity, (*instant)(&o.CreatedAt),
-		&o.Status, &o.Limit, &o.Retired, (*instant)(&o.EndedAt),
+		new(int64), &o.ID, &o.Lane, &o.Serial, &o.Item, &o.Buyer, (*nullable)(&o.Key), &o.Quantity, &o.Amount, &o.Currency, (*instant)(&o.CreatedAt),
+		&o.Status, &o.Limit, &o.Retired, (*instant)(&o.EndedAt), (*instant)(&o.ExpiresAt), (*instant)(&o.PaidAt), &o.PaymentRef,
 	}
 }
 
@@ -47,17 +48,30 @@ func scanOrderOf(s *sale.Sale) func(*sql.Rows) (sale.Order, error) {
 	}
 }
 
-// Order implements engine.Ledger.
-func (l *Ledger) Order(ctx context.Context, id string) (sale.Order, error) {
-	var order sale.Order
-	err := l.reader(ctx).each(func(rows *sql.Rows) error {
-		return rows.Scan(append(orderFields(&order), (*nullable)(&order.SaleID))...)
-	}, `SELECT `+ordersTable.list()+`, (SELECT id FROM sales WHERE sales.sale = orders.sale) FROM orders WHERE id = ?`, id)
-	// The orders of a deleted sale linger until they are purged.
-	if err == nil && order.SaleID == "" {
-		return sale.Order{}, sale.ErrNoOrder
-	}
-	return order, err
+// saleOfOrder is NULL for the orders of a deleted sale, which linger until they are purged.
+const saleOfOrder = `(SELECT id FROM sales WHERE sales.sale = orders.sale)`
+
+// OrdersByID implements engine.Ledger.
+func (l *Ledger) OrdersByID(ctx context.Context, ids []string) (map[string]sale.Order, error) {
+	orders := make(map[string]sale.Order, len(ids))
+	list, args := among(ids)
+	return orders, l.reader(ctx).each(func(rows *sql.Rows) error {
+		var order sale.Order
+		err := rows.Scan(append(orderFields(&order), (*nullable)(&order.SaleID))...)
+		if order.SaleID != "" {
+			orders[order.ID] = order
+		}
+		return err
+	}, `SELECT `+ordersTable.list()+`, `+saleOfOrder+` FROM orders WHERE id IN `+list, args...)
+}
+
+// Lapsed implements engine.Ledger.
+func (l *Ledger) Lapsed(ctx context.Context, now time.Time, limit int) ([]engine.Hold, error) {
+	return collect(l.reader(ctx), func(rows *sql.Rows) (h engine.Hold, err error) {
+		err = rows.Scan(&h.ID, &h.SaleID, &h.Buyer, &h.Lane)
+		return h, err
+	}, `SELECT id, `+saleOfOrder+`, buyer, lane FROM orders
+		WHERE status = 'held' AND expires_at <= ? AND `+saleOfOrder+` IS NOT NULL ORDER BY expires_at LIMIT ?`, micros(now), limit)
 }
 
 // Orders implements engine.Ledger.

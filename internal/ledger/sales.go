@@ -12,13 +12,16 @@ import (
 )
 
 var (
-	termColumns = []string{"revision", "title", "description", "image", "notice", "opens_at", "closes_at", "time_zone", "buyer_limit", "paused"}
+	termColumns = []string{
+		"revision", "title", "description", "image", "notice", "opens_at", "closes_at", "time_zone", "buyer_limit", "paused",
+		"hold_seconds", "currency", "checkout_url",
+	}
 
 	salesTable = Table{Name: "sales", Key: []string{"sale"}, Columns: append([]string{"sale", "id", "rehearsal", "lanes"}, termColumns...)}
 	itemsTable = Table{
 		Name: "items", Key: []string{"sale", "item"},
-		Columns: []string{"sale", "item", "id", "title", "total"},
-		Updates: []string{"title", "total"},
+		Columns: []string{"sale", "item", "id", "title", "price", "total"},
+		Updates: []string{"title", "price", "total"},
 	}
 	lanesTable = Table{
 		Name: "lanes", Key: []string{"sale", "lane"},
@@ -35,7 +38,7 @@ var (
 func saleRow(s *sale.Sale) Row {
 	return Row{
 		int64(s.Key), s.ID, s.Rehearsal, int64(s.Lanes), s.Revision, s.Title, s.Description, s.Image, s.Notice,
-		micros(s.OpensAt), micros(s.ClosesAt), s.TimeZone, s.Limit, s.Paused,
+		micros(s.OpensAt), micros(s.ClosesAt), s.TimeZone, s.Limit, s.Paused, s.HoldSeconds, s.Currency, s.CheckoutURL,
 	}
 }
 
@@ -43,7 +46,7 @@ func scanSale(rows *sql.Rows) (*sale.Sale, error) {
 	s := new(sale.Sale)
 	return s, rows.Scan(
 		&s.Key, &s.ID, &s.Rehearsal, &s.Lanes, &s.Revision, &s.Title, &s.Description, &s.Image, &s.Notice,
-		(*instant)(&s.OpensAt), (*instant)(&s.ClosesAt), &s.TimeZone, &s.Limit, &s.Paused,
+		(*instant)(&s.OpensAt), (*instant)(&s.ClosesAt), &s.TimeZone, &s.Limit, &s.Paused, &s.HoldSeconds, &s.Currency, &s.CheckoutURL,
 	)
 }
 
@@ -67,7 +70,7 @@ func (s session) writeSale(table Table, sl *sale.Sale) error {
 	}
 	items := make([]Row, len(sl.Items))
 	for i, item := range sl.Items {
-		items[i] = Row{int64(sl.Key), int64(i), item.ID, item.Title, item.Total}
+		items[i] = Row{int64(sl.Key), int64(i), item.ID, item.Title, item.Price, item.Total}
 	}
 	return s.write(itemsTable, items...)
 }
@@ -158,7 +161,7 @@ func (s session) sales(where string, args ...any) ([]*sale.Sale, error) {
 		var key sale.Key
 		var index int
 		var item sale.Item
-		if err := rows.Scan(&key, &index, &item.ID, &item.Title, &item.Total); err != nil {
+		if err := rows.Scan(&key, &index, &item.ID, &item.Title, &item.Price, &item.Total); err != nil {
 			return err
 		}
 		byKey[key].Items = append(byKey[key].Items, item)

@@ -103,6 +103,9 @@ func (s session) store(book *sale.Book, stored map[int][]sale.Stock) error {
 	if err := s.write(ordersTable.updating(orderState...), orderRows(key, changes.UpdatedOrders)...); err != nil {
 		return err
 	}
+	if err := s.writeEvents(book.Now, changes.Events); err != nil {
+		return err
+	}
 	changed := slices.DeleteFunc(slices.Clone(book.Lanes), func(lane sale.Lane) bool { return !changes.Has(lane.Number) })
 	return s.writeLanes(book.Sale, changed, stored)
 }

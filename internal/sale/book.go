@@ -23,6 +23,7 @@ type Book struct {
 type Changes struct {
 	NewOrders     []*Order
 	UpdatedOrders []*Order
+	Events        []Event
 	Restocks      []Restock
 	// Lanes has a bit set for the number of each lane that changed.
 	Lanes uint64
@@ -46,7 +47,8 @@ func NewBook(state State, now time.Time, orders []Order, restocks []Restock) *Bo
 	return b
 }
 
-func (b *Book) order(buyer, id string) *Order {
+// Order returns one of the orders that the book has loaded, or nil.
+func (b *Book) Order(buyer, id string) *Order {
 	for _, order := range b.orders[buyer] {
 		if order.ID == id {
 			return order
@@ -76,16 +78,25 @@ func (b *Book) add(order *Order, item int) {
 	b.orders[order.Buyer] = append(b.orders[order.Buyer], order)
 	b.Changes.NewOrders = append(b.Changes.NewOrders, order)
 	b.written[order] = true
+	b.announce(order, false)
 }
 
 // update edits an order, and moves its units to the count that it then belongs to.
 func (b *Book) update(order *Order, edit func()) {
 	stock := &b.change(order.Lane).Stock[b.Sale.ItemIndex(order.Item)]
 	*order.count(stock) -= order.Quantity
+	was := order.Status
 	edit()
 	*order.count(stock) += order.Quantity
+	b.announce(order, order.Status == was)
 	if !b.written[order] {
 		b.Changes.UpdatedOrders = append(b.Changes.UpdatedOrders, order)
 		b.written[order] = true
+	}
+}
+
+func (b *Book) announce(order *Order, updated bool) {
+	if !b.Sale.Rehearsal {
+		b.Changes.Events = append(b.Changes.Events, Event{At: b.Now, Updated: updated, Order: *order})
 	}
 }

@@ -23,6 +23,11 @@ const (
 	maxNotice      = 1000
 	maxDescription = 20_000
 	maxURL         = 2000
+	maxPaymentRef  = 255
+	maxHoldSeconds = 366 * 24 * 3600
+	maxPrice       = 1_000_000_000_000
+	// maxAmount is the largest whole number that JavaScript keeps exact.
+	maxAmount = 1<<53 - 1
 )
 
 // ValidID reports whether a sale or an item could have this id.
@@ -78,16 +83,21 @@ func checkRange(field string, n, least, most int64) error {
 	return nil
 }
 
-// checkURL allows a web address, or none.
-func checkURL(field, address string) error {
-	if address == "" {
-		return nil
-	}
+// ParseURL accepts a web address.
+func ParseURL(field, address string) (*url.URL, error) {
 	u, err := url.Parse(address)
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
-		return Invalid(field, "must be a full address that begins with http:// or https://")
+		return nil, Invalid(field, "must be a full address that begins with http:// or https://")
 	}
-	return checkText(field, address, maxURL)
+	return u, checkText(field, address, maxURL)
+}
+
+// checkURL allows a web address, or none.
+func checkURL(field, address string) (err error) {
+	if address != "" {
+		_, err = ParseURL(field, address)
+	}
+	return err
 }
 
 // cleanTime brings a time to the form that is stored and shown.
@@ -123,15 +133,21 @@ func (t *Terms) clean() error {
 		checkText("description", t.Description, maxDescription),
 		checkText("notice", t.Notice, maxNotice),
 		checkURL("image", t.Image),
+		checkURL("checkout_url", t.CheckoutURL),
 		checkRange("limit", t.Limit, 1, MaxStock),
+		checkRange("hold_seconds", t.HoldSeconds, 0, maxHoldSeconds),
 	)
 }
 
 // check names the fields that it faults with path in front.
-func (i Item) check(path string) error {
+func (i Item) check(path, currency string) error {
+	if i.Price > 0 && currency == "" {
+		return Invalid("currency", "is required, because the item %s has a price", i.ID)
+	}
 	return first(
 		checkID(path+"id", i.ID),
 		checkText(path+"title", i.Title, maxTitle),
+		checkRange(path+"price", i.Price, 0, maxPrice),
 		checkRange(path+"stock", i.Total, 0, MaxStock),
 	)
 }

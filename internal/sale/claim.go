@@ -29,7 +29,7 @@ type Claim struct {
 	// ID becomes the order's id, so a claim that is delivered twice cannot buy twice.
 	ID        string
 	ArrivedAt time.Time
-	// Assigned marks an operator's claim, which ignores window and pause.
+	// Assigned marks an operator's claim, which ignores window and pause, and is never held.
 	Assigned bool
 }
 
@@ -86,9 +86,16 @@ func (b *Book) Claim(c Claim) (Outcome, error) {
 	if err := b.Stock(item).check(c.Quantity); err != nil {
 		return Outcome{}, err
 	}
+	amount := b.Sale.Items[item].Price * c.Quantity
+	if amount > maxAmount {
+		return Outcome{}, Invalid("quantity", "would make the amount too large; claim fewer at a time")
+	}
 	order := &Order{
 		ID: c.ID, SaleID: b.Sale.ID, Item: c.Item, Buyer: c.Buyer, Key: c.Key, Quantity: c.Quantity,
-		Status: StatusConfirmed, Limit: b.Sale.Limit, CreatedAt: b.Now,
+		Amount: amount, Currency: b.Sale.Currency, Status: StatusConfirmed, Limit: b.Sale.Limit, CreatedAt: b.Now,
+	}
+	if b.Sale.HoldSeconds > 0 && !c.Assigned {
+		order.Status, order.ExpiresAt = StatusHeld, b.Now.Truncate(time.Millisecond).Add(time.Duration(b.Sale.HoldSeconds)*time.Second)
 	}
 	b.add(order, item)
 	return Outcome{Order: *order}, nil

@@ -11,12 +11,18 @@ type Restock struct {
 	Key  string // idempotency key, or empty
 }
 
-// Edit changes the terms. It touches neither stock nor orders.
-func (b *Book) Edit(edit func(*Terms)) error {
-	terms := b.Sale.Terms
-	edit(&terms)
+// Edit replaces the terms. It touches neither stock nor orders.
+func (b *Book) Edit(terms Terms) error {
 	if err := terms.clean(); err != nil {
 		return err
+	}
+	if terms.Currency != b.Sale.Currency && b.hasOrders() {
+		return Errorf(CodeConflict, "This sale has orders, so its currency cannot change. Make a new sale.")
+	}
+	for _, item := range b.Sale.Items {
+		if err := item.check("", terms.Currency); err != nil {
+			return err
+		}
 	}
 	b.revise().Terms = terms
 	return nil
@@ -24,7 +30,7 @@ func (b *Book) Edit(edit func(*Terms)) error {
 
 // AddItem puts a further item on sale.
 func (b *Book) AddItem(item Item) error {
-	if err := item.check(""); err != nil {
+	if err := item.check("", b.Sale.Currency); err != nil {
 		return err
 	}
 	if b.Sale.ItemIndex(item.ID) >= 0 {
@@ -51,7 +57,7 @@ func (b *Book) EditItem(id string, edit func(*Item)) error {
 	item := b.Sale.Items[index]
 	edit(&item)
 	item.ID, item.Total = id, b.Sale.Items[index].Total
-	if err := item.check(""); err != nil {
+	if err := item.check("", b.Sale.Currency); err != nil {
 		return err
 	}
 	b.revise().Items[index] = item

@@ -7,12 +7,16 @@ type Status string
 
 // The statuses of an order.
 const (
+	StatusHeld      Status = "held"
 	StatusConfirmed Status = "confirmed"
+	StatusExpired   Status = "expired"
 	StatusCancelled Status = "cancelled"
+	// StatusRefundDue is an order that was paid for after it had lost its units.
+	StatusRefundDue Status = "refund_due"
 )
 
 // Live reports whether an order with this status owns its units.
-func (s Status) Live() bool { return s == StatusConfirmed }
+func (s Status) Live() bool { return s == StatusHeld || s == StatusConfirmed }
 
 // Order is a granted claim.
 type Order struct {
@@ -22,6 +26,8 @@ type Order struct {
 	Buyer    string
 	Key      string // the claim's idempotency key, if it had one
 	Quantity int64
+	Amount   int64
+	Currency string
 	Status   Status
 	Lane     int
 	Serial   int64
@@ -31,12 +37,18 @@ type Order struct {
 	// Retired says that the units did not go back on sale when the order ended.
 	Retired   bool
 	CreatedAt time.Time
+	ExpiresAt time.Time
 	EndedAt   time.Time // when it last stopped being live
+	// PaidAt and PaymentRef never change once they are set.
+	PaidAt     time.Time
+	PaymentRef string
 }
 
 // count returns the count that holds the order's units.
 func (o *Order) count(stock *Stock) *int64 {
 	switch {
+	case o.Status == StatusHeld:
+		return &stock.Held
 	case o.Status == StatusConfirmed:
 		return &stock.Confirmed
 	case o.Retired:
@@ -46,16 +58,20 @@ func (o *Order) count(stock *Stock) *int64 {
 	}
 }
 
-// Cancel ends an order. Its units go back on sale, or else are retired.
-func (b *Book) Cancel(buyer, id string, restock bool) (Order, error) {
-	order := b.order(buyer, id)
-	if order == nil {
-		return Order{}, ErrNoOrder
+// Event is a change to an order, with the order as it then was.
+type Event struct {
+	// Number is the event's place in the feed. It is given after the commit.
+	Number int64
+	At     time.Time
+	// Updated says that the change left the status alone.
+	Updated bool
+	Order   Order
+}
+
+// Type names the event for the feed.
+func (e Event) Type() string {
+	if e.Updated {
+		return "order.updated"
 	}
-	if order.Status.Live() {
-		b.update(order, func() {
-			order.Status, order.Retired, order.EndedAt = StatusCancelled, !restock, b.Now
-		})
-	}
-	return *order, nil
+	return "order." + string(e.Order.Status)
 }

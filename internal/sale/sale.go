@@ -36,6 +36,10 @@ type Terms struct {
 	TimeZone    string
 	Limit       int64
 	Paused      bool
+	// HoldSeconds is the time to pay. With 0, an order is confirmed at once.
+	HoldSeconds int64
+	Currency    string
+	CheckoutURL string
 }
 
 // DefaultTerms returns the value of every term that an operator leaves out.
@@ -47,6 +51,7 @@ func DefaultTerms() Terms {
 type Item struct {
 	ID    string
 	Title string
+	Price int64 // in minor units
 	// Total is every unit that was put on sale, whatever became of it.
 	Total int64
 }
@@ -100,7 +105,7 @@ func New(s Sale) (State, error) {
 	lane := Lane{Stock: make([]Stock, len(s.Items))}
 	for i, item := range s.Items {
 		path := fmt.Sprintf("items[%d].", i)
-		if err := item.check(path); err != nil {
+		if err := item.check(path, s.Currency); err != nil {
 			return State{}, err
 		}
 		if s.ItemIndex(item.ID) != i {

@@ -2,16 +2,23 @@
 package token
 
 import (
+	"crypto/sha256"
 	"errors"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+	"github.com/maypok86/otter/v2"
 
 	"dibs/internal/sale"
 )
 
-// issuerSkew is how far ahead a shop's clock may be without its fresh tokens being refused.
-const issuerSkew = time.Minute
+const (
+	// issuerSkew is how far ahead a shop's clock may be without its fresh tokens being refused.
+	issuerSkew = time.Minute
+	// Up to maxVerified of a login's tokens are taken on trust for trustTime after their signature was checked.
+	maxVerified = 100_000
+	trustTime   = 5 * time.Minute
+)
 
 // Sign makes an HS256 token for a buyer.
 func Sign(secret, buyer string, expires time.Time) (string, error) {
@@ -24,17 +31,32 @@ func Sign(secret, buyer string, expires time.Time) (string, error) {
 
 // Verifier checks buyers' tokens.
 type Verifier struct {
+	secret []byte
+	now    func() time.Time
 	parser *jwt.Parser
-	key    jwt.Keyfunc
+
+	// The rest is nil without a login.
+	login    *Login
+	audience *jwt.Validator
+	verified *otter.Cache[[sha256.Size]byte, trusted]
 }
 
-// NewVerifier accepts HS256 tokens signed with a secret, and unexpired by the clock now.
-func NewVerifier(secret string, now func() time.Time) *Verifier {
-	key := []byte(secret)
-	return &Verifier{
-		parser: jwt.NewParser(jwt.WithValidMethods([]string{"HS256"}), jwt.WithExpirationRequired(), jwt.WithTimeFunc(now)),
-		key:    func(*jwt.Token) (any, error) { return key, nil },
+type trusted struct {
+	buyer string
+	until time.Time
+}
+
+// NewVerifier accepts tokens that are unexpired by the clock now, and signed
+// either with the secret and HS256 or by the login, which may be nil.
+func NewVerifier(secret string, login *Login, now func() time.Time) *Verifier {
+	v, methods := &Verifier{secret: []byte(secret), now: now, login: login}, []string{"HS256"}
+	if login != nil {
+		methods = append(methods, "RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
+		v.audience = jwt.NewValidator(jwt.WithIssuer(login.Issuer), jwt.WithAudience(login.Audience), jwt.WithTimeFunc(now))
+		v.verified = otter.Must(&otter.Options[[sha256.Size]byte, trusted]{MaximumSize: maxVerified})
 	}
+	v.parser = jwt.NewParser(jwt.WithValidMethods(methods), jwt.WithExpirationRequired(), jwt.WithTimeFunc(now))
+	return v
 }
 
 type claims struct{ jwt.RegisteredClaims }
@@ -49,27 +71,66 @@ func (c *claims) GetNotBefore() (*jwt.NumericDate, error) {
 
 // Buyer returns the buyer whom a token names, or a refusal that says what is wrong with it.
 func (v *Verifier) Buyer(token string) (string, error) {
-	var c claims
-	if _, err := v.parser.ParseWithClaims(token, &c, v.key); err != nil {
-		return "", refusal(err)
+	if v.login == nil {
+		result, err := v.verify(token)
+		return result.buyer, err
 	}
-	if err := sale.CheckBuyer("sub", c.Subject); err != nil {
-		return "", sale.Errorf(sale.CodeUnauthorized, "The token's %s", err)
+	hash := sha256.Sum256([]byte(token))
+	if result, ok := v.verified.GetIfPresent(hash); ok && v.now().Before(result.until) {
+		return result.buyer, nil
 	}
-	return c.Subject, nil
+	result, err := v.verify(token)
+	if err == nil {
+		v.verified.Set(hash, result)
+	}
+	return result.buyer, err
 }
 
-func refusal(err error) error {
+func (v *Verifier) verify(token string) (trusted, error) {
+	var c claims
+	parsed, err := v.parser.ParseWithClaims(token, &c, v.key)
+	if err == nil && parsed.Method != jwt.SigningMethodHS256 {
+		err = v.audience.Validate(&c)
+	}
+	if err != nil {
+		return trusted{}, v.refusal(err, &c)
+	}
+	if err := sale.CheckBuyer("sub", c.Subject); err != nil {
+		return trusted{}, sale.Errorf(sale.CodeUnauthorized, "The token's %s", err)
+	}
+	now := v.now()
+	return trusted{c.Subject, now.Add(min(c.ExpiresAt.Sub(now), trustTime))}, nil
+}
+
+// key goes by the algorithm, so that a public key can never pass for an HMAC secret.
+func (v *Verifier) key(token *jwt.Token) (any, error) {
+	if token.Method == jwt.SigningMethodHS256 {
+		return v.secret, nil
+	}
+	return v.login.key(token, v.now())
+}
+
+func (v *Verifier) refusal(err error, c *claims) error {
 	detail := "The token is not signed with this server's buyer secret and HS256."
 	switch {
+	case errors.Is(err, errNoKeys):
+		return errNoKeys
 	case errors.Is(err, jwt.ErrTokenMalformed):
 		detail = "The token is not a JSON Web Token with a text sub and a numeric exp."
-	case errors.Is(err, jwt.ErrTokenRequiredClaimMissing):
+	case errors.Is(err, jwt.ErrTokenInvalidIssuer):
+		detail = "The token's iss is not this server's --jwt-issuer."
+	case errors.Is(err, jwt.ErrTokenInvalidAudience):
+		detail = "The token's aud is not this server's --jwt-audience."
+	case errors.Is(err, jwt.ErrTokenRequiredClaimMissing) && c.ExpiresAt == nil:
 		detail = "The token has no exp. Give it one."
+	case errors.Is(err, jwt.ErrTokenRequiredClaimMissing):
+		detail = "The token needs an iss and an aud."
 	case errors.Is(err, jwt.ErrTokenExpired):
 		detail = "The token has expired. Get a new one."
 	case errors.Is(err, jwt.ErrTokenNotValidYet):
 		detail = "The token's nbf is in the future. Check the clock of whatever signed it."
+	case v.login != nil:
+		detail = "The token is not signed with a key from --jwks-url, nor with the buyer secret and HS256."
 	}
 	return &sale.Error{Code: sale.CodeUnauthorized, Detail: detail}
 }

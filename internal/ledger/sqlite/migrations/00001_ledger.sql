@@ -2,26 +2,30 @@
 -- Times are microseconds since 1970. "sale" is a sale's internal key.
 
 CREATE TABLE ledger (
-    only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
-    probes   INTEGER NOT NULL
+    only_row   INTEGER PRIMARY KEY CHECK (only_row = 1),
+    probes     INTEGER NOT NULL,
+    last_event INTEGER NOT NULL
 ) STRICT;
-INSERT INTO ledger VALUES (1, 0);
+INSERT INTO ledger VALUES (1, 0, 0);
 
 CREATE TABLE sales (
-    sale        INTEGER PRIMARY KEY,
-    id          TEXT NOT NULL UNIQUE,
-    rehearsal   INTEGER NOT NULL,
-    lanes       INTEGER NOT NULL CHECK (lanes BETWEEN 1 AND 64),
-    revision    INTEGER NOT NULL,
-    opens_at    INTEGER NOT NULL,
-    closes_at   INTEGER,
-    time_zone   TEXT NOT NULL,
-    buyer_limit INTEGER NOT NULL CHECK (buyer_limit > 0),
-    paused      INTEGER NOT NULL,
-    title       TEXT NOT NULL,
-    image       TEXT NOT NULL,
-    notice      TEXT NOT NULL,
-    description TEXT NOT NULL
+    sale         INTEGER PRIMARY KEY,
+    id           TEXT NOT NULL UNIQUE,
+    rehearsal    INTEGER NOT NULL,
+    lanes        INTEGER NOT NULL CHECK (lanes BETWEEN 1 AND 64),
+    revision     INTEGER NOT NULL,
+    opens_at     INTEGER NOT NULL,
+    closes_at    INTEGER,
+    time_zone    TEXT NOT NULL,
+    buyer_limit  INTEGER NOT NULL CHECK (buyer_limit > 0),
+    paused       INTEGER NOT NULL,
+    hold_seconds INTEGER NOT NULL,
+    currency     TEXT NOT NULL,
+    checkout_url TEXT NOT NULL,
+    title        TEXT NOT NULL,
+    image        TEXT NOT NULL,
+    notice       TEXT NOT NULL,
+    description  TEXT NOT NULL
 ) STRICT;
 CREATE INDEX sales_by_opening ON sales (opens_at);
 
@@ -34,6 +38,7 @@ CREATE TABLE items (
     item  INTEGER NOT NULL CHECK (item >= 0),
     id    TEXT NOT NULL,
     title TEXT NOT NULL,
+    price INTEGER NOT NULL CHECK (price >= 0),
     total INTEGER NOT NULL CHECK (total >= 0),
     PRIMARY KEY (sale, item)
 ) STRICT, WITHOUT ROWID;
@@ -75,14 +80,50 @@ CREATE TABLE orders (
     buyer       TEXT NOT NULL,
     claim_key   TEXT,
     quantity    INTEGER NOT NULL CHECK (quantity > 0),
+    amount      INTEGER NOT NULL,
+    currency    TEXT NOT NULL,
     created_at  INTEGER NOT NULL,
     status      TEXT NOT NULL,
     buyer_limit INTEGER NOT NULL,
     retired     INTEGER NOT NULL,
-    ended_at    INTEGER
+    ended_at    INTEGER,
+    expires_at  INTEGER,
+    paid_at     INTEGER,
+    payment_ref TEXT NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX orders_by_id ON orders (id);
 CREATE UNIQUE INDEX orders_by_serial ON orders (sale, lane, serial);
 -- The only index with random keys, and so most of an order's cost. It both
 -- finds a buyer's orders and allows one order for each key.
 CREATE UNIQUE INDEX orders_by_buyer ON orders (sale, buyer, claim_key);
+CREATE INDEX orders_by_expiry ON orders (expires_at) WHERE status = 'held';
+
+-- A row has the events of one transaction. They are numbered up to last_number once it has committed.
+CREATE TABLE events (
+    id          INTEGER PRIMARY KEY,
+    last_number INTEGER UNIQUE,
+    happened_at INTEGER NOT NULL,
+    size        INTEGER NOT NULL CHECK (size > 0),
+    changes     TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE webhooks (
+    id          TEXT PRIMARY KEY,
+    url         TEXT NOT NULL,
+    secret      TEXT NOT NULL,
+    created_at  INTEGER NOT NULL,
+    tried_up_to INTEGER NOT NULL,
+    holder      TEXT NOT NULL DEFAULT '',
+    held_until  INTEGER
+) STRICT;
+
+CREATE TABLE webhook_failures (
+    webhook       TEXT NOT NULL,
+    event         INTEGER NOT NULL,
+    attempts      INTEGER NOT NULL,
+    failing_since INTEGER NOT NULL,
+    retry_at      INTEGER,
+    reason        TEXT NOT NULL,
+    PRIMARY KEY (webhook, event)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX webhook_failures_by_retry ON webhook_failures (webhook, retry_at);

@@ -1,0 +1,158 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"dibs/internal/sale"
+)
+
+// The events of one transaction are one row, so they cost a rush almost nothing.
+var eventsTable = Table{Name: "events", Columns: []string{"happened_at", "size", "changes"}}
+
+// numberRows bounds the rows that one transaction numbers.
+const numberRows = 200
+
+// change is a stored event. It has only what can change in an order's life; the
+// rest, and everything personal, is read from the order itself.
+type change struct {
+	Order     string      `json:"o"`
+	Status    sale.Status `json:"s"`
+	Updated   bool        `json:"u,omitzero"`
+	ExpiresAt int64       `json:"e,omitzero"`
+	Paid      bool        `json:"p,omitzero"`
+	HasRef    bool        `json:"r,omitzero"`
+}
+
+func changeOf(e sale.Event) change {
+	c := change{Order: e.Order.ID, Status: e.Order.Status, Updated: e.Updated, Paid: !e.Order.PaidAt.IsZero(), HasRef: e.Order.PaymentRef != ""}
+	if !e.Order.ExpiresAt.IsZero() {
+		c.ExpiresAt = e.Order.ExpiresAt.UnixMicro()
+	}
+	return c
+}
+
+// rewind returns an order as it was just after the change.
+func (c change) rewind(order sale.Order) sale.Order {
+	order.Status, order.ExpiresAt = c.Status, time.Time{}
+	if c.ExpiresAt != 0 {
+		order.ExpiresAt = time.UnixMicro(c.ExpiresAt).UTC()
+	}
+	if !c.Paid {
+		order.PaidAt = time.Time{}
+	}
+	if !c.HasRef {
+		order.PaymentRef = ""
+	}
+	return order
+}
+
+func (s session) writeEvents(at time.Time, events []sale.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	changes := make([]change, len(events))
+	for i, event := range events {
+		changes[i] = changeOf(event)
+	}
+	data, err := json.Marshal(changes)
+	if err != nil {
+		return err
+	}
+	return s.write(eventsTable, Row{micros(at), int64(len(events)), string(data)})
+}
+
+// NumberEvents implements engine.Ledger. Rows become visible in another order
+// than that of their ids, so a cursor goes by numbers that are given under a lock.
+func (l *Ledger) NumberEvents(ctx context.Context) (last int64, err error) {
+	var waiting int64
+	err = l.reader(ctx).each(func(rows *sql.Rows) error { return rows.Scan(&last, &waiting) },
+		`SELECT last_event, (SELECT COUNT(*) FROM events WHERE last_number IS NULL) FROM ledger`)
+	for ; err == nil && waiting > 0; waiting -= numberRows {
+		err = l.write(ctx, func(s session) (err error) {
+			last, err = s.numberEvents()
+			return err
+		})
+	}
+	return last, err
+}
+
+func (s session) numberEvents() (last int64, err error) {
+	if err := s.each(func(rows *sql.Rows) error { return rows.Scan(&last) }, `SELECT last_event FROM ledger`); err != nil {
+		return 0, err
+	}
+	// One order's events are written under one lock, so their ids are in order.
+	numbered, err := collect(s, func(rows *sql.Rows) (Row, error) {
+		var id, size int64
+		err := rows.Scan(&id, &size)
+		last += size
+		return Row{id, last}, err
+	}, `SELECT id, size FROM events WHERE last_number IS NULL ORDER BY id LIMIT ?`, numberRows)
+	if err != nil || len(numbered) == 0 {
+		return last, err
+	}
+	for _, row := range numbered {
+		if err := s.exec(`UPDATE events SET last_number = ? WHERE id = ?`, row[1], row[0]); err != nil {
+			return 0, err
+		}
+	}
+	return last, s.exec(`UPDATE ledger SET last_event = ?`, last)
+}
+
+// Events implements engine.Ledger.
+func (l *Ledger) Events(ctx context.Context, after int64, limit int) ([]sale.Event, error) {
+	s := l.reader(ctx)
+	// The sizes say how many of the rows, which may be large, are needed.
+	end, count := after, 0
+	err := s.each(func(rows *sql.Rows) error {
+		var last, size int64
+		err := rows.Scan(&last, &size)
+		if count < limit {
+			end, count = last, count+int(min(size, last-after))
+		}
+		return err
+	}, `SELECT last_number, size FROM events WHERE last_number > ? ORDER BY last_number LIMIT ?`, after, limit)
+	if err != nil || count == 0 {
+		return nil, err
+	}
+
+	var events []sale.Event
+	var changes []change
+	ids := map[string]bool{}
+	err = s.each(func(rows *sql.Rows) error {
+		var last int64
+		var at time.Time
+		var data []byte
+		var stored []change
+		if err := rows.Scan(&last, (*instant)(&at), &data); err != nil {
+			return err
+		}
+		if err := json.Unmarshal(data, &stored); err != nil {
+			return fmt.Errorf("the events up to %d are damaged: %w", last, err)
+		}
+		for i, c := range stored {
+			if number := last - int64(len(stored)-1-i); number > after && len(events) < limit {
+				events, changes, ids[c.Order] = append(events, sale.Event{Number: number, At: at, Updated: c.Updated}), append(changes, c), true
+			}
+		}
+		return nil
+	}, `SELECT last_number, happened_at, changes FROM events WHERE last_number > ? AND last_number <= ? ORDER BY last_number`, after, end)
+	if err != nil {
+		return nil, err
+	}
+	orders, err := l.OrdersByID(ctx, slices.Collect(maps.Keys(ids)))
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range changes {
+		order := orders[c.Order]
+		order.ID = c.Order // so that the event of an order lost to damage still names it
+		events[i].Order = c.rewind(order)
+	}
+	return events, nil
+}

@@ -1,0 +1,90 @@
+package sale
+
+import "time"
+
+// The rules in this file change an order that Book.Order has returned.
+
+// Payment is the shop's word that money arrived. Both fields may be left out.
+type Payment struct {
+	Ref    string
+	Amount *int64
+}
+
+// Confirm records a payment. The order then either has its units for good, or is due a refund.
+func (b *Book) Confirm(order *Order, p Payment) error {
+	if err := checkText("payment_ref", p.Ref, maxPaymentRef); err != nil {
+		return err
+	}
+	switch {
+	case p.Amount != nil && *p.Amount != order.Amount:
+		return Errorf(CodeConflict, "The order's amount is %d, not %d. Nothing was confirmed; refund this payment.", order.Amount, *p.Amount)
+	case order.PaidAt.IsZero():
+		status := StatusRefundDue
+		if order.Status.Live() || (order.Status == StatusExpired && b.mayRevive(order)) {
+			status = StatusConfirmed
+		}
+		b.update(order, func() {
+			if order.Status == StatusExpired {
+				order.Limit = b.Sale.Limit
+			}
+			order.Status, order.PaidAt, order.PaymentRef, order.ExpiresAt = status, b.Now, p.Ref, time.Time{}
+		})
+	case p.Ref == "" || p.Ref == order.PaymentRef:
+	case order.PaymentRef == "":
+		b.update(order, func() { order.PaymentRef = p.Ref })
+	default:
+		return Errorf(CodeConflict, "The order was paid already, with another payment_ref. Refund this second payment.")
+	}
+	return nil
+}
+
+// mayRevive reports whether an expired order can have units again.
+func (b *Book) mayRevive(order *Order) bool {
+	return b.Sale.checkLimit(b.orders[order.Buyer], order.Quantity) == nil &&
+		b.Stock(b.Sale.ItemIndex(order.Item)).check(order.Quantity) == nil
+}
+
+// Cancel ends a live order, whose units go back on sale or else are retired.
+// For an order that is due a refund, it says that the refund was made.
+func (b *Book) Cancel(order *Order, restock bool) {
+	switch {
+	case order.Status.Live():
+		b.update(order, func() { order.Status, order.Retired, order.EndedAt = StatusCancelled, !restock, b.Now })
+	case order.Status == StatusRefundDue:
+		b.update(order, func() { order.Status = StatusCancelled })
+	}
+}
+
+// GiveUp is a buyer's own cancel, which never touches an order that money depends on.
+func (b *Book) GiveUp(order *Order) error {
+	if order.Status == StatusConfirmed || order.Status == StatusRefundDue {
+		return Errorf(CodeConflict, "This order is %s, so only the seller can cancel it.", order.Status)
+	}
+	b.Cancel(order, true)
+	return nil
+}
+
+// Extend moves the end of a hold.
+func (b *Book) Extend(order *Order, until time.Time) error {
+	if err := cleanTime("expires_at", &until); err != nil {
+		return err
+	}
+	switch {
+	case !until.After(b.Now):
+		return Invalid("expires_at", "must be in the future")
+	case until.Sub(b.Now) > maxHoldSeconds*time.Second:
+		return Invalid("expires_at", "must be within a year from now")
+	case order.Status != StatusHeld:
+		return Errorf(CodeConflict, "This order is %s, and only a held one can be extended.", order.Status)
+	case !until.Equal(order.ExpiresAt):
+		b.update(order, func() { order.ExpiresAt = until })
+	}
+	return nil
+}
+
+// Expire puts the units of a hold back on sale, if its time is up.
+func (b *Book) Expire(order *Order) {
+	if order.Status == StatusHeld && !order.ExpiresAt.After(b.Now) {
+		b.update(order, func() { order.Status, order.EndedAt = StatusExpired, b.Now })
+	}
+}

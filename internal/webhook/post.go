@@ -1,0 +1,124 @@
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"dibs/internal/sale"
+)
+
+const (
+	postTimeout = 15 * time.Second
+	maxReply    = 64 << 10
+	maxReason   = 200
+)
+
+var errForbidden = errors.New("link-local, multicast and cloud metadata addresses are refused")
+
+// metadata lists where clouds serve a machine's credentials outside the link-local ranges.
+var metadata = []netip.Addr{netip.MustParseAddr("100.100.100.200"), netip.MustParseAddr("fd00:ec2::254")}
+
+// forbidden allows loopback and private addresses, which is where a shop's receiver often is.
+func forbidden(ip netip.Addr) bool {
+	ip = ip.Unmap().WithZone("")
+	return ip.IsLinkLocalUnicast() || ip.IsMulticast() || slices.Contains(metadata, ip)
+}
+
+func checkURL(address string) error {
+	u, err := sale.ParseURL("url", address)
+	if err != nil {
+		return err
+	}
+	if ip, err := netip.ParseAddr(u.Hostname()); err == nil && forbidden(ip) {
+		return sale.Invalid("url", "cannot be used: %v", errForbidden)
+	}
+	return nil
+}
+
+// checkDial sees the address that a name resolved to, just before each connection.
+func checkDial(_, address string, _ syscall.RawConn) error {
+	if target, err := netip.ParseAddrPort(address); err != nil || forbidden(target.Addr()) {
+		return errForbidden
+	}
+	return nil
+}
+
+func newClient() *http.Client {
+	return &http.Client{
+		Timeout:       postTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		// No proxy, which would connect in our place and so escape the check.
+		Transport: &http.Transport{
+			DialContext:            (&net.Dialer{Control: checkDial, Timeout: postTimeout}).DialContext,
+			TLSHandshakeTimeout:    postTimeout,
+			MaxIdleConnsPerHost:    atOnce,
+			IdleConnTimeout:        time.Minute,
+			MaxResponseHeaderBytes: maxReply,
+			DisableCompression:     true,
+		},
+	}
+}
+
+// post makes one attempt. Its error is short, and free of the URL, which may hold a secret.
+func (s *sender) post(ctx context.Context, event sale.Event) (retryAfter time.Duration, err error) {
+	req, err := s.request(ctx, event)
+	if err != nil {
+		return 0, err
+	}
+	resp, err := s.client.Do(req)
+	if failure, ok := errors.AsType[*url.Error](err); ok && failure.Timeout() {
+		return 0, fmt.Errorf("no answer within %v", postTimeout)
+	} else if ok {
+		quoted := strconv.QuoteToASCII(failure.Err.Error()) // it may repeat the receiver's bytes
+		return 0, errors.New(quoted[1:min(len(quoted)-1, maxReason)])
+	} else if err != nil {
+		return 0, err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	_, _ = io.CopyN(io.Discard, resp.Body, maxReply) // so that the connection can be used again
+	if resp.StatusCode/100 == 2 {
+		return 0, nil
+	}
+	seconds, _ := strconv.ParseInt(resp.Header.Get("Retry-After"), 10, 32)
+	return time.Duration(seconds) * time.Second, fmt.Errorf("the receiver answered %d", resp.StatusCode)
+}
+
+func (s *sender) request(ctx context.Context, event sale.Event) (*http.Request, error) {
+	body, err := s.Encode(event)
+	if err != nil {
+		return nil, err
+	}
+	signer, err := standardwebhooks.NewWebhook(s.to.Secret)
+	if err != nil {
+		return nil, err
+	}
+	// The receiver compares the timestamp with its own clock, so it is this machine's and not the ledger's.
+	id, now := strconv.FormatInt(event.Number, 10), time.Now()
+	signature, err := signer.Sign(id, now, body)
+	if err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.to.URL, bytes.NewReader(body))
+	if err != nil {
+		return nil, errors.New("the stored address is damaged")
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "Dibs")
+	req.Header.Set(standardwebhooks.HeaderWebhookID, id)
+	req.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	req.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	return req, nil
+}
