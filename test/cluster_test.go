@@ -1,6 +1,7 @@
 package test
 
 import (
+	"cmp"
 	"log/slog"
 	"path/filepath"
 	"sync/atomic"
@@ -16,6 +17,8 @@ import (
 type setup struct {
 	// processes runs the real program, and so the real clock.
 	processes bool
+	// tick replaces the short time between looks for background work.
+	tick time.Duration
 	// configure adjusts a node that runs in this process.
 	configure func(*app.Config)
 }
@@ -84,7 +87,7 @@ func (c *cluster) startNode() *node {
 		return n
 	}
 	cfg := app.Config{
-		Listen: "127.0.0.1:0", Storage: c.storage, Clock: c.clock.Now,
+		Listen: "127.0.0.1:0", Storage: c.storage, Clock: c.clock.Now, Tick: cmp.Or(c.tick, 5*time.Millisecond),
 		Secrets: app.Secrets{AdminKey: rig.AdminKey, BuyerSecret: rig.BuyerSecret},
 		Log:     slog.New(slog.NewTextHandler(c.t.Output(), nil)),
 	}

@@ -1,6 +1,7 @@
 package test
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -10,6 +11,7 @@ type model struct {
 	now, opens, closes time.Time
 	paused             bool
 	limit              int64
+	hold               time.Duration
 	total              map[string]int64 // by item
 	orders             []*modelOrder
 }
@@ -17,10 +19,12 @@ type model struct {
 type modelOrder struct {
 	id, buyer, item, key, status string
 	quantity                     int64
-	retired                      bool
+	retired, paid                bool
+	ref                          string
+	expires                      time.Time
 }
 
-func (o *modelOrder) live() bool { return o.status == "confirmed" }
+func (o *modelOrder) live() bool { return o.status == "held" || o.status == "confirmed" }
 
 // units adds up the orders that match.
 func (m *model) units(match func(*modelOrder) bool) (sum int64) {
@@ -79,7 +83,9 @@ func (m *model) claim(wish modelOrder, assigned bool) (string, *modelOrder) {
 	case left < wish.quantity:
 		return "409 not_enough", nil
 	}
-	wish.status = "confirmed"
+	if wish.status = "confirmed"; m.hold > 0 && !assigned {
+		wish.status, wish.expires = "held", m.now.Add(m.hold)
+	}
 	m.orders = append(m.orders, &wish)
 	return "201", &wish
 }
@@ -87,6 +93,58 @@ func (m *model) claim(wish modelOrder, assigned bool) (string, *modelOrder) {
 func (m *model) cancel(o *modelOrder, restock bool) {
 	if o.live() {
 		o.status, o.retired = "cancelled", !restock
+	} else if o.status == "refund_due" {
+		o.status = "cancelled"
+	}
+}
+
+func (m *model) giveUp(o *modelOrder, buyer string) string {
+	switch {
+	case buyer != o.buyer:
+		return "404 not_found"
+	case o.status == "confirmed" || o.status == "refund_due":
+		return "409 conflict"
+	}
+	m.cancel(o, true)
+	return "200"
+}
+
+// price is that of every item.
+const price = 700
+
+func (m *model) confirm(o *modelOrder, ref string, amount int64) string {
+	if amount != price*o.quantity || (ref != "" && o.ref != "" && ref != o.ref) {
+		return "409 conflict"
+	}
+	if !o.paid {
+		fits := m.available(o.item) >= o.quantity && m.owned(o.buyer)+o.quantity <= m.limit
+		if o.live() || (o.status == "expired" && fits) {
+			o.status = "confirmed"
+		} else {
+			o.status = "refund_due"
+		}
+	}
+	o.paid, o.ref, o.expires = true, cmp.Or(o.ref, ref), time.Time{}
+	return "200"
+}
+
+func (m *model) extend(o *modelOrder, by time.Duration) string {
+	switch {
+	case by <= 0:
+		return "422 invalid"
+	case o.status != "held":
+		return "409 conflict"
+	}
+	o.expires = m.now.Add(by)
+	return "200"
+}
+
+func (m *model) pass(d time.Duration) {
+	m.now = m.now.Add(d)
+	for _, o := range m.orders {
+		if o.status == "held" && !o.expires.After(m.now) {
+			o.status = "expired"
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"dibs/internal/client"
+	"dibs/internal/rig"
 )
 
 var (
@@ -20,23 +21,24 @@ var (
 )
 
 func TestRandomHistoriesMatchTheModel(t *testing.T) {
-	c, sales := start(t, setup{}), 0
+	c, sales, cursor := start(t, setup{}), 0, ""
 	rapid.Check(t, func(t *rapid.T) {
 		sales++
 		h := &history{c: c, sale: fmt.Sprint("sale-", sales), model: model{
 			now: c.clock.Now(), opens: c.clock.Now(),
-			limit: rapid.Int64Range(1, 4).Draw(t, "limit"),
+			limit: rapid.Int64Range(1, 4).Draw(t, "limit"), hold: time.Minute,
 			total: map[string]int64{"shoe": rapid.Int64Range(0, 8).Draw(t, "shoes"), "hat": 3},
 		}}
 		h.expect(t, "201", c.admin(http.MethodPost, "/sales", c.saleJSON(h.sale, 0,
-			fmt.Sprintf(`"opens_at": %s, "limit": %d`, c.clock.in(0), h.limit),
-			fmt.Sprintf(`"items": [{"id": "shoe", "stock": %d}, {"id": "hat", "stock": 3}]`, h.total["shoe"]))))
+			fmt.Sprintf(`"opens_at": %s, "limit": %d, "hold_seconds": 60, "currency": "EUR"`, c.clock.in(0), h.limit),
+			fmt.Sprintf(`"items": [{"id": "shoe", "stock": %d, "price": %d}, {"id": "hat", "stock": 3, "price": %[2]d}]`, h.total["shoe"], price))))
 		t.Repeat(map[string]func(*rapid.T){
 			"claim": h.claim, "claim again": h.claim, "claim once more": h.claim, "assign": h.assign,
 			"cancel": h.cancel, "restock": h.restock, "edit": h.edit, "wait": h.wait, "me": h.me, "restart": h.restart,
+			"confirm": h.confirm, "extend": h.extend, "give up": h.giveUp,
 			"": h.checkCounts,
 		})
-		h.checkOrders(t)
+		h.checkOrders(t, &cursor)
 	})
 }
 
@@ -58,7 +60,8 @@ func (h *history) expect(t *rapid.T, want string, reply client.Reply) {
 func (h *history) match(t *rapid.T, want *modelOrder, got client.Order) {
 	t.Helper()
 	want.id = cmp.Or(want.id, got.ID)
-	if got.ID != want.id || got.Buyer != want.buyer || got.Item != want.item || got.Quantity != want.quantity || got.Status != want.status {
+	if got.ID != want.id || got.Buyer != want.buyer || got.Item != want.item || got.Quantity != want.quantity || got.Status != want.status ||
+		got.Amount != price*want.quantity || !got.ExpiresAt.Equal(want.expires) || got.PaidAt.IsZero() == want.paid || got.PaymentRef != want.ref {
 		t.Fatalf("got %+v, want %+v", got, *want)
 	}
 }
@@ -107,9 +110,30 @@ func (h *history) assign(t *rapid.T) {
 
 func (h *history) cancel(t *rapid.T) {
 	order, restock := h.someOrder(t), rapid.Bool().Draw(t, "restock")
-	reply := h.c.admin(http.MethodPost, "/orders/"+order.id+"/cancel", fmt.Sprintf(`{"restock": %t}`, restock))
 	h.model.cancel(order, restock)
-	h.match(t, order, decode[client.Order](h.c, reply))
+	h.change(t, order, "200", orderRequest(order.id, "cancel", fmt.Sprintf(`{"restock": %t}`, restock)))
+}
+
+func (h *history) giveUp(t *rapid.T) {
+	order, buyer := h.someOrder(t), someBuyer.Draw(t, "buyer")
+	h.change(t, order, h.model.giveUp(order, buyer), client.Request{Method: http.MethodPost, Path: "/v1/orders/" + order.id + "/cancel", Bearer: bearer(buyer)})
+}
+
+func (h *history) confirm(t *rapid.T) {
+	order, ref := h.someOrder(t), rapid.SampledFrom([]string{"p1", "p2", ""}).Draw(t, "ref")
+	amount := price*order.quantity + rapid.SampledFrom([]int64{0, 0, 0, 1}).Draw(t, "too much")
+	h.change(t, order, h.model.confirm(order, ref, amount), orderRequest(order.id, "confirm", fmt.Sprintf(`{"payment_ref": %q, "amount": %d}`, ref, amount)))
+}
+
+func (h *history) extend(t *rapid.T) {
+	order, by := h.someOrder(t), rapid.SampledFrom([]time.Duration{2 * time.Minute, time.Second, 0}).Draw(t, "by")
+	h.change(t, order, h.model.extend(order, by), orderRequest(order.id, "extend", `{"expires_at": `+h.c.clock.in(by)+`}`))
+}
+
+// change sends a request about an order, which the model has already answered.
+func (h *history) change(t *rapid.T, order *modelOrder, want string, request client.Request) {
+	h.expect(t, want, h.c.do(request))
+	h.match(t, order, h.c.order(order.id))
 }
 
 func (h *history) restock(t *rapid.T) {
@@ -120,6 +144,7 @@ func (h *history) restock(t *rapid.T) {
 func (h *history) edit(t *rapid.T) {
 	// Most edits leave the sale open, or little else would happen.
 	h.limit, h.paused, h.opens, h.closes = rapid.Int64Range(1, 4).Draw(t, "limit"), false, h.now.Add(-time.Hour), time.Time{}
+	h.hold = rapid.SampledFrom([]time.Duration{time.Minute, time.Second, 0}).Draw(t, "hold")
 	closes := "null"
 	switch rapid.IntRange(0, 7).Draw(t, "window") {
 	case 5:
@@ -130,12 +155,19 @@ func (h *history) edit(t *rapid.T) {
 		h.closes, closes = h.now.Add(time.Minute), h.c.clock.in(time.Minute)
 	}
 	h.expect(t, "200", h.c.admin(http.MethodPatch, "/sales/"+h.sale, fmt.Sprintf(
-		`{"limit": %d, "paused": %t, "opens_at": %s, "closes_at": %s}`, h.limit, h.paused, h.c.clock.in(h.opens.Sub(h.now)), closes)))
+		`{"limit": %d, "paused": %t, "opens_at": %s, "closes_at": %s, "hold_seconds": %.0f}`,
+		h.limit, h.paused, h.c.clock.in(h.opens.Sub(h.now)), closes, h.hold.Seconds())))
 }
 
 func (h *history) wait(t *rapid.T) {
-	h.c.clock.advance(rapid.SampledFrom([]time.Duration{time.Second, 59 * time.Second, time.Minute}).Draw(t, "time"))
-	h.now = h.c.clock.Now()
+	d := rapid.SampledFrom([]time.Duration{time.Minute, time.Second, 59 * time.Second}).Draw(t, "time")
+	h.c.clock.advance(d)
+	h.pass(d)
+	held := h.units(func(o *modelOrder) bool { return o.status == "held" })
+	rig.Await(h.c.t, "the holds have lapsed", func() bool {
+		items := h.items()
+		return items[0].Held+items[1].Held <= held
+	})
 }
 
 func (h *history) me(t *rapid.T) {
@@ -150,10 +182,15 @@ func (h *history) restart(t *rapid.T) {
 	h.c.restart()
 }
 
+func (h *history) items() []client.Item {
+	return decode[client.Sale](h.c, h.c.admin(http.MethodGet, "/sales/"+h.sale, "")).Items
+}
+
 func (h *history) checkCounts(t *rapid.T) {
-	for _, got := range decode[client.Sale](h.c, h.c.admin(http.MethodGet, "/sales/"+h.sale, "")).Items {
+	for _, got := range h.items() {
 		want := client.Item{
 			ID: got.ID, Total: h.total[got.ID], Available: h.available(got.ID),
+			Held:      h.units(func(o *modelOrder) bool { return o.item == got.ID && o.status == "held" }),
 			Confirmed: h.units(func(o *modelOrder) bool { return o.item == got.ID && o.status == "confirmed" }),
 			Retired:   h.units(func(o *modelOrder) bool { return o.item == got.ID && o.retired }),
 		}
@@ -163,12 +200,19 @@ func (h *history) checkCounts(t *rapid.T) {
 	}
 }
 
-func (h *history) checkOrders(t *rapid.T) {
+func (h *history) checkOrders(t *rapid.T, cursor *string) {
 	stored, err := h.c.next().Orders(t.Context(), h.sale)
 	if err != nil || len(stored) != len(h.orders) {
 		t.Fatalf("got %d orders and %v, want %d", len(stored), err, len(h.orders))
 	}
+	latest := map[string]client.Order{}
+	for _, event := range h.c.follow(cursor) {
+		latest[event.Order.ID] = event.Order
+	}
 	for _, got := range stored {
+		if latest[got.ID] != got {
+			t.Fatalf("the feed ends with %+v, but the order is %+v", latest[got.ID], got)
+		}
 		h.match(t, h.orders[slices.IndexFunc(h.orders, func(o *modelOrder) bool { return o.id == got.ID })], got)
 	}
 	if audit, err := h.c.next().Audit(t.Context(), h.sale); err != nil || !audit.OK {

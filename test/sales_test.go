@@ -27,12 +27,14 @@ func TestASaleReadsBackAsWritten(t *testing.T) {
 	c.expect("201", c.admin(http.MethodPost, "/sales", `{
 		"id": "drop", "title": "春季 <b>drop</b>", "description": "Two\nlines", "image": "https://shop.example/a.png",
 		"opens_at": "2127-03-01T12:00:00+08:00", "closes_at": "2127-03-02T00:00:00Z", "time_zone": "Asia/Shanghai",
-		"limit": 2, "notice": "Soon", "items": [{"id": "size-42", "title": "Size 42", "stock": 500}]}`))
+		"hold_seconds": 600, "currency": "CNY", "checkout_url": "https://shop.example/pay/{order}",
+		"limit": 2, "notice": "Soon", "items": [{"id": "size-42", "title": "Size 42", "price": 129900, "stock": 500}]}`))
 	c.restart()
 	const facts = `"id": "drop", "title": "春季 <b>drop</b>", "description": "Two\nlines", "image": "https://shop.example/a.png",
 		"opens_at": "2127-03-01T04:00:00Z", "closes_at": "2127-03-02T00:00:00Z", "time_zone": "Asia/Shanghai",
+		"hold_seconds": 600, "currency": "CNY", "checkout_url": "https://shop.example/pay/{order}",
 		"limit": 2, "paused": false, "notice": "Soon", "rehearsal": false`
-	const item = `"id": "size-42", "title": "Size 42"`
+	const item = `"id": "size-42", "title": "Size 42", "price": 129900`
 	c.expectJSON(`{`+facts+`, "items": [{`+item+`}]}`, c.get("/v1/sales/drop"))
 	c.expectJSON(`{`+facts+`, "items": [{`+item+`, "total": 500, "available": 500, "held": 0, "confirmed": 0, "retired": 0}]}`,
 		c.admin(http.MethodGet, "/sales/drop", ""))
