@@ -30,7 +30,7 @@ func (b *bench) core(ctx context.Context) error {
 	recipe := &subject{name: "One transaction per order, MariaDB", run: func() (sample, error) { return b.recipe(ctx, rig.MariaDB, crowd) }}
 	orders := &subject{name: "Dibs, orders on an empty ledger", run: func() (sample, error) {
 		return b.onNewNode(ctx, func(n *node) (sample, error) {
-			if err := n.open(ctx, plenty); err != nil {
+			if err := n.open(ctx, plenty, "", ""); err != nil {
 				return sample{}, err
 			}
 			return b.orders(ctx, n, crowd)
@@ -55,19 +55,24 @@ func (b *bench) core(ctx context.Context) error {
 	return nil
 }
 
-// fill sells over HTTP until the ledger in dir has enough orders, and returns the last run.
+// fill puts the stored orders into the ledger in dir.
 func (b *bench) fill(ctx context.Context, dir string) (last sample, err error) {
 	n, err := b.startNode(ctx, dir)
 	if err != nil {
 		return last, err
 	}
 	defer n.Stop()
-	if err := n.open(ctx, plenty); err != nil {
+	if err := n.open(ctx, plenty, "", ""); err != nil {
 		return last, err
 	}
+	return b.sellUpTo(ctx, n, b.Stored)
+}
+
+// sellUpTo sells over HTTP until a node has enough orders, and returns the last run.
+func (b *bench) sellUpTo(ctx context.Context, n *node, orders int64) (last sample, err error) {
 	for {
 		sold, err := n.sold(ctx)
-		if err != nil || sold >= b.Stored {
+		if err != nil || sold >= orders {
 			return last, err
 		}
 		if last, err = b.newOrders(ctx, n); err != nil {

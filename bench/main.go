@@ -24,7 +24,7 @@ type commands struct {
 }
 
 type runCommand struct {
-	Suites      []string `arg:"" optional:"" enum:"core" help:"Suites to run, of ${enum}; all by default."`
+	Suites      []string `arg:"" optional:"" enum:"core,holds" help:"Suites to run, of ${enum}; all by default."`
 	Seconds     int      `default:"10" help:"Length of each run."`
 	Runs        int      `default:"3" help:"Runs of each subject; the median counts."`
 	Connections int      `default:"256" help:"Connections that wrk keeps busy."`
@@ -68,7 +68,7 @@ func (c *runCommand) Run(ctx context.Context) (err error) {
 	for _, suite := range []struct {
 		name string
 		run  func(context.Context) error
-	}{{"core", b.core}} {
+	}{{"core", b.core}, {"holds", b.holds}} {
 		if len(c.Suites) == 0 || slices.Contains(c.Suites, suite.name) {
 			fmt.Printf("\n## %s: %d connections, median of %d runs of %d s, %d cores\n\n", suite.name, c.Connections, c.Runs, c.Seconds, runtime.NumCPU())
 			if err := suite.run(ctx); err != nil {

@@ -18,16 +18,18 @@ const plenty = 1_000_000_000
 // node is a dibs serve with default settings.
 type node struct {
 	*rig.Server
-	api *client.Client
+	api  *client.Client
+	data string
 }
 
 func (b *bench) startNode(ctx context.Context, dir string, args ...string) (*node, error) {
-	server, err := rig.Serve(ctx, dir, b.dibs, append([]string{"serve", "--data", filepath.Join(dir, "dibs")}, args...)...)
+	data := filepath.Join(dir, "dibs")
+	server, err := rig.Serve(ctx, dir, b.dibs, append([]string{"serve", "--data", data}, args...)...)
 	if err != nil {
 		return nil, err
 	}
 	api, err := client.New(server.URL, rig.AdminKey, 1)
-	return &node{server, api}, err
+	return &node{server, api, data}, err
 }
 
 // onNewNode measures something on a node with an empty ledger.
@@ -44,19 +46,26 @@ func (b *bench) onNewNode(ctx context.Context, measure func(*node) (sample, erro
 	return measure(n)
 }
 
-func (n *node) open(ctx context.Context, stock int) error {
+// open makes the sale. Further fields of it, and of its item, each end with a comma.
+func (n *node) open(ctx context.Context, stock int, saleFields, itemFields string) error {
 	_, err := n.api.CreateSale(ctx, fmt.Sprintf(
-		`{"id": %q, "title": "Benchmark", "opens_at": "2020-01-01T00:00:00Z", "items": [{"id": "unit", "stock": %d}]}`, saleID, stock))
+		`{%s "id": %q, "title": "Benchmark", "opens_at": "2020-01-01T00:00:00Z", "items": [{%s "id": "unit", "stock": %d}]}`,
+		saleFields, saleID, itemFields, stock))
 	return err
+}
+
+func (n *node) item(ctx context.Context) (client.Item, error) {
+	s, err := n.api.Sale(ctx, saleID)
+	if err != nil {
+		return client.Item{}, err
+	}
+	return s.Items[0], nil
 }
 
 // sold counts the units in live orders.
 func (n *node) sold(ctx context.Context) (int64, error) {
-	s, err := n.api.Sale(ctx, saleID)
-	if err != nil {
-		return 0, err
-	}
-	return s.Items[0].Confirmed + s.Items[0].Held, nil
+	item, err := n.item(ctx)
+	return item.Confirmed + item.Held, err
 }
 
 // orders measures a rush in which everybody wins, and checks that each answer was a stored order.
@@ -83,7 +92,7 @@ func (b *bench) orders(ctx context.Context, n *node, crowd string) (sample, erro
 // soldOut sells 1,000 units, and then measures a rush of buyers who come too late.
 func (b *bench) soldOut(ctx context.Context, n *node, crowd string) (sample, error) {
 	const stock = 1000
-	if err := n.open(ctx, stock); err != nil {
+	if err := n.open(ctx, stock, "", ""); err != nil {
 		return sample{}, err
 	}
 	var last client.Reply

@@ -39,17 +39,19 @@ type load struct {
 	RanOut          int `json:"ran_out"`
 }
 
+type request struct{ path, bearer, body string }
+
 // script writes a file of requests for wrk.
-func (b *bench) script(count int, request func(n int) (path, bearer string, err error)) (string, error) {
+func (b *bench) script(count int, next func(n int) (request, error)) (string, error) {
 	file, err := os.CreateTemp(b.dir, "requests-")
 	if err != nil {
 		return "", err
 	}
 	out := bufio.NewWriter(file)
 	for n := 0; n < count && err == nil; n++ {
-		var path, bearer string
-		if path, bearer, err = request(n); err == nil {
-			_, err = fmt.Fprintln(out, path, bearer)
+		var r request
+		if r, err = next(n); err == nil {
+			_, err = fmt.Fprintln(out, r.path, r.bearer, r.body)
 		}
 	}
 	// Synced, so that writing it back does not slow the commits that are measured.
@@ -63,9 +65,9 @@ func newBuyer() (string, error) {
 
 // crowd writes one claim each for buyers who have never claimed.
 func (b *bench) crowd(count int) (string, error) {
-	return b.script(count, func(int) (string, string, error) {
+	return b.script(count, func(int) (request, error) {
 		bearer, err := newBuyer()
-		return claimsPath, bearer, err
+		return request{path: claimsPath, bearer: bearer}, err
 	})
 }
 
@@ -74,14 +76,14 @@ func (b *bench) fullCrowd() (string, error) {
 	return b.crowd(b.Seconds * buyersPerSecond * max(1, runtime.NumCPU()/2))
 }
 
-// send runs wrk for one run, or until the requests run out.
-func (b *bench) send(ctx context.Context, url, requests string, connections int) (load, error) {
+// send runs wrk. No request is sent twice.
+func (b *bench) send(ctx context.Context, url, requests string, connections, seconds int) (load, error) {
 	script := filepath.Join(b.dir, "load.lua")
 	if err := os.WriteFile(script, loadScript, 0o600); err != nil {
 		return load{}, err
 	}
 	out, err := exec.CommandContext(ctx, b.wrk, "--threads", "1", "--connections", strconv.Itoa(connections),
-		"--duration", strconv.Itoa(b.Seconds), "--timeout", "60", "--script", script, url, "--", requests).CombinedOutput()
+		"--duration", strconv.Itoa(seconds), "--timeout", "60", "--script", script, url, "--", requests).CombinedOutput()
 	_, line, found := bytes.Cut(out, []byte("RESULT "))
 	if err != nil || !found {
 		return load{}, errors.Join(fmt.Errorf("wrk failed: %s", out), err)
@@ -93,14 +95,13 @@ func (b *bench) send(ctx context.Context, url, requests string, connections int)
 	if l.Failed > 0 || l.Answers == 0 {
 		return load{}, fmt.Errorf("%d requests were answered and %d failed", l.Answers, l.Failed)
 	}
+	if l.RanOut > 0 {
+		return load{}, errors.New("the run used up its requests")
+	}
 	return l, nil
 }
 
 // rush is a run in which every request must be a new buyer.
 func (b *bench) rush(ctx context.Context, url, crowd string) (load, error) {
-	l, err := b.send(ctx, url, crowd, b.Connections)
-	if err == nil && l.RanOut > 0 {
-		err = errors.New("the run used up its buyers; raise buyersPerSecond")
-	}
-	return l, err
+	return b.send(ctx, url, crowd, b.Connections, b.Seconds)
 }
