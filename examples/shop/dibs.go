@@ -77,12 +77,12 @@ func (d dibs) cancel(ctx context.Context, id string) error {
 func call[T any](ctx context.Context, method, address, bearer string, body []byte) (result T, err error) {
 	client := http.Client{Timeout: 20 * time.Second}
 	for {
-		req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+		req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body)) //nolint:gosec // the host is the shop's own setting
 		if err != nil {
 			return result, err
 		}
 		req.Header.Set("Authorization", "Bearer "+bearer)
-		if resp, err := client.Do(req); err == nil {
+		if resp, err := client.Do(req); err == nil { //nolint:gosec // the same
 			var refusal problem
 			switch status := resp.StatusCode; {
 			case status == http.StatusAccepted, status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
