@@ -5,13 +5,15 @@ import (
 	"database/sql"
 	"fmt"
 	"net/http"
+	"net/url"
+	"strconv"
 	"strings"
 
 	"dibs/internal/rig"
 )
 
-// recipePool is the pool size at which the recipe was fastest, of 4 to 128.
-const recipePool = 32
+// recipePool is the pool size at which the recipe was fastest, of 2 to 128.
+var recipePool = map[rig.Kind]int{rig.MySQL: 32, rig.PostgreSQL: 4}
 
 func listen(ctx context.Context, address string, claim http.HandlerFunc) error {
 	mux := http.NewServeMux()
@@ -38,15 +40,19 @@ func (c *fixedCommand) Run(ctx context.Context) error {
 }
 
 // recipeCommand is the usual recipe: one transaction for each order, on a hot row.
-type recipeCommand struct{ Listen, Driver, DSN string }
+type recipeCommand struct {
+	Listen string
+	DB     *url.URL
+	Pool   int
+}
 
 func (c *recipeCommand) Run(ctx context.Context) error {
-	db, err := sql.Open(c.Driver, c.DSN)
+	db, err := rig.OpenSQL(*c.DB)
 	if err != nil {
 		return err
 	}
-	db.SetMaxOpenConns(recipePool)
-	db.SetMaxIdleConns(recipePool)
+	db.SetMaxOpenConns(c.Pool)
+	db.SetMaxIdleConns(c.Pool)
 	for _, statement := range []string{
 		`DROP TABLE IF EXISTS recipe_orders`,
 		`DROP TABLE IF EXISTS recipe_items`,
@@ -58,10 +64,14 @@ func (c *recipeCommand) Run(ctx context.Context) error {
 			return err
 		}
 	}
+	insert := `INSERT INTO recipe_orders (item, buyer) VALUES (1, ?)`
+	if c.DB.Scheme == string(rig.PostgreSQL) {
+		insert = strings.Replace(insert, "?", "$1", 1)
+	}
 	return listen(ctx, c.Listen, func(w http.ResponseWriter, r *http.Request) {
 		// The token is not checked: a piece of its signature stands for the buyer.
 		header := r.Header.Get("Authorization")
-		switch won, err := placeOrder(db, header[strings.LastIndexByte(header, '.')+1:][:16]); {
+		switch won, err := placeOrder(db, insert, header[strings.LastIndexByte(header, '.')+1:][:16]); {
 		case err != nil:
 			answer(w, http.StatusInternalServerError, `{"code":"unavailable"}`)
 		case won:
@@ -72,7 +82,7 @@ func (c *recipeCommand) Run(ctx context.Context) error {
 	})
 }
 
-func placeOrder(db *sql.DB, buyer string) (bool, error) {
+func placeOrder(db *sql.DB, insert, buyer string) (bool, error) {
 	tx, err := db.Begin()
 	if err != nil {
 		return false, err
@@ -85,7 +95,7 @@ func placeOrder(db *sql.DB, buyer string) (bool, error) {
 	if n, err := result.RowsAffected(); err != nil || n == 0 {
 		return false, err
 	}
-	if _, err := tx.Exec(`INSERT INTO recipe_orders (item, buyer) VALUES (1, ?)`, buyer); err != nil {
+	if _, err := tx.Exec(insert, buyer); err != nil {
 		return false, err
 	}
 	return true, tx.Commit()
@@ -105,17 +115,13 @@ func (b *bench) fixedReply(ctx context.Context, crowd string) (sample, error) {
 }
 
 // recipe measures the recipe on a server of its own, which is stopped before anything else runs.
-func (b *bench) recipe(ctx context.Context, start func(context.Context, string) (*rig.Database, error), crowd string) (sample, error) {
-	dir, err := b.folder()
+func (b *bench) recipe(ctx context.Context, kind rig.Kind, crowd string) (sample, error) {
+	db, err := kind.Start(ctx)
 	if err != nil {
 		return sample{}, err
 	}
-	db, err := start(ctx, dir)
-	if err != nil {
-		return sample{}, err
-	}
-	defer db.Stop()
-	server, err := rig.Serve(ctx, dir, b.self, "recipe", "--driver", db.Driver, "--dsn", db.DSN)
+	defer db.Remove()
+	server, err := rig.Serve(ctx, b.dir, b.self, "recipe", "--db", db.URL.String(), "--pool", strconv.Itoa(recipePool[kind]))
 	if err != nil {
 		return sample{}, err
 	}

@@ -27,14 +27,9 @@ func (b *bench) core(ctx context.Context) error {
 	soldOut := &subject{name: "Dibs, sold out", run: func() (sample, error) {
 		return b.onNewNode(ctx, func(n *node) (sample, error) { return b.soldOut(ctx, n, crowd) })
 	}}
-	recipe := &subject{name: "One transaction per order, MariaDB", run: func() (sample, error) { return b.recipe(ctx, rig.MariaDB, crowd) }}
+	recipe := &subject{name: "One transaction per order, MariaDB", run: func() (sample, error) { return b.recipe(ctx, rig.MySQL, crowd) }}
 	orders := &subject{name: "Dibs, orders on an empty ledger", run: func() (sample, error) {
-		return b.onNewNode(ctx, func(n *node) (sample, error) {
-			if err := n.open(ctx, plenty, "", ""); err != nil {
-				return sample{}, err
-			}
-			return b.orders(ctx, n, crowd)
-		})
+		return b.onNewNode(ctx, func(n *node) (sample, error) { return b.firstOrders(ctx, n, crowd) })
 	}}
 	stored := &subject{name: fmt.Sprintf("Dibs, orders with %d in the sale", b.Stored), run: func() (sample, error) {
 		n, err := b.startNode(ctx, full)

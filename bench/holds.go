@@ -38,7 +38,7 @@ func (b *bench) holds(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	recipe := &subject{name: "One transaction per order, MariaDB", run: func() (sample, error) { return b.recipe(ctx, rig.MariaDB, crowd) }}
+	recipe := &subject{name: "One transaction per order, MariaDB", run: func() (sample, error) { return b.recipe(ctx, rig.MySQL, crowd) }}
 	held := &subject{name: "Dibs, held orders", run: onPaidSale(func(n *node) (sample, error) { return b.orders(ctx, n, crowd) })}
 	confirmed := &subject{name: "Dibs, confirmations", run: onPaidSale(func(n *node) (sample, error) { return b.confirmations(ctx, n, crowd) })}
 	lapsed := &subject{name: "Dibs, lapsed holds (times are of claims meanwhile)", run: onPaidSale(func(n *node) (sample, error) { return b.lapse(ctx, n) })}
@@ -103,7 +103,7 @@ func (b *bench) lapse(ctx context.Context, n *node) (sample, error) {
 		return sample{}, err
 	}
 	end := time.Now().Add(4 * time.Second)
-	_, err = db.ExecContext(ctx, `UPDATE orders SET expires_at = ? WHERE serial <= ?`, end.UnixMicro(), lapsing)
+	_, err = db.ExecContext(ctx, `UPDATE dibs_orders SET expires_at = ? WHERE serial <= ?`, end.UnixMicro(), lapsing)
 	if err = errors.Join(err, db.Close()); err != nil {
 		return sample{}, err
 	}

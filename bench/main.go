@@ -24,7 +24,7 @@ type commands struct {
 }
 
 type runCommand struct {
-	Suites      []string `arg:"" optional:"" enum:"core,holds" help:"Suites to run, of ${enum}; all by default."`
+	Suites      []string `arg:"" optional:"" enum:"core,holds,servers,lanes" help:"Suites to run, of ${enum}; all by default."`
 	Seconds     int      `default:"10" help:"Length of each run."`
 	Runs        int      `default:"3" help:"Runs of each subject; the median counts."`
 	Connections int      `default:"256" help:"Connections that wrk keeps busy."`
@@ -62,13 +62,16 @@ func (c *runCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	if err := os.WriteFile(b.loadScript(), loadScript, 0o600); err != nil {
+		return err
+	}
 	if b.dibs, err = rig.Build(ctx, "dibs/cmd/dibs", b.dir); err != nil {
 		return err
 	}
 	for _, suite := range []struct {
 		name string
 		run  func(context.Context) error
-	}{{"core", b.core}, {"holds", b.holds}} {
+	}{{"core", b.core}, {"holds", b.holds}, {"servers", b.servers}, {"lanes", b.lanes}} {
 		if len(c.Suites) == 0 || slices.Contains(c.Suites, suite.name) {
 			fmt.Printf("\n## %s: %d connections, median of %d runs of %d s, %d cores\n\n", suite.name, c.Connections, c.Runs, c.Seconds, runtime.NumCPU())
 			if err := suite.run(ctx); err != nil {

@@ -82,11 +82,26 @@ func (b *bench) orders(ctx context.Context, n *node, crowd string) (sample, erro
 	if err != nil {
 		return sample{}, err
 	}
-	// After 2 s a claim is answered "queued", which wrk would count as a success.
-	if l.Refused > 0 || after-before < l.Answers || l.Max >= (2*time.Second).Microseconds() {
-		return sample{}, fmt.Errorf("not every answer was a stored order: %d stored, %+v", after-before, l)
+	if err := l.checkStored(after - before); err != nil {
+		return sample{}, err
 	}
 	return sampleOf(l, n.Server)
+}
+
+// firstOrders is orders, for a node with no sale yet.
+func (b *bench) firstOrders(ctx context.Context, n *node, crowd string) (sample, error) {
+	if err := n.open(ctx, plenty, "", ""); err != nil {
+		return sample{}, err
+	}
+	return b.orders(ctx, n, crowd)
+}
+
+func (l load) checkStored(stored int64) error {
+	// After 2 s a claim is answered "queued", which wrk would count as a success.
+	if l.Refused > 0 || stored < l.Answers || l.Max >= (2*time.Second).Microseconds() {
+		return fmt.Errorf("not every answer was a stored order: %d stored, %+v", stored, l)
+	}
+	return nil
 }
 
 // soldOut sells 1,000 units, and then measures a rush of buyers who come too late.

@@ -71,19 +71,17 @@ func (b *bench) crowd(count int) (string, error) {
 	})
 }
 
-// fullCrowd is enough buyers for one run.
-func (b *bench) fullCrowd() (string, error) {
-	return b.crowd(b.Seconds * buyersPerSecond * max(1, runtime.NumCPU()/2))
-}
+// crowdSize is enough buyers for one run.
+func (b *bench) crowdSize() int { return b.Seconds * buyersPerSecond * max(1, runtime.NumCPU()/2) }
+
+func (b *bench) fullCrowd() (string, error) { return b.crowd(b.crowdSize()) }
+
+func (b *bench) loadScript() string { return filepath.Join(b.dir, "load.lua") }
 
 // send runs wrk. No request is sent twice.
 func (b *bench) send(ctx context.Context, url, requests string, connections, seconds int) (load, error) {
-	script := filepath.Join(b.dir, "load.lua")
-	if err := os.WriteFile(script, loadScript, 0o600); err != nil {
-		return load{}, err
-	}
 	out, err := exec.CommandContext(ctx, b.wrk, "--threads", "1", "--connections", strconv.Itoa(connections),
-		"--duration", strconv.Itoa(seconds), "--timeout", "60", "--script", script, url, "--", requests).CombinedOutput()
+		"--duration", strconv.Itoa(seconds), "--timeout", "60", "--script", b.loadScript(), url, "--", requests).CombinedOutput()
 	_, line, found := bytes.Cut(out, []byte("RESULT "))
 	if err != nil || !found {
 		return load{}, errors.Join(fmt.Errorf("wrk failed: %s", out), err)

@@ -46,13 +46,7 @@ func adminRequest(method, path, body string) client.Request {
 }
 
 // do sends a request. With no answer, the status is 0.
-func (c *cluster) do(r client.Request) client.Reply {
-	reply, err := c.next().Do(c.t.Context(), r)
-	if err != nil {
-		return client.Reply{Body: []byte(err.Error())}
-	}
-	return reply
-}
+func (c *cluster) do(r client.Request) client.Reply { return c.doOn(c.next(), r) }
 
 // insist repeats a request, as the API asks, until it has a verdict.
 func (c *cluster) insist(r client.Request) client.Reply {
@@ -74,9 +68,11 @@ func (c *cluster) get(path string) client.Reply {
 	return c.do(client.Request{Method: http.MethodGet, Path: path})
 }
 
-func (c *cluster) me(sale, buyer string) client.Reply {
-	return c.do(client.Request{Method: http.MethodGet, Path: "/v1/sales/" + sale + "/me", Bearer: bearer(buyer)})
+func meRequest(sale, buyer string) client.Request {
+	return client.Request{Method: http.MethodGet, Path: "/v1/sales/" + sale + "/me", Bearer: bearer(buyer)}
 }
+
+func (c *cluster) me(sale, buyer string) client.Reply { return c.do(meRequest(sale, buyer)) }
 
 func (c *cluster) admin(method, path, body string) client.Reply {
 	return c.do(adminRequest(method, path, body))
@@ -102,7 +98,8 @@ func decode[T any](c *cluster, reply client.Reply) T {
 
 // saleJSON describes an open sale of one item. Further fields win over the usual ones.
 func (c *cluster) saleJSON(id string, stock int, fields ...string) string {
-	usual := fmt.Sprintf(`"id": %q, "title": "Drop", "opens_at": %s, "items": [{"id": "shoe", "stock": %d}]`, id, c.clock.in(-time.Hour), stock)
+	usual := fmt.Sprintf(`"id": %q, "title": "Drop", "opens_at": %s, "items": [{"id": "shoe", "stock": %d}], "lanes": %d`,
+		id, c.clock.in(-time.Hour), stock, max(1, c.lanes))
 	var merged map[string]json.RawMessage
 	if err := json.Unmarshal([]byte("{"+strings.Join(append([]string{usual}, fields...), ", ")+"}"), &merged); err != nil {
 		panic(err)
@@ -203,4 +200,23 @@ func (c *cluster) owners() map[string]string {
 		stored[order.Buyer] = order.ID
 	}
 	return stored
+}
+
+type status struct {
+	Phase string
+	Items []struct{ Available, Serving int64 }
+}
+
+// doOn sends a request to one node.
+func (c *cluster) doOn(n *node, r client.Request) client.Reply {
+	reply, err := n.Do(c.t.Context(), r)
+	if err != nil {
+		return client.Reply{Body: []byte(err.Error())}
+	}
+	return reply
+}
+
+func (c *cluster) status(n *node) status {
+	c.t.Helper()
+	return decode[status](c, c.expect("200", c.doOn(n, client.Request{Method: http.MethodGet, Path: "/v1/sales/drop/status"})))
 }

@@ -10,37 +10,41 @@ import (
 )
 
 func TestRefusalsRank(t *testing.T) {
-	c := start(t, setup{})
-	c.open(1, `"limit": 2`, `"paused": true`, `"opens_at": `+c.clock.in(-2*time.Hour), `"closes_at": `+c.clock.in(-time.Hour))
-	three := claimIn(drop, "ann", "", `{"quantity": 3}`)
-	c.expect("409 closed", c.do(three))
-	c.edit(`"closes_at": null, "opens_at": ` + c.clock.in(time.Hour))
-	c.expect("409 paused", c.do(three))
-	c.edit(`"paused": false`)
-	c.expect("409 not_open", c.do(three))
-	c.clock.advance(time.Hour)
-	c.expect("409 limit_reached", c.do(three))
-	c.expect("409 not_enough", c.do(claimIn(drop, "ann", "", `{"quantity": 2}`)))
-	c.expect("201 won", c.claim("bob"))
-	c.expect("409 sold_out", c.claim("ann"))
+	onEachLedger(t, func(t *testing.T, s setup) {
+		c := start(t, s)
+		c.open(1, `"limit": 2`, `"paused": true`, `"opens_at": `+c.clock.in(-2*time.Hour), `"closes_at": `+c.clock.in(-time.Hour))
+		three := claimIn(drop, "ann", "", `{"quantity": 3}`)
+		c.expect("409 closed", c.do(three))
+		c.edit(`"closes_at": null, "opens_at": ` + c.clock.in(time.Hour))
+		c.expect("409 paused", c.do(three))
+		c.edit(`"paused": false`)
+		c.expect("409 not_open", c.do(three))
+		c.clock.advance(time.Hour)
+		c.expect("409 limit_reached", c.do(three))
+		c.expect("409 not_enough", c.do(claimIn(drop, "ann", "", `{"quantity": 2}`)))
+		c.expect("201 won", c.claim("bob"))
+		c.expect("409 sold_out", c.claim("ann"))
+	})
 }
 
 func TestKeysMarkRepeats(t *testing.T) {
-	c := start(t, setup{})
-	c.open(10, `"limit": 5`)
-	first := c.expect("201 won", c.do(claimIn(drop, "ann", "k", ""))).Answer().Order
-	c.expect("200 won", c.do(claimIn(drop, "ann", `"k"`, `{"item": "shoe", "quantity": 1}`)))
-	c.expect("422 key_reused", c.do(claimIn(drop, "ann", "k", `{"quantity": 2}`)))
-	c.expect("409 conflict", c.do(claimIn(drop, "ann", "", `{"quantity": 2}`)))
-	c.expect("201 won", c.do(claimIn(drop, "ann", "K", "")))
-	c.expect("201 won", c.do(claimIn(drop, "bob", "k", "")))
+	onEachLedger(t, func(t *testing.T, s setup) {
+		c := start(t, s)
+		c.open(10, `"limit": 5`)
+		first := c.expect("201 won", c.do(claimIn(drop, "ann", "k", ""))).Answer().Order
+		c.expect("200 won", c.do(claimIn(drop, "ann", `"k"`, `{"item": "shoe", "quantity": 1}`)))
+		c.expect("422 key_reused", c.do(claimIn(drop, "ann", "k", `{"quantity": 2}`)))
+		c.expect("409 conflict", c.do(claimIn(drop, "ann", "", `{"quantity": 2}`)))
+		c.expect("201 won", c.do(claimIn(drop, "ann", "K", "")))
+		c.expect("201 won", c.do(claimIn(drop, "bob", "k", "")))
 
-	// A refusal is not remembered.
-	c.expect("409 limit_reached", c.do(claimIn(drop, "ann", "later", `{"quantity": 4}`)))
-	c.expect("200", c.admin(http.MethodPost, "/orders/"+first.ID+"/cancel", ""))
-	c.expect("201 won", c.do(claimIn(drop, "ann", "later", `{"quantity": 4}`)))
-	c.expect("200 lost", c.do(claimIn(drop, "ann", "k", "")))
-	c.balanced(4)
+		// A refusal is not remembered.
+		c.expect("409 limit_reached", c.do(claimIn(drop, "ann", "later", `{"quantity": 4}`)))
+		c.expect("200", c.admin(http.MethodPost, "/orders/"+first.ID+"/cancel", ""))
+		c.expect("201 won", c.do(claimIn(drop, "ann", "later", `{"quantity": 4}`)))
+		c.expect("200 lost", c.do(claimIn(drop, "ann", "k", "")))
+		c.balanced(4)
+	})
 }
 
 func TestAnAsyncClaimIsFollowedAtMe(t *testing.T) {
@@ -85,14 +89,16 @@ func TestAssigningIgnoresWindowAndPauseOnly(t *testing.T) {
 }
 
 func TestBuyersAreComparedByteForByte(t *testing.T) {
-	c := start(t, setup{})
-	names := []string{"bob", "Bob", "bob ", "böb", "bo\u0308b", "00123", "123", "9007199254740993", "9007199254740992", "'; --", "😀", "😁"}
-	c.open(2*len(names), `"limit": 100`)
-	for _, name := range names {
-		if got := c.expect("201 won", c.claim(name)).Answer().Order.Buyer; got != name {
-			t.Errorf("buyer %q came back as %q", name, got)
+	onEachLedger(t, func(t *testing.T, s setup) {
+		c := start(t, s)
+		names := []string{"bob", "Bob", "bob ", "böb", "bo\u0308b", "00123", "123", "9007199254740993", "9007199254740992", "'; --", "😀", "😁"}
+		c.open(2*len(names), `"limit": 100`)
+		for _, name := range names {
+			if got := c.expect("201 won", c.claim(name)).Answer().Order.Buyer; got != name {
+				t.Errorf("buyer %q came back as %q", name, got)
+			}
+			c.expect("201 won", c.do(claimIn(drop, "keyed", `"`+name+`"`, "")))
 		}
-		c.expect("201 won", c.do(claimIn(drop, "keyed", `"`+name+`"`, "")))
-	}
-	c.balanced(0)
+		c.balanced(0)
+	})
 }

@@ -2,6 +2,7 @@ package test
 
 import (
 	"cmp"
+	"fmt"
 	"log/slog"
 	"path/filepath"
 	"sync/atomic"
@@ -15,12 +16,50 @@ import (
 
 // setup is one way to run Dibs.
 type setup struct {
+	ledger rig.Kind
+	// db replaces the empty database that the test would get.
+	db string
+	// nodes and the lanes of sales are 1 by default.
+	nodes, lanes int
 	// processes runs the real program, and so the real clock.
 	processes bool
 	// tick replaces the short time between looks for background work.
 	tick time.Duration
 	// configure adjusts a node that runs in this process.
 	configure func(*app.Config)
+}
+
+// on is the usual setup for a ledger, with two nodes if it can be shared.
+func on(ledger rig.Kind) setup {
+	if ledger == rig.SQLite {
+		return setup{}
+	}
+	return setup{ledger: ledger, nodes: 2}
+}
+
+// onServers runs a test on each ledger that nodes can share.
+func onServers(t *testing.T, test func(*testing.T, setup)) {
+	for _, ledger := range []rig.Kind{rig.PostgreSQL, rig.MySQL} {
+		if ledger == rig.PostgreSQL || !testing.Short() {
+			t.Run(ledger.String(), func(t *testing.T) { test(t, on(ledger)) })
+		}
+	}
+}
+
+func onEachLedger(t *testing.T, test func(*testing.T, setup)) {
+	t.Run("sqlite", func(t *testing.T) { test(t, setup{}) })
+	onServers(t, test)
+}
+
+// everywhere runs a test on each ledger, with 1 lane and with 8.
+func everywhere(t *testing.T, test func(*testing.T, setup)) {
+	onEachLedger(t, func(t *testing.T, s setup) {
+		for _, s.lanes = range []int{1, 8} {
+			if s.lanes > 1 || !testing.Short() {
+				t.Run(fmt.Sprint(s.lanes, " lanes"), func(t *testing.T) { test(t, s) })
+			}
+		}
+	})
 }
 
 // clock stands still until a test moves it.
@@ -52,7 +91,10 @@ type node struct {
 
 func start(t *testing.T, s setup) *cluster {
 	t.Helper()
-	c := &cluster{setup: s, t: t, storage: app.Storage{Data: filepath.Join(t.TempDir(), "data")}}
+	c := &cluster{setup: s, t: t, storage: app.Storage{Data: filepath.Join(t.TempDir(), "data"), DB: s.db}}
+	if s.db == "" {
+		c.storage.DB = ledgers.New(t, s.ledger)
+	}
 	c.clock.micros.Store(time.Now().Truncate(time.Second).UnixMicro())
 	t.Cleanup(c.stop)
 	c.start()
@@ -61,7 +103,9 @@ func start(t *testing.T, s setup) *cluster {
 
 func (c *cluster) start() {
 	c.t.Helper()
-	c.nodes = []*node{c.startNode()}
+	for range max(1, c.setup.nodes) {
+		c.nodes = append(c.nodes, c.startNode())
+	}
 }
 
 func (c *cluster) stop() {
@@ -80,14 +124,15 @@ func (c *cluster) restart() {
 func (c *cluster) startNode() *node {
 	c.t.Helper()
 	if c.processes {
-		server, err := rig.Serve(c.t.Context(), c.t.TempDir(), program(c.t), "serve", "--data", c.storage.Data)
+		server, err := rig.Serve(c.t.Context(), c.t.TempDir(), program(c.t), "serve", "--data", c.storage.Data, "--db", c.storage.DB)
 		rig.Need(c.t, err)
 		n := c.connect(server.URL, server.Kill)
 		n.process = server.Process
 		return n
 	}
 	cfg := app.Config{
-		Listen: "127.0.0.1:0", Storage: c.storage, Clock: c.clock.Now, Tick: cmp.Or(c.tick, 5*time.Millisecond),
+		Listen: "127.0.0.1:0", Storage: c.storage, DBConnections: 12,
+		Clock: c.clock.Now, LedgerClock: c.clock.Now, Tick: cmp.Or(c.tick, 10*time.Millisecond),
 		Secrets: app.Secrets{AdminKey: rig.AdminKey, BuyerSecret: rig.BuyerSecret},
 		Log:     slog.New(slog.NewTextHandler(c.t.Output(), nil)),
 	}

@@ -3,7 +3,6 @@ package test
 import (
 	"bytes"
 	"context"
-	"database/sql"
 	"errors"
 	"maps"
 	"net"
@@ -58,13 +57,11 @@ func stops(t *testing.T, advice string, args ...string) ran {
 	return got
 }
 
-// tamper changes the SQLite ledger behind the node's back.
-func (c *cluster) tamper(statements string) {
+// tamper changes the ledger behind the nodes' backs.
+func (c *cluster) tamper(statement string) {
 	c.t.Helper()
-	db, err := sql.Open("sqlite", c.storage.LedgerPath()+"?_pragma=busy_timeout(5000)")
+	_, err := c.sql().Exec(statement)
 	rig.Need(c.t, err)
-	_, err = db.Exec(statements)
-	rig.Need(c.t, errors.Join(err, db.Close()))
 }
 
 // background starts a command, and waits for its output to match.
@@ -155,11 +152,11 @@ func TestSigtermAnswersWhatIsQueued(t *testing.T) {
 func TestTheAuditCatchesDamage(t *testing.T) {
 	for damage, says := range map[string]string{
 		``: "drop: ok",
-		`DELETE FROM orders WHERE buyer = 'buyer-1'`:                     "granted 3 orders, but 2 are stored",
-		`UPDATE stock SET available = available + 1`:                     "has 10 units, but its counts add up to 11",
-		`UPDATE orders SET status = 'cancelled' WHERE buyer = 'buyer-1'`: "the orders make them 7 available, 0 held, 2 confirmed",
-		`UPDATE orders SET buyer = 'buyer-0' WHERE buyer = 'buyer-1'`:    `buyer "buyer-0" has 2 units, above the limit of 1`,
-		`UPDATE orders SET item = 'hat' WHERE buyer = 'buyer-1'`:         "no item of the sale",
+		`DELETE FROM dibs_orders WHERE buyer = 'buyer-1'`:                     "granted 3 orders, but 2 are stored",
+		`UPDATE dibs_stock SET available = available + 1`:                     "has 10 units, but its counts add up to 11",
+		`UPDATE dibs_orders SET status = 'cancelled' WHERE buyer = 'buyer-1'`: "the orders make them 7 available, 0 held, 2 confirmed",
+		`UPDATE dibs_orders SET buyer = 'buyer-0' WHERE buyer = 'buyer-1'`:    `buyer "buyer-0" has 2 units, above the limit of 1`,
+		`UPDATE dibs_orders SET item = 'hat' WHERE buyer = 'buyer-1'`:         "no item of the sale",
 	} {
 		c := start(t, setup{})
 		c.open(10)

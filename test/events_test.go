@@ -33,61 +33,65 @@ func (c *cluster) follow(after *string) (events []client.Event) {
 func (c *cluster) feed() []client.Event { return c.follow(new(string)) }
 
 func TestEventsShowTheOrderAsItWas(t *testing.T) {
-	c := start(t, setup{})
-	c.expectJSON(`{"events": [], "next": "0"}`, c.admin(http.MethodGet, "/events", ""))
-	c.expect("201", c.admin(http.MethodPost, "/sales", c.saleJSON("scratch", 1, `"rehearsal": true`)))
-	c.expect("201 won", c.do(claimIn("scratch", "ann", "", "")))
-	c.openPaid(1)
-	held := c.win("ann")
-	extend := `{"expires_at": ` + c.clock.in(time.Hour) + `}`
-	want := []client.Event{
-		{ID: "1", Type: "order.held", Order: held},
-		{ID: "2", Type: "order.updated", Order: c.act(held.ID, "extend", extend)},
-		{ID: "3", Type: "order.confirmed", Order: c.act(c.act(held.ID, "extend", extend).ID, "confirm", "")},
-		{ID: "4", Type: "order.updated", Order: c.act(held.ID, "confirm", `{"payment_ref": "p1"}`)},
-		{ID: "5", Type: "order.cancelled", Order: c.act(held.ID, "cancel", "")},
-	}
-	c.restart()
-	if got := c.feed(); !slices.Equal(got, want) {
-		t.Errorf("got %+v\nwant %+v", got, want)
-	}
-	c.expectJSON(`{"events": [], "next": "5"}`, c.admin(http.MethodGet, "/events?after=5", ""))
-	c.expect("422 invalid", c.admin(http.MethodGet, "/events?after=6", ""))
-	c.expect("422 invalid", c.admin(http.MethodGet, "/events?after=x", ""))
+	onEachLedger(t, func(t *testing.T, s setup) {
+		c := start(t, s)
+		c.expectJSON(`{"events": [], "next": "0"}`, c.admin(http.MethodGet, "/events", ""))
+		c.expect("201", c.admin(http.MethodPost, "/sales", c.saleJSON("scratch", 1, `"rehearsal": true`)))
+		c.expect("201 won", c.do(claimIn("scratch", "ann", "", "")))
+		c.openPaid(1)
+		held := c.win("ann")
+		extend := `{"expires_at": ` + c.clock.in(time.Hour) + `}`
+		want := []client.Event{
+			{ID: "1", Type: "order.held", Order: held},
+			{ID: "2", Type: "order.updated", Order: c.act(held.ID, "extend", extend)},
+			{ID: "3", Type: "order.confirmed", Order: c.act(c.act(held.ID, "extend", extend).ID, "confirm", "")},
+			{ID: "4", Type: "order.updated", Order: c.act(held.ID, "confirm", `{"payment_ref": "p1"}`)},
+			{ID: "5", Type: "order.cancelled", Order: c.act(held.ID, "cancel", "")},
+		}
+		c.restart()
+		if got := c.feed(); !slices.Equal(got, want) {
+			t.Errorf("got %+v\nwant %+v", got, want)
+		}
+		c.expectJSON(`{"events": [], "next": "5"}`, c.admin(http.MethodGet, "/events?after=5", ""))
+		c.expect("422 invalid", c.admin(http.MethodGet, "/events?after=6", ""))
+		c.expect("422 invalid", c.admin(http.MethodGet, "/events?after=x", ""))
+	})
 }
 
 func TestAReaderSeesEveryEventOfARushOnce(t *testing.T) {
-	const buyers = 2000
-	c := start(t, setup{})
-	c.openPaid(buyers)
-	var over atomic.Bool
-	var rush sync.WaitGroup
-	rush.Go(func() {
-		defer over.Store(true)
-		together(100, func(n int) (last client.Reply) {
-			for ; n < buyers; n += 100 {
-				last = c.insist(orderRequest(c.claim(buyer(n)).Answer().Order.ID, "confirm", ""))
-			}
-			return last
+	everywhere(t, func(t *testing.T, s setup) {
+		const buyers = 2000
+		c := start(t, s)
+		c.openPaid(buyers)
+		var over atomic.Bool
+		var rush sync.WaitGroup
+		rush.Go(func() {
+			defer over.Store(true)
+			together(100, func(n int) (last client.Reply) {
+				for ; n < buyers; n += 100 {
+					last = c.insist(orderRequest(c.claim(buyer(n)).Answer().Order.ID, "confirm", ""))
+				}
+				return last
+			})
 		})
-	})
-	defer rush.Wait()
+		defer rush.Wait()
 
-	seen, after := map[string]string{}, ""
-	for done := false; !done; {
-		last := over.Load()
-		// An odd limit ends pages in the middle of batches.
-		page := decode[client.Events](c, c.expect("200", c.admin(http.MethodGet, "/events?limit=37&after="+after, "")))
-		for _, event := range page.Events {
-			seen[event.Order.Buyer] += event.Type + " "
+		seen, after := map[string]string{}, ""
+		for done := false; !done; {
+			last := over.Load()
+			// An odd limit ends pages in the middle of batches.
+			page := decode[client.Events](c, c.expect("200", c.admin(http.MethodGet, "/events?limit=37&after="+after, "")))
+			for _, event := range page.Events {
+				seen[event.Order.Buyer] += event.Type + " "
+			}
+			after, done = page.Next, last && len(page.Events) == 0
 		}
-		after, done = page.Next, last && len(page.Events) == 0
-	}
-	for n := range buyers {
-		if got := seen[buyer(n)]; got != "order.held order.confirmed " {
-			t.Fatalf("the events of %s are %q", buyer(n), got)
+		for n := range buyers {
+			if got := seen[buyer(n)]; got != "order.held order.confirmed " {
+				t.Fatalf("the events of %s are %q", buyer(n), got)
+			}
 		}
-	}
+	})
 }
 
 // receiver is a shop's webhook, which checks each delivery with the Standard Webhooks library.
@@ -183,21 +187,23 @@ func (c *cluster) failed(r *receiver, attempts int) (first failure) {
 }
 
 func TestAWebhookGetsEveryLaterEventWhileAnotherHangs(t *testing.T) {
-	c := start(t, setup{})
-	c.open(301)
-	c.win("early")
-	hanging, sound := c.receiver(), c.receiver()
-	hanging.answerWith(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	c.expectAll(tally{"won": 300}, c.rush(0, 300))
-	got := sound.await(t, 300)
-	for _, event := range c.feed()[1:] {
-		if !slices.Contains(got, event) {
-			t.Fatalf("%+v did not arrive", event)
+	onEachLedger(t, func(t *testing.T, s setup) {
+		c := start(t, s)
+		c.open(301)
+		c.win("early")
+		hanging, sound := c.receiver(), c.receiver()
+		hanging.answerWith(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+		c.expectAll(tally{"won": 300}, c.rush(0, 300))
+		got := sound.await(t, 300)
+		for _, event := range c.feed()[1:] {
+			if !slices.Contains(got, event) {
+				t.Fatalf("%+v did not arrive", event)
+			}
 		}
-	}
-	if len(got) != 300 || len(c.failures(hanging)) > 0 {
-		t.Errorf("%d events arrived, or only once the other receiver had timed out", len(got))
-	}
+		if len(got) != 300 || len(c.failures(hanging)) > 0 {
+			t.Errorf("%d events arrived, or only once the other receiver had timed out", len(got))
+		}
+	})
 }
 
 func TestALapseIsDeliveredOnceTheReceiverIsBack(t *testing.T) {
@@ -218,35 +224,37 @@ func TestALapseIsDeliveredOnceTheReceiverIsBack(t *testing.T) {
 }
 
 func TestAnEventIsRetriedForADayAndThenByHand(t *testing.T) {
-	c := start(t, setup{})
-	c.open(2)
-	r := c.receiver()
-	r.answerWith(refuse)
-	c.win("ann")
-	began := c.clock.Now()
-	var gaps []time.Duration
-	for f := c.failed(r, 1); !f.RetryAt.IsZero(); f = c.failed(r, f.Attempts+1) {
-		gaps = append(gaps, f.RetryAt.Sub(c.clock.Now()))
-		c.clock.advance(gaps[len(gaps)-1] + time.Millisecond)
-	}
-	if took := c.clock.Now().Sub(began); gaps[0] > 10*time.Second || !slices.IsSorted(gaps[1:10]) || took < 24*time.Hour || took > 25*time.Hour {
-		t.Errorf("the gaps are %v", gaps)
-	}
+	onEachLedger(t, func(t *testing.T, s setup) {
+		c := start(t, s)
+		c.open(2)
+		r := c.receiver()
+		r.answerWith(refuse)
+		c.win("ann")
+		began := c.clock.Now()
+		var gaps []time.Duration
+		for f := c.failed(r, 1); !f.RetryAt.IsZero(); f = c.failed(r, f.Attempts+1) {
+			gaps = append(gaps, f.RetryAt.Sub(c.clock.Now()))
+			c.clock.advance(gaps[len(gaps)-1] + time.Millisecond)
+		}
+		if took := c.clock.Now().Sub(began); gaps[0] > 10*time.Second || !slices.IsSorted(gaps[1:10]) || took < 24*time.Hour || took > 25*time.Hour {
+			t.Errorf("the gaps are %v", gaps)
+		}
 
-	// An event that was given up is in nobody's way.
-	r.answer.Store(nil)
-	c.win("bob")
-	if got := r.await(t, 1); got[0].ID != "2" {
-		t.Errorf("got %+v", got)
-	}
-	resend := "/webhooks/" + r.ID + "/resend"
-	c.expect("404 not_found", c.admin(http.MethodPost, resend, `{"event": "2"}`))
-	c.expectJSON(`{"resent": 1}`, c.admin(http.MethodPost, resend, ""))
-	if got := r.await(t, 2); got[1].ID != "1" {
-		t.Errorf("got %+v", got)
-	}
-	c.expect("204", c.admin(http.MethodDelete, "/webhooks/"+r.ID, ""))
-	c.expectJSON(`{"webhooks": [], "next": null}`, c.admin(http.MethodGet, "/webhooks", ""))
+		// An event that was given up is in nobody's way.
+		r.answer.Store(nil)
+		c.win("bob")
+		if got := r.await(t, 1); got[0].ID != "2" {
+			t.Errorf("got %+v", got)
+		}
+		resend := "/webhooks/" + r.ID + "/resend"
+		c.expect("404 not_found", c.admin(http.MethodPost, resend, `{"event": "2"}`))
+		c.expectJSON(`{"resent": 1}`, c.admin(http.MethodPost, resend, ""))
+		if got := r.await(t, 2); got[1].ID != "1" {
+			t.Errorf("got %+v", got)
+		}
+		c.expect("204", c.admin(http.MethodDelete, "/webhooks/"+r.ID, ""))
+		c.expectJSON(`{"webhooks": [], "next": null}`, c.admin(http.MethodGet, "/webhooks", ""))
+	})
 }
 
 func TestAReceiverCannotRedirectOrFloodTheNode(t *testing.T) {

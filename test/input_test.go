@@ -107,55 +107,57 @@ func TestBadTokensAreRefused(t *testing.T) {
 }
 
 func TestBadOperatorInputChangesNothing(t *testing.T) {
-	c := start(t, setup{})
-	c.open(10)
-	post := func(path, body string) client.Request { return adminRequest(http.MethodPost, path, body) }
-	create := func(fields string) client.Request { return post("/sales", c.saleJSON("new", 1, fields)) }
-	edit := func(body string) client.Request { return adminRequest(http.MethodPatch, "/sales/drop", body) }
-	list := func(query string) client.Request {
-		return adminRequest(http.MethodGet, "/sales/drop/orders?"+query, "")
-	}
-	const invalid = "422 invalid"
-	c.refuses([]badInput{
-		{post("/sales", `{"id": "new",}`), "400 invalid", "not JSON"},
-		{post("/sales", ""), "400 invalid", "body"},
-		{post("/sales", strings.Repeat("[", 100_000)), "400 invalid", "not JSON"},
-		{post("/sales", `{"id": "new", "title": "T", "items": [{"id": "a"}]}`), invalid, "opens_at"},
-		{create(`"id": "New"`), invalid, "id"},
-		{create(`"title": " "`), invalid, "title"},
-		{create(`"title": "a\u0000b"`), invalid, "title"},
-		{create(`"titel": "T"`), invalid, "titel"},
-		{create(`"pace": 10`), invalid, "pace"},
-		{create(`"opens_at": "2027-03-01T12:00:00"`), invalid, "opens_at must be a time with an offset"},
-		{create(`"opens_at": "2027-02-30T12:00:00Z"`), invalid, "opens_at"},
-		{create(`"closes_at": "2001-01-01T00:00:00Z"`), invalid, "closes_at"},
-		{create(`"time_zone": "Mars/Olympus"`), invalid, "time_zone"},
-		{create(`"image": "javascript:alert(1)"`), invalid, "image"},
-		{create(`"limit": 0`), invalid, "limit"},
-		{create(`"limit": 18446744073709551617`), invalid, "limit"},
-		{create(`"items": []`), invalid, "items"},
-		{create(`"items": [{"id": "a"}, {"id": "a"}]`), invalid, "items[1].id"},
-		{create(`"items": [{"id": "a", "stock": -1}]`), invalid, "items[0].stock"},
-		{create(`"items": [{"id": "a", "stock": 1e30}]`), invalid, "stock"},
-		{create(`"items": [{"id": "a", "colour": "red"}]`), invalid, "items[0].colour"},
-		{create(`"description": "` + strings.Repeat("x", 1<<20) + `"`), "413 too_large", "1024 KiB"},
-		{edit(`{"id": "other"}`), invalid, "id"},
-		{edit(`{"rehearsal": true}`), invalid, "rehearsal"},
-		{edit(`{"title": null}`), invalid, "title"},
-		{edit(`{"opens_at": null}`), invalid, "opens_at"},
-		{edit(`{"title": "Fine", "limit": -1}`), invalid, "limit"},
-		{edit(`{"closes_at": "tomorrow"}`), invalid, "closes_at"},
-		{post("/sales/drop/items/shoe/stock", `{"add": 9223372036854775807}`), invalid, "add"},
-		{post("/sales/drop/items/shoe/stock", `{"add": -9223372036854775808}`), invalid, "add"},
-		{post("/sales/drop/items/shoe/stock", `{"add": 1000000000}`), invalid, "add"},
-		{post("/sales/drop/items/shoe/stock", `{}`), invalid, "add"},
-		{post("/sales/drop/items/hat/stock", `{"add": 1}`), "404 not_found", "item"},
-		{post("/sales/drop/orders", `{"buyer": ""}`), invalid, "buyer"},
-		{post("/orders/nonsense/cancel", ""), "404 not_found", "order"},
-		{list("limit=1001"), invalid, "limit"},
-		{list("after=x"), invalid, "after"},
-		{list("status=happy"), invalid, "status"},
-		{list("colour=red"), invalid, "colour"},
+	onEachLedger(t, func(t *testing.T, s setup) {
+		c := start(t, s)
+		c.open(10)
+		post := func(path, body string) client.Request { return adminRequest(http.MethodPost, path, body) }
+		create := func(fields string) client.Request { return post("/sales", c.saleJSON("new", 1, fields)) }
+		edit := func(body string) client.Request { return adminRequest(http.MethodPatch, "/sales/drop", body) }
+		list := func(query string) client.Request {
+			return adminRequest(http.MethodGet, "/sales/drop/orders?"+query, "")
+		}
+		const invalid = "422 invalid"
+		c.refuses([]badInput{
+			{post("/sales", `{"id": "new",}`), "400 invalid", "not JSON"},
+			{post("/sales", ""), "400 invalid", "body"},
+			{post("/sales", strings.Repeat("[", 100_000)), "400 invalid", "not JSON"},
+			{post("/sales", `{"id": "new", "title": "T", "items": [{"id": "a"}]}`), invalid, "opens_at"},
+			{create(`"id": "New"`), invalid, "id"},
+			{create(`"title": " "`), invalid, "title"},
+			{create(`"title": "a\u0000b"`), invalid, "title"},
+			{create(`"titel": "T"`), invalid, "titel"},
+			{create(`"pace": 10`), invalid, "pace"},
+			{create(`"opens_at": "2027-03-01T12:00:00"`), invalid, "opens_at must be a time with an offset"},
+			{create(`"opens_at": "2027-02-30T12:00:00Z"`), invalid, "opens_at"},
+			{create(`"closes_at": "2001-01-01T00:00:00Z"`), invalid, "closes_at"},
+			{create(`"time_zone": "Mars/Olympus"`), invalid, "time_zone"},
+			{create(`"image": "javascript:alert(1)"`), invalid, "image"},
+			{create(`"limit": 0`), invalid, "limit"},
+			{create(`"limit": 18446744073709551617`), invalid, "limit"},
+			{create(`"items": []`), invalid, "items"},
+			{create(`"items": [{"id": "a"}, {"id": "a"}]`), invalid, "items[1].id"},
+			{create(`"items": [{"id": "a", "stock": -1}]`), invalid, "items[0].stock"},
+			{create(`"items": [{"id": "a", "stock": 1e30}]`), invalid, "stock"},
+			{create(`"items": [{"id": "a", "colour": "red"}]`), invalid, "items[0].colour"},
+			{create(`"description": "` + strings.Repeat("x", 1<<20) + `"`), "413 too_large", "1024 KiB"},
+			{edit(`{"id": "other"}`), invalid, "id"},
+			{edit(`{"rehearsal": true}`), invalid, "rehearsal"},
+			{edit(`{"title": null}`), invalid, "title"},
+			{edit(`{"opens_at": null}`), invalid, "opens_at"},
+			{edit(`{"title": "Fine", "limit": -1}`), invalid, "limit"},
+			{edit(`{"closes_at": "tomorrow"}`), invalid, "closes_at"},
+			{post("/sales/drop/items/shoe/stock", `{"add": 9223372036854775807}`), invalid, "add"},
+			{post("/sales/drop/items/shoe/stock", `{"add": -9223372036854775808}`), invalid, "add"},
+			{post("/sales/drop/items/shoe/stock", `{"add": 1000000000}`), invalid, "add"},
+			{post("/sales/drop/items/shoe/stock", `{}`), invalid, "add"},
+			{post("/sales/drop/items/hat/stock", `{"add": 1}`), "404 not_found", "item"},
+			{post("/sales/drop/orders", `{"buyer": ""}`), invalid, "buyer"},
+			{post("/orders/nonsense/cancel", ""), "404 not_found", "order"},
+			{list("limit=1001"), invalid, "limit"},
+			{list("after=x"), invalid, "after"},
+			{list("status=happy"), invalid, "status"},
+			{list("colour=red"), invalid, "colour"},
+		})
 	})
 }
 

@@ -14,8 +14,10 @@ import (
 	"dibs/internal/rig"
 )
 
-// sharedDir holds what all tests use: the program, and servers.
+// sharedDir holds the program that all tests use.
 var sharedDir string
+
+var ledgers rig.Ledgers
 
 var buildDibs = sync.OnceValues(func() (string, error) {
 	return rig.Build(context.Background(), "dibs/cmd/dibs", sharedDir)
@@ -30,6 +32,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	code := m.Run()
+	ledgers.Remove()
 	_ = os.RemoveAll(sharedDir)
 	if err := goleak.Find(); code == 0 && err != nil {
 		fmt.Println(err)

@@ -133,17 +133,19 @@ func TestAHoldJustPastItsEndIsStillConfirmed(t *testing.T) {
 }
 
 func TestHoldsLapseAfterDowntime(t *testing.T) {
-	c := start(t, setup{})
-	c.openPaid(1200)
-	c.expectAll(tally{"won": 1200}, c.crowd(1200, 0, nil))
-	c.stop()
-	c.clock.advance(hold)
-	c.start()
-	rig.Await(t, "all units are back", func() bool { return c.item().Available == 1200 })
-	c.balanced(1200)
-	if lost := c.expect("200 lost", c.me(drop, buyer(0))).Answer(); lost.Code != "expired" {
-		t.Errorf("got %+v", lost)
-	}
+	onEachLedger(t, func(t *testing.T, s setup) {
+		c := start(t, s)
+		c.openPaid(1200)
+		c.expectAll(tally{"won": 1200}, c.crowd(1200, 0, nil))
+		c.stop()
+		c.clock.advance(hold)
+		c.start()
+		rig.Await(t, "all units are back", func() bool { return c.item().Available == 1200 })
+		c.balanced(1200)
+		if lost := c.expect("200 lost", c.me(drop, buyer(0))).Answer(); lost.Code != "expired" {
+			t.Errorf("got %+v", lost)
+		}
+	})
 }
 
 func TestALatePaymentDoesNotTakeTheNextBuyersUnit(t *testing.T) {
@@ -159,46 +161,48 @@ func TestALatePaymentDoesNotTakeTheNextBuyersUnit(t *testing.T) {
 }
 
 func TestConfirmationRacingExpiryHasOneOutcome(t *testing.T) {
-	const stock, rounds = 250, 8
-	c := start(t, setup{})
-	c.openPaid(0)
-	answers, paths := map[string]string{}, tally{}
-	for round := range rounds {
-		c.expect("200", c.admin(http.MethodPost, "/sales/drop/items/shoe/stock", fmt.Sprintf(`{"add": %d}`, stock)))
-		held := c.rush(2*round*stock, stock)
-		c.expectAll(tally{"won": stock}, held)
-		// The holds end while their payments, and rivals for their units, are on the way.
-		for _, reply := range together(stock, func(n int) client.Reply {
-			if n == stock/10 {
-				c.clock.advance(hold)
+	everywhere(t, func(t *testing.T, s setup) {
+		const stock, rounds = 250, 8
+		c := start(t, s)
+		c.openPaid(0)
+		answers, paths := map[string]string{}, tally{}
+		for round := range rounds {
+			c.expect("200", c.admin(http.MethodPost, "/sales/drop/items/shoe/stock", fmt.Sprintf(`{"add": %d}`, stock)))
+			held := c.rush(2*round*stock, stock)
+			c.expectAll(tally{"won": stock}, held)
+			// The holds end while their payments, and rivals for their units, are on the way.
+			for _, reply := range together(stock, func(n int) client.Reply {
+				if n == stock/10 {
+					c.clock.advance(hold)
+				}
+				if n%2 == 0 {
+					if rival := c.claim(buyer((2*round+1)*stock + n)).Answer(); rival.State == "won" {
+						c.insist(orderRequest(rival.Order.ID, "confirm", ""))
+					}
+				}
+				return c.insist(orderRequest(held[n].Answer().Order.ID, "confirm", ""))
+			}) {
+				order := decode[client.Order](c, c.expect("200", reply))
+				answers[order.ID] = order.Status
 			}
-			if n%2 == 0 {
-				if rival := c.claim(buyer((2*round+1)*stock + n)).Answer(); rival.State == "won" {
-					c.insist(orderRequest(rival.Order.ID, "confirm", ""))
+			c.balanced(0)
+		}
+		events := map[string]string{}
+		for _, event := range c.feed() {
+			events[event.Order.ID] += " " + event.Order.Status
+		}
+		for _, order := range c.orders() {
+			if answer, raced := answers[order.ID]; raced {
+				path := events[order.ID]
+				if paths[path]++; answer != order.Status || (path != " held confirmed" && path != " held expired "+answer) {
+					t.Errorf("order %s went%s and is %s, but the shop heard %s", order.ID, path, order.Status, answer)
 				}
 			}
-			return c.insist(orderRequest(held[n].Answer().Order.ID, "confirm", ""))
-		}) {
-			order := decode[client.Order](c, c.expect("200", reply))
-			answers[order.ID] = order.Status
 		}
-		c.balanced(0)
-	}
-	events := map[string]string{}
-	for _, event := range c.feed() {
-		events[event.Order.ID] += " " + event.Order.Status
-	}
-	for _, order := range c.orders() {
-		if answer, raced := answers[order.ID]; raced {
-			path := events[order.ID]
-			if paths[path]++; answer != order.Status || (path != " held confirmed" && path != " held expired "+answer) {
-				t.Errorf("order %s went%s and is %s, but the shop heard %s", order.ID, path, order.Status, answer)
-			}
+		if len(paths) < 2 || len(answers) != stock*rounds {
+			t.Errorf("there was no race: %v", paths)
 		}
-	}
-	if len(paths) < 2 || len(answers) != stock*rounds {
-		t.Errorf("there was no race: %v", paths)
-	}
+	})
 }
 
 func TestARepeatedConfirmationActsOnce(t *testing.T) {

@@ -21,24 +21,27 @@ var (
 )
 
 func TestRandomHistoriesMatchTheModel(t *testing.T) {
-	c, sales, cursor := start(t, setup{}), 0, ""
-	rapid.Check(t, func(t *rapid.T) {
-		sales++
-		h := &history{c: c, sale: fmt.Sprint("sale-", sales), model: model{
-			now: c.clock.Now(), opens: c.clock.Now(),
-			limit: rapid.Int64Range(1, 4).Draw(t, "limit"), hold: time.Minute,
-			total: map[string]int64{"shoe": rapid.Int64Range(0, 8).Draw(t, "shoes"), "hat": 3},
-		}}
-		h.expect(t, "201", c.admin(http.MethodPost, "/sales", c.saleJSON(h.sale, 0,
-			fmt.Sprintf(`"opens_at": %s, "limit": %d, "hold_seconds": 60, "currency": "EUR"`, c.clock.in(0), h.limit),
-			fmt.Sprintf(`"items": [{"id": "shoe", "stock": %d, "price": %d}, {"id": "hat", "stock": 3, "price": %[2]d}]`, h.total["shoe"], price))))
-		t.Repeat(map[string]func(*rapid.T){
-			"claim": h.claim, "claim again": h.claim, "claim once more": h.claim, "assign": h.assign,
-			"cancel": h.cancel, "restock": h.restock, "edit": h.edit, "wait": h.wait, "me": h.me, "restart": h.restart,
-			"confirm": h.confirm, "extend": h.extend, "give up": h.giveUp,
-			"": h.checkCounts,
+	onEachLedger(t, func(t *testing.T, s setup) {
+		c, sales, cursor := start(t, s), 0, ""
+		rapid.Check(t, func(t *rapid.T) {
+			sales++
+			h := &history{c: c, sale: fmt.Sprint("sale-", sales), model: model{
+				now: c.clock.Now(), opens: c.clock.Now(),
+				limit: rapid.Int64Range(1, 4).Draw(t, "limit"), hold: time.Minute,
+				total: map[string]int64{"shoe": rapid.Int64Range(0, 8).Draw(t, "shoes"), "hat": 3},
+			}}
+			h.expect(t, "201", c.admin(http.MethodPost, "/sales", c.saleJSON(h.sale, 0,
+				fmt.Sprint(`"lanes": `, rapid.SampledFrom([]int{1, 2, 8}).Draw(t, "lanes")),
+				fmt.Sprintf(`"opens_at": %s, "limit": %d, "hold_seconds": 60, "currency": "EUR"`, c.clock.in(0), h.limit),
+				fmt.Sprintf(`"items": [{"id": "shoe", "stock": %d, "price": %d}, {"id": "hat", "stock": 3, "price": %[2]d}]`, h.total["shoe"], price))))
+			t.Repeat(map[string]func(*rapid.T){
+				"claim": h.claim, "claim again": h.claim, "claim once more": h.claim, "assign": h.assign,
+				"cancel": h.cancel, "restock": h.restock, "edit": h.edit, "wait": h.wait, "me": h.me, "restart": h.restart,
+				"confirm": h.confirm, "extend": h.extend, "give up": h.giveUp,
+				"": h.checkCounts,
+			})
+			h.checkOrders(t, &cursor)
 		})
-		h.checkOrders(t, &cursor)
 	})
 }
 

@@ -39,6 +39,15 @@ func TestARehearsalPassesASoundNodeAndLeavesNothing(t *testing.T) {
 	stops(t, "DIBS_BUYER_SECRET", "rehearse", "--url", c.nodes[0].URL, "DIBS_ADMIN_KEY="+rig.AdminKey, "DIBS_BUYER_SECRET="+rig.AdminKey)
 }
 
+func TestARehearsalSpreadsOverNodes(t *testing.T) {
+	c := start(t, on(rig.PostgreSQL))
+	if report, status := rehearsal(t, "--url", c.nodes[0].URL, "--url", c.nodes[1].URL, "--lanes", "4"); status != 0 || report.Orders != 100 {
+		t.Errorf("exit status %d, report %+v", status, report)
+	}
+	stops(t, "same --db", "rehearse", "--url", c.nodes[0].URL, "--url", start(t, setup{}).nodes[0].URL,
+		"DIBS_ADMIN_KEY="+rig.AdminKey, "DIBS_BUYER_SECRET="+rig.BuyerSecret)
+}
+
 // fault rewrites what a node answers to a claim.
 type fault func(c *cluster, sale string, reply *client.Reply)
 

@@ -23,25 +23,27 @@ func (c *cluster) expectJSON(want string, reply client.Reply) {
 }
 
 func TestASaleReadsBackAsWritten(t *testing.T) {
-	c := start(t, setup{})
-	c.expect("201", c.admin(http.MethodPost, "/sales", `{
+	onEachLedger(t, func(t *testing.T, s setup) {
+		c := start(t, s)
+		c.expect("201", c.admin(http.MethodPost, "/sales", `{
 		"id": "drop", "title": "春季 <b>drop</b>", "description": "Two\nlines", "image": "https://shop.example/a.png",
 		"opens_at": "2127-03-01T12:00:00+08:00", "closes_at": "2127-03-02T00:00:00Z", "time_zone": "Asia/Shanghai",
 		"hold_seconds": 600, "currency": "CNY", "checkout_url": "https://shop.example/pay/{order}",
 		"limit": 2, "notice": "Soon", "items": [{"id": "size-42", "title": "Size 42", "price": 129900, "stock": 500}]}`))
-	c.restart()
-	const facts = `"id": "drop", "title": "春季 <b>drop</b>", "description": "Two\nlines", "image": "https://shop.example/a.png",
+		c.restart()
+		const facts = `"id": "drop", "title": "春季 <b>drop</b>", "description": "Two\nlines", "image": "https://shop.example/a.png",
 		"opens_at": "2127-03-01T04:00:00Z", "closes_at": "2127-03-02T00:00:00Z", "time_zone": "Asia/Shanghai",
 		"hold_seconds": 600, "currency": "CNY", "checkout_url": "https://shop.example/pay/{order}",
-		"limit": 2, "paused": false, "notice": "Soon", "rehearsal": false`
-	const item = `"id": "size-42", "title": "Size 42", "price": 129900`
-	c.expectJSON(`{`+facts+`, "items": [{`+item+`}]}`, c.get("/v1/sales/drop"))
-	c.expectJSON(`{`+facts+`, "items": [{`+item+`, "total": 500, "available": 500, "held": 0, "confirmed": 0, "retired": 0}]}`,
-		c.admin(http.MethodGet, "/sales/drop", ""))
-	c.expectJSON(`{"phase": "upcoming", "opens_at": "2127-03-01T04:00:00Z", "closes_at": "2127-03-02T00:00:00Z", "notice": "Soon",
+		"limit": 2, "paused": false, "notice": "Soon", "lanes": 1, "rehearsal": false`
+		const item = `"id": "size-42", "title": "Size 42", "price": 129900`
+		c.expectJSON(`{`+facts+`, "items": [{`+item+`}]}`, c.get("/v1/sales/drop"))
+		c.expectJSON(`{`+facts+`, "items": [{`+item+`, "total": 500, "available": 500, "held": 0, "confirmed": 0, "retired": 0}]}`,
+			c.admin(http.MethodGet, "/sales/drop", ""))
+		c.expectJSON(`{"phase": "upcoming", "opens_at": "2127-03-01T04:00:00Z", "closes_at": "2127-03-02T00:00:00Z", "notice": "Soon",
 		"items": [{"id": "size-42", "available": 500, "may_return": false, "serving": 0}]}`, c.get("/v1/sales/drop/status"))
-	c.expectJSON(`{"now": `+c.clock.in(0)+`}`, c.get("/v1/time"))
-	c.expect("409 conflict", c.admin(http.MethodPost, "/sales", c.saleJSON(drop, 1)))
+		c.expectJSON(`{"now": `+c.clock.in(0)+`}`, c.get("/v1/time"))
+		c.expect("409 conflict", c.admin(http.MethodPost, "/sales", c.saleJSON(drop, 1)))
+	})
 }
 
 func TestAnOrderHasEveryField(t *testing.T) {
@@ -83,23 +85,25 @@ func TestOnlyWhatIsPublicMayBeCached(t *testing.T) {
 }
 
 func TestStockChangesOnceForEachKey(t *testing.T) {
-	c := start(t, setup{})
-	c.open(1)
-	restock := func(key, add string) client.Reply {
-		request := adminRequest(http.MethodPost, "/sales/drop/items/shoe/stock", `{"add": `+add+`}`)
-		request.Key = key
-		return c.do(request)
-	}
-	c.expect("201 won", c.claim("ann"))
-	c.expect("409 sold_out", c.claim("bob"))
-	c.expectAll(tally{"200": 10}, together(10, func(int) client.Reply { return restock("delivery", "5") }))
-	c.expect("422 key_reused", restock("delivery", "6"))
-	c.expect("201 won", c.claim("bob"))
-	c.expect("409 conflict", restock("", "-5"))
-	if item := decode[client.Item](c, c.expect("200", restock("", "-4"))); item.Total != 2 || item.Confirmed != 2 {
-		t.Errorf("got %+v", item)
-	}
-	c.balanced(0)
+	onEachLedger(t, func(t *testing.T, s setup) {
+		c := start(t, s)
+		c.open(1)
+		restock := func(key, add string) client.Reply {
+			request := adminRequest(http.MethodPost, "/sales/drop/items/shoe/stock", `{"add": `+add+`}`)
+			request.Key = key
+			return c.do(request)
+		}
+		c.expect("201 won", c.claim("ann"))
+		c.expect("409 sold_out", c.claim("bob"))
+		c.expectAll(tally{"200": 10}, together(10, func(int) client.Reply { return restock("delivery", "5") }))
+		c.expect("422 key_reused", restock("delivery", "6"))
+		c.expect("201 won", c.claim("bob"))
+		c.expect("409 conflict", restock("", "-5"))
+		if item := decode[client.Item](c, c.expect("200", restock("", "-4"))); item.Total != 2 || item.Confirmed != 2 {
+			t.Errorf("got %+v", item)
+		}
+		c.balanced(0)
+	})
 }
 
 func TestTheLimitCoversAllItems(t *testing.T) {
@@ -115,18 +119,20 @@ func TestTheLimitCoversAllItems(t *testing.T) {
 }
 
 func TestOnlyARehearsalIsDeletedWithItsOrders(t *testing.T) {
-	c := start(t, setup{})
-	c.open(1, `"rehearsal": true`)
-	order := c.expect("201 won", c.claim("ann")).Answer().Order
-	c.expect("204", c.admin(http.MethodDelete, "/sales/drop", ""))
-	c.expect("404 not_found", c.claim("ann"))
-	c.expect("404 not_found", c.admin(http.MethodGet, "/orders/"+order.ID, ""))
+	onEachLedger(t, func(t *testing.T, s setup) {
+		c := start(t, s)
+		c.open(1, `"rehearsal": true`)
+		order := c.expect("201 won", c.claim("ann")).Answer().Order
+		c.expect("204", c.admin(http.MethodDelete, "/sales/drop", ""))
+		c.expect("404 not_found", c.claim("ann"))
+		c.expect("404 not_found", c.admin(http.MethodGet, "/orders/"+order.ID, ""))
 
-	// A sale that takes over the id inherits nothing.
-	c.open(1)
-	c.expect("201 won", c.claim("ann"))
-	c.expect("409 conflict", c.admin(http.MethodDelete, "/sales/drop", ""))
-	c.balanced(0)
+		// A sale that takes over the id inherits nothing.
+		c.open(1)
+		c.expect("201 won", c.claim("ann"))
+		c.expect("409 conflict", c.admin(http.MethodDelete, "/sales/drop", ""))
+		c.balanced(0)
+	})
 }
 
 // walk follows a list two at a time, and returns the ids in it.
@@ -149,28 +155,30 @@ func (c *cluster) walk(path string) (ids []string) {
 }
 
 func TestListsPageAndFilter(t *testing.T) {
-	c := start(t, setup{})
-	c.open(10, `"limit": 10`)
-	for _, id := range []string{"b", "e", "a"} {
-		c.expect("201", c.admin(http.MethodPost, "/sales", c.saleJSON(id, 1)))
-	}
-	var ids []string
-	for _, name := range []string{"ann", "bob", "ann", "ann", "cat"} {
-		ids = append(ids, c.do(claimIn(drop, name, buyer(len(ids)), "")).Answer().Order.ID)
-	}
-	c.expect("200", c.admin(http.MethodPost, "/orders/"+ids[2]+"/cancel", ""))
-	for path, want := range map[string][]string{
-		"/sales?":                                        {"a", "b", "drop", "e"},
-		"/sales/drop/orders?":                            ids,
-		"/sales/drop/orders?buyer=ann&":                  {ids[0], ids[2], ids[3]},
-		"/sales/drop/orders?status=cancelled&":           {ids[2]},
-		"/sales/drop/orders?buyer=ann&status=confirmed&": {ids[0], ids[3]},
-		"/sales/a/orders?":                               nil,
-	} {
-		if got := c.walk(path); !slices.Equal(got, want) {
-			t.Errorf("%s lists %v, want %v", path, got, want)
+	onEachLedger(t, func(t *testing.T, s setup) {
+		c := start(t, s)
+		c.open(10, `"limit": 10`)
+		for _, id := range []string{"b", "e", "a"} {
+			c.expect("201", c.admin(http.MethodPost, "/sales", c.saleJSON(id, 1)))
 		}
-	}
+		var ids []string
+		for _, name := range []string{"ann", "bob", "ann", "ann", "cat"} {
+			ids = append(ids, c.do(claimIn(drop, name, buyer(len(ids)), "")).Answer().Order.ID)
+		}
+		c.expect("200", c.admin(http.MethodPost, "/orders/"+ids[2]+"/cancel", ""))
+		for path, want := range map[string][]string{
+			"/sales?":                                        {"a", "b", "drop", "e"},
+			"/sales/drop/orders?":                            ids,
+			"/sales/drop/orders?buyer=ann&":                  {ids[0], ids[2], ids[3]},
+			"/sales/drop/orders?status=cancelled&":           {ids[2]},
+			"/sales/drop/orders?buyer=ann&status=confirmed&": {ids[0], ids[3]},
+			"/sales/a/orders?":                               nil,
+		} {
+			if got := c.walk(path); !slices.Equal(got, want) {
+				t.Errorf("%s lists %v, want %v", path, got, want)
+			}
+		}
+	})
 }
 
 func TestEveryOperatorRouteIsInTheSpecAndNeedsTheKey(t *testing.T) {

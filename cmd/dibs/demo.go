@@ -25,7 +25,7 @@ func (c *demoCommand) Run(ctx context.Context) error {
 		return err
 	}
 	fmt.Printf("Dibs is running at %s, on a throwaway ledger. First, a rehearsal.\n\n", node.URL)
-	err = runRehearsal(ctx, node.URL, node.Secrets, rehearse.Crowd{Buyers: 20_000, Stock: 1000, Connections: 200}, false)
+	err = runRehearsal(ctx, []string{node.URL}, node.Secrets, rehearse.Crowd{Buyers: 20_000, Stock: 1000, Connections: 200, Lanes: 1}, false)
 	if err == nil {
 		err = demo.Offer(ctx, os.Stdout, node.URL, node.Secrets.AdminKey, node.Secrets.BuyerSecret)
 	}

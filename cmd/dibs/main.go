@@ -28,9 +28,9 @@ type commands struct {
 var errFound = errors.New("problems found")
 
 // unsupported lists variables that this version has no flag for. A node that
-// ignored DIBS_DB would quietly sell from a ledger of its own.
+// ignored one would quietly run otherwise than its operator believes.
 var unsupported = []string{
-	"DIBS_DB", "DIBS_REDIS", "DIBS_ROLE", "DIBS_CACHE", "DIBS_SIGNALS", "DIBS_PUBLIC_URL", "DIBS_TRUSTED_PROXY",
+	"DIBS_REDIS", "DIBS_ROLE", "DIBS_CACHE", "DIBS_SIGNALS", "DIBS_PUBLIC_URL", "DIBS_TRUSTED_PROXY",
 }
 
 func main() {

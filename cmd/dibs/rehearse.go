@@ -13,7 +13,7 @@ import (
 )
 
 type rehearseCommand struct {
-	URL string `placeholder:"URL" help:"The node to rehearse on; a throwaway one by default."`
+	URL []string `placeholder:"URL" help:"The node to rehearse on, or several that share a ledger; a throwaway one by default."`
 	rehearse.Crowd
 	JSON bool `help:"Print the report as JSON."`
 	app.Storage
@@ -21,21 +21,21 @@ type rehearseCommand struct {
 }
 
 func (c *rehearseCommand) Run(ctx context.Context) (err error) {
-	if c.URL == "" {
+	if len(c.URL) == 0 {
 		node, startErr := app.StartThrowaway(ctx, "127.0.0.1:0", quietLog())
 		if startErr != nil {
 			return startErr
 		}
 		defer func() { err = errors.Join(err, node.Close()) }()
-		c.URL, c.Secrets = node.URL, node.Secrets
+		c.URL, c.Secrets = []string{node.URL}, node.Secrets
 	} else if c.Secrets, err = c.FindSecrets(c.Secrets); err != nil {
 		return err
 	}
 	return runRehearsal(ctx, c.URL, c.Secrets, c.Crowd, c.JSON)
 }
 
-func runRehearsal(ctx context.Context, url string, secrets app.Secrets, crowd rehearse.Crowd, asJSON bool) error {
-	opts := rehearse.Options{URL: url, AdminKey: secrets.AdminKey, BuyerSecret: secrets.BuyerSecret, Crowd: crowd}
+func runRehearsal(ctx context.Context, urls []string, secrets app.Secrets, crowd rehearse.Crowd, asJSON bool) error {
+	opts := rehearse.Options{URLs: urls, AdminKey: secrets.AdminKey, BuyerSecret: secrets.BuyerSecret, Crowd: crowd}
 	if term.IsTerminal(int(os.Stderr.Fd())) { //nolint:gosec // a descriptor fits an int
 		opts.Progress = os.Stderr
 	}

@@ -34,7 +34,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		}
 		return err
 	}
-	c.Log.Info("serving", "url", node.URL, "data", c.Data, "version", app.Version())
+	c.Log.Info("serving", "url", node.URL, "version", app.Version())
 	err = runUntilStopped(ctx, node)
 	c.Log.Info("stopped")
 	return err

@@ -130,7 +130,7 @@ func decodeJSON(data []byte, into any) error {
 		switch {
 		case field == "":
 			return errNotAnObject
-		case misfit.Type.Kind() == reflect.Int64:
+		case misfit.Type.Kind() == reflect.Int64, misfit.Type.Kind() == reflect.Int:
 			return sale.Invalid(field, "must be a whole number within its range, in plain digits")
 		default:
 			return sale.Invalid(field, "cannot be a JSON %s", misfit.Value)

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -45,6 +46,7 @@ func (in *SaleTerms) apply(t *sale.Terms) {
 type newSale struct {
 	ID string `json:"id" doc:"1 to 64 of a-z, 0-9, - and _."`
 	SaleTerms
+	Lanes     *int      `json:"lanes,omitempty" doc:"Parallel queues, from 1 (the default) to 64, each with a share of the stock."`
 	Rehearsal bool      `json:"rehearsal,omitempty" doc:"A scratch sale, which can be deleted with its orders."`
 	Items     []newItem `json:"items" nullable:"false"`
 }
@@ -139,6 +141,7 @@ func itemReply(item string, state sale.State, err error) (*body[operatorItem], e
 func (s *server) createSale(ctx context.Context, in *body[newSale]) (*body[operatorSale], error) {
 	created := sale.Sale{ID: in.Body.ID, Rehearsal: in.Body.Rehearsal, Terms: sale.DefaultTerms(), Items: views(in.Body.Items, newItem.item)}
 	in.Body.apply(&created.Terms)
+	created.Lanes = *cmp.Or(in.Body.Lanes, new(1))
 	return saleReply(s.engine.CreateSale(ctx, created))
 }
 

@@ -21,6 +21,7 @@ type SaleFacts struct {
 	CheckoutURL *string    `json:"checkout_url"`
 	Paused      bool       `json:"paused"`
 	Notice      *string    `json:"notice"`
+	Lanes       int        `json:"lanes"`
 	Rehearsal   bool       `json:"rehearsal"`
 }
 
@@ -29,7 +30,7 @@ func saleFacts(s *sale.Sale) SaleFacts {
 		ID: s.ID, Title: s.Title, Description: s.Description, Image: orNull(s.Image),
 		OpensAt: s.OpensAt, ClosesAt: timeOrNull(s.ClosesAt), TimeZone: s.TimeZone,
 		Limit: s.Limit, HoldSeconds: s.HoldSeconds, Currency: orNull(s.Currency), CheckoutURL: orNull(s.CheckoutURL),
-		Paused: s.Paused, Notice: orNull(s.Notice), Rehearsal: s.Rehearsal,
+		Paused: s.Paused, Notice: orNull(s.Notice), Lanes: s.Lanes, Rehearsal: s.Rehearsal,
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"dibs/internal/api"
 	"dibs/internal/engine"
+	"dibs/internal/ledger"
 	"dibs/internal/token"
 	"dibs/internal/webhook"
 )
@@ -90,11 +91,18 @@ func (n *Node) start(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	lock, err := cfg.lock()
-	if err != nil {
+	if cfg.DB == "" {
+		lock, err := cfg.lock()
+		if err != nil {
+			return err
+		}
+		n.closers = append(n.closers, lock.Unlock)
+	} else if cfg.DBConnections < ledger.MinConnections {
+		return fmt.Errorf("--db-connections must be %d or more", ledger.MinConnections)
+	}
+	if n.Secrets, err = cfg.ensureSecrets(cfg.Secrets); err != nil {
 		return err
 	}
-	n.closers = append(n.closers, lock.Unlock)
 
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Listen)
 	if err != nil {
@@ -106,23 +114,20 @@ func (n *Node) start(ctx context.Context, cfg Config) error {
 	n.closers = append(n.closers, func() error { _ = listener.Close(); return nil })
 	n.URL = "http://" + listener.Addr().String()
 
-	ledger, err := cfg.open(ctx, false, cfg.Clock)
+	store, err := cfg.OpenLedger(ctx, ledger.Options{Connections: cfg.DBConnections, Clock: cfg.LedgerClock, Log: cfg.Log})
 	if err != nil {
 		return err
 	}
-	n.closers = append(n.closers, ledger.Close)
-	if n.Secrets, err = cfg.ensureSecrets(cfg.Secrets); err != nil {
-		return err
-	}
+	n.closers = append(n.closers, store.Close)
 
 	cfg.Tick = cmp.Or(cfg.Tick, tick)
-	eng, err := engine.Start(ctx, engine.Options{Ledger: ledger, Log: cfg.Log, Clock: cfg.Clock, Tick: cfg.Tick})
+	eng, err := engine.Start(ctx, engine.Options{Ledger: store, Log: cfg.Log, Clock: cfg.Clock, Tick: cfg.Tick})
 	if err != nil {
 		return fmt.Errorf("cannot load the sales: %w", err)
 	}
 	n.closers = append(n.closers, func() error { eng.Close(); return nil })
 
-	webhooks := webhook.Start(webhook.Options{Store: ledger, Feed: eng, Encode: api.EncodeEvent, Log: cfg.Log, Tick: cfg.Tick})
+	webhooks := webhook.Start(webhook.Options{Store: store, Feed: eng, Encode: api.EncodeEvent, Log: cfg.Log, Tick: cfg.Tick})
 	n.closers = append(n.closers, func() error { webhooks.Close(); return nil })
 	if login != nil {
 		login.Refresh(eng.Now())

@@ -82,6 +82,9 @@ func (s secret) find(st Storage, given string) (string, error) {
 	if given != "" {
 		return given, checkSecret(s.variable, given)
 	}
+	if st.DB != "" {
+		return "", fmt.Errorf("with --db, set %s, to the same %d characters or more on every node", s.variable, minSecret)
+	}
 	data, err := os.ReadFile(s.path(st))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%s does not exist; set %s, or point --data at the folder that dibs serve uses", s.path(st), s.variable)
@@ -93,7 +96,7 @@ func (s secret) find(st Storage, given string) (string, error) {
 }
 
 func (s secret) ensure(st Storage, given string) error {
-	if _, err := os.Stat(s.path(st)); given != "" || !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(s.path(st)); given != "" || st.DB != "" || !errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	// A rename, so that a crash cannot leave half a secret. CreateTemp makes the file for its owner alone.

@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
-	"time"
+	"strings"
 
 	"github.com/gofrs/flock"
 
 	"dibs/internal/ledger"
+	"dibs/internal/ledger/mysql"
+	"dibs/internal/ledger/postgres"
 	"dibs/internal/ledger/sqlite"
 )
 
@@ -20,16 +23,33 @@ func (st Storage) LedgerPath() string { return filepath.Join(st.Data, "ledger.db
 
 // ReadLedger opens the ledger for reading, beside a running node or without one.
 func (st Storage) ReadLedger(ctx context.Context) (*ledger.Ledger, error) {
-	if _, err := os.Stat(st.LedgerPath()); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no ledger in %s; point --data at the folder that dibs serve uses", st.Data)
+	if _, err := os.Stat(st.LedgerPath()); st.DB == "" && errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no ledger in %s; point --data at the folder that dibs serve uses, or give its --db", st.Data)
 	}
-	return st.open(ctx, true, nil)
+	return st.OpenLedger(ctx, ledger.Options{ReadOnly: true, Log: slog.New(slog.DiscardHandler)})
 }
 
-func (st Storage) open(ctx context.Context, readOnly bool, clock func() time.Time) (*ledger.Ledger, error) {
-	l, err := sqlite.Open(ctx, st.LedgerPath(), sqlite.Options{ReadOnly: readOnly, Clock: clock})
+// OpenLedger opens the ledger in the back end that the flags name.
+func (st Storage) OpenLedger(ctx context.Context, opts ledger.Options) (l *ledger.Ledger, err error) {
+	name := st.LedgerPath()
+	if st.DB == "" {
+		l, err = sqlite.Open(ctx, name, opts)
+	} else {
+		u, parseErr := ledger.ParseURL(strings.TrimSpace(st.DB))
+		if parseErr != nil {
+			return nil, parseErr
+		}
+		switch name = u.Host + u.Path; u.Scheme {
+		case "postgres", "postgresql":
+			l, err = postgres.Open(ctx, u, opts)
+		case "mysql", "mariadb":
+			l, err = mysql.Open(ctx, u, opts)
+		default:
+			return nil, errors.New("--db must begin with postgres:// or mysql://; leave it out for SQLite")
+		}
+	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the ledger %s: %w", st.LedgerPath(), err)
+		return nil, fmt.Errorf("cannot open the ledger %s: %w", name, err)
 	}
 	return l, nil
 }

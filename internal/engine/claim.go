@@ -28,8 +28,8 @@ type Verdict struct {
 type attempt struct {
 	request   sale.Request
 	arrivedAt time.Time
-	// refreshed says that the desk has been checked against the ledger since arrival.
-	refreshed bool
+	// read is the sale as a read that began after arrival found it, if there was one.
+	read sale.State
 }
 
 // admission is what a desk decided to do with a claim, short of refusing it.
@@ -62,8 +62,7 @@ func (e *Engine) Claim(ctx context.Context, saleID string, request sale.Request,
 			case next.wait != nil:
 				err = e.waitForRoom(ctx, next.wait, deadline)
 			default:
-				_, err = e.refresh(ctx, saleID)
-				a.refreshed = true
+				a.read, err = e.reload(ctx, d, saleID)
 			}
 			if err != nil {
 				return Verdict{}, err
@@ -82,18 +81,21 @@ func (e *Engine) admit(d *desk, a *attempt) (admission, error) {
 
 	s, buyer := d.state.Sale, a.request.Buyer
 	lane := s.HomeLane(buyer)
-	known, current := d.mayKnow(buyer), d.current(lane)
-	refusal := d.state.Screen(a.request, now)
-	if refusal != nil && !known {
-		if !current && !a.refreshed {
+	known, refusal := d.mayKnow(buyer), d.state.Screen(a.request, now)
+	contends := refusal == nil
+	if !contends && !known {
+		basis, fresh := e.basis(d, lane, a.read)
+		if !fresh {
 			return admission{}, nil
 		}
-		if current {
+		if a.read.Sale != nil {
+			refusal = basis.Screen(a.request, now)
+		}
+		if refusal != nil && d.knowsAll(basis, lane) && (sale.CodeOf(refusal) != sale.CodeClosed || d.sawClosing(basis.Sale, lane)) {
 			return admission{}, refusal
 		}
 	}
 
-	contends := refusal == nil
 	if d.claims >= maxClaims || (contends && d.contenders >= admitMargin && int64(d.contenders) >= d.state.Available()+admitMargin) {
 		if d.room == nil {
 			d.room = make(chan struct{})
@@ -110,6 +112,15 @@ func (e *Engine) admit(d *desk, a *attempt) (admission, error) {
 		d.contenders++
 	}
 	return admission{ticket: t, mayRepeat: known || !contends}, nil
+}
+
+// basis returns the state on which a request may be answered from memory. If
+// that is not fresh, the request must first wait for a read. It needs d.mu.
+func (e *Engine) basis(d *desk, lane int, read sale.State) (state sale.State, fresh bool) {
+	if read.Sale != nil {
+		return read, true
+	}
+	return d.state, !e.ledger.Shared() && d.doubts == d.resolved && d.knowsAll(d.state, lane)
 }
 
 // settle takes a decided claim off the desk's counts. It needs d.mu.

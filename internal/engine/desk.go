@@ -28,6 +28,9 @@ type desk struct {
 	// room is closed when a batch has been decided; nil while nobody waits.
 	room chan struct{}
 
+	// standings reads the orders of buyers who ask how they fare.
+	standings lookups[[]sale.Order]
+
 	// used is set by requests, and cleared by the search for idle desks.
 	used   bool
 	usedAt time.Time
@@ -40,6 +43,8 @@ type deskLane struct {
 	working bool
 	// seen is the serial up to which the lane's orders are in the filter.
 	seen int64
+	// lockedAt is when this node last held the lane's lock.
+	lockedAt time.Time
 }
 
 func newDesk(state sale.State) *desk {
@@ -59,9 +64,15 @@ func (d *desk) mayKnow(buyer string) bool {
 	return d.pending[buyer] > 0 || d.buyers.mayHave(buyer)
 }
 
-// current reports whether the desk has heard of everything in a lane, and of the whole sale's stock.
-func (d *desk) current(lane int) bool {
-	return d.doubts == d.resolved && d.lanes[lane].seen >= d.state.Lanes[lane].Serial
+// knowsAll reports whether the filter has everybody who had an order in a lane as of a state.
+func (d *desk) knowsAll(state sale.State, lane int) bool {
+	return d.lanes[lane].seen >= state.Lanes[lane].Serial
+}
+
+// sawClosing reports whether the filter has a closed sale's last winners. No read can
+// show that: another node may still be committing what it granted just before the end.
+func (d *desk) sawClosing(s *sale.Sale, lane int) bool {
+	return !d.lanes[lane].lockedAt.Before(s.ClosesAt) && d.knowsAll(d.state, lane)
 }
 
 // merge takes what is newer from a state, since commits and reads finish in any order.
@@ -87,6 +98,9 @@ func (d *desk) learn(book *sale.Book) {
 		}
 		if found > d.state.Lanes[lane.Number].Version {
 			d.doubts++
+		}
+		if l := &d.lanes[lane.Number]; book.Now.After(l.lockedAt) {
+			l.lockedAt = book.Now
 		}
 	}
 	for _, order := range book.Changes.NewOrders {

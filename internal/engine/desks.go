@@ -38,11 +38,11 @@ func atDesk[T any](ctx context.Context, e *Engine, id string, use func(*desk) (T
 				return result, err
 			}
 		}
-		r, err := e.refresh(ctx, id)
+		found, err := e.refresh(ctx, id)
 		if err != nil {
 			return none, err
 		}
-		if d = r.desks[id]; d == nil {
+		if d = found.desk; d == nil {
 			return none, sale.ErrNoSale
 		}
 	}

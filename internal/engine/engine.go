@@ -5,6 +5,7 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -45,7 +46,7 @@ type Engine struct {
 	desksMu sync.RWMutex
 	desks   map[string]*desk
 	rounds  rounds
-	lookups lookups
+	lookups lookups[sale.Order]
 
 	refusals *otter.Cache[buyerKey, sale.Refusal]
 	health   health
@@ -74,6 +75,7 @@ func Start(ctx context.Context, opts Options) (*Engine, error) {
 	if e.clock == nil {
 		e.clock = time.Now
 	}
+	e.offset.Store(math.MaxInt64) // unknown
 	if err := e.syncClock(ctx); err != nil {
 		return nil, err
 	}

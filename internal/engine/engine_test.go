@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"dibs/internal/engine"
+	"dibs/internal/ledger"
 	"dibs/internal/ledger/sqlite"
 	"dibs/internal/rig"
 	"dibs/internal/sale"
@@ -47,9 +48,9 @@ func (w *watched) Transact(ctx context.Context, scope engine.Scope, decide func(
 	return book, errors.Join(err, spoilt)
 }
 
-func (w *watched) Orders(ctx context.Context, s *sale.Sale, q engine.OrderQuery) ([]sale.Order, error) {
+func (w *watched) OrdersOf(ctx context.Context, s *sale.Sale, buyers []string) (map[string][]sale.Order, error) {
 	w.orderReads.Add(1)
-	return w.Ledger.Orders(ctx, s, q)
+	return w.Ledger.OrdersOf(ctx, s, buyers)
 }
 
 // shop is an engine with one open sale.
@@ -62,17 +63,17 @@ type shop struct {
 
 func open(t *testing.T, stock int64) *shop {
 	s := &shop{t: t}
-	ledger, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), sqlite.Options{Clock: s.now})
+	stored, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), ledger.Options{Clock: s.now})
 	rig.Need(t, err)
-	s.ledger = &watched{Ledger: ledger}
+	s.ledger = &watched{Ledger: stored}
 	s.start()
 	t.Cleanup(func() {
 		s.Close()
-		rig.Need(t, ledger.Close())
+		rig.Need(t, stored.Close())
 	})
 	terms := sale.DefaultTerms()
 	terms.Title, terms.OpensAt = "Drop", time.Now().Add(-time.Hour)
-	_, err = s.CreateSale(t.Context(), sale.Sale{ID: "drop", Terms: terms, Items: []sale.Item{{ID: "shoe", Total: stock}}})
+	_, err = s.CreateSale(t.Context(), sale.Sale{ID: "drop", Lanes: 1, Terms: terms, Items: []sale.Item{{ID: "shoe", Total: stock}}})
 	rig.Need(t, err)
 	return s
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"dibs/internal/sale"
 )
@@ -30,16 +31,18 @@ func (e *Engine) expire(ctx context.Context) error {
 		}
 		var wg sync.WaitGroup
 		var mu sync.Mutex
+		var expired atomic.Bool
 		for lane, holds := range lanes {
 			wg.Go(func() {
-				if _, failure := e.submit(ctx, lane.id, expiryJob(holds)); failure != nil && !errors.Is(failure, sale.ErrNoSale) {
+				if _, failure := e.submit(ctx, lane.id, expiryJob(holds, &expired)); failure != nil && !errors.Is(failure, sale.ErrNoSale) {
 					mu.Lock()
 					defer mu.Unlock()
 					err = failure
 				}
 			})
 		}
-		if wg.Wait(); err != nil || len(holds) < expiryBatch {
+		// If none was left to expire, another node is ahead of this one.
+		if wg.Wait(); err != nil || len(holds) < expiryBatch || !expired.Load() {
 			return err
 		}
 	}
@@ -51,11 +54,11 @@ func (e *Engine) lapsed(ctx context.Context) ([]Hold, error) {
 	return e.ledger.Lapsed(ctx, e.Now(), expiryBatch)
 }
 
-func expiryJob(holds []Hold) job {
+func expiryJob(holds []Hold, expired *atomic.Bool) job {
 	j := job{decide: func(book *sale.Book) (sale.Outcome, error) {
 		for _, hold := range holds {
-			if order := book.Order(hold.Buyer, hold.ID); order != nil {
-				book.Expire(order)
+			if order := book.Order(hold.Buyer, hold.ID); order != nil && book.Expire(order) {
+				expired.Store(true)
 			}
 		}
 		return sale.Outcome{}, nil

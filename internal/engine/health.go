@@ -60,8 +60,9 @@ func (e *Engine) checkLedger(ctx context.Context) error {
 	return nil
 }
 
-// syncClock measures from before the read, so Now errs late. A claim stamped
-// too early could pass for a repeat of an order that had just ended.
+// syncClock moves the offset when a read shows it to be wrong. It measures from
+// before the read, so Now errs late, by the quickest trip to the ledger so far:
+// a claim stamped too early could pass for a repeat of an order that had just ended.
 func (e *Engine) syncClock(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
@@ -70,6 +71,9 @@ func (e *Engine) syncClock(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("reading the ledger's clock: %w", err)
 	}
-	e.offset.Store(int64(now.Sub(before)))
+	least, most := int64(now.Sub(e.clock())), int64(now.Sub(before))
+	if offset := e.offset.Load(); offset < least || offset > most {
+		e.offset.Store(most)
+	}
 	return nil
 }

@@ -11,6 +11,8 @@ import (
 // Ledger is the database, the only thing that says yes. Its methods return a
 // *sale.Error for what does not exist; any other error is a failure.
 type Ledger interface {
+	// Shared reports whether other nodes commit too.
+	Shared() bool
 	// Now reads the ledger's clock.
 	Now(ctx context.Context) (time.Time, error)
 	// Probe writes something, to learn whether writing works.
@@ -35,6 +37,8 @@ type Ledger interface {
 
 	// OrdersByID reads those of the orders that exist.
 	OrdersByID(ctx context.Context, ids []string) (map[string]sale.Order, error)
+	// OrdersOf reads every order of some buyers, each buyer's oldest first.
+	OrdersOf(ctx context.Context, s *sale.Sale, buyers []string) (map[string][]sale.Order, error)
 	// Lapsed lists the holds whose time is up, earliest first.
 	Lapsed(ctx context.Context, now time.Time, limit int) ([]Hold, error)
 	// Orders lists a sale's orders lane by lane, in the order of their commits.

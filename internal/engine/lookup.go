@@ -4,83 +4,71 @@ import (
 	"context"
 	"sync"
 
-	"github.com/oklog/ulid/v2"
-
 	"dibs/internal/sale"
 )
 
-// lookups does for reading orders what group commit does for writing them: the
-// ids that are asked for during one query share the next.
-type lookups struct {
+// lookups does for reading what group commit does for writing: the keys that
+// are asked for during one query share the next.
+type lookups[T any] struct {
 	mu      sync.Mutex
-	queue   []*lookup
+	queue   []*lookup[T]
 	working bool
 }
 
-type lookup struct {
-	ids  []string
+type lookup[T any] struct {
+	keys []string
+	read func(ctx context.Context, keys []string) (map[string]T, error)
 	done chan struct{}
 
 	// These are set when done closes.
-	orders map[string]sale.Order
-	err    error
+	found map[string]T
+	err   error
 }
 
-// Order reads an order.
-func (e *Engine) Order(ctx context.Context, id string) (sale.Order, error) {
-	if _, err := ulid.ParseStrict(id); err != nil {
-		return sale.Order{}, sale.ErrNoOrder
-	}
+// get returns what a read that begins after this call has for a key, or the
+// zero value. All callers must pass reads that do the same.
+func (ls *lookups[T]) get(ctx context.Context, e *Engine, key string, read func(context.Context, []string) (map[string]T, error)) (none T, err error) {
 	if e.health.unreachable.Load() {
-		return sale.Order{}, sale.ErrUnavailable
+		return none, sale.ErrUnavailable
 	}
 	if !e.reserve() {
-		return sale.Order{}, sale.ErrBusy
+		return none, sale.ErrBusy
 	}
-	l := e.joinLookup(id)
-	select {
-	case <-l.done:
-	case <-ctx.Done():
-		return sale.Order{}, ctx.Err()
-	}
-	order, found := l.orders[id]
-	if l.err == nil && !found {
-		return order, sale.ErrNoOrder
-	}
-	return order, l.err
-}
-
-func (e *Engine) joinLookup(id string) *lookup {
-	ls := &e.lookups
 	ls.mu.Lock()
-	defer ls.mu.Unlock()
-	if n := len(ls.queue); n == 0 || len(ls.queue[n-1].ids) == maxBatch {
-		ls.queue = append(ls.queue, &lookup{done: make(chan struct{})})
+	if n := len(ls.queue); n == 0 || len(ls.queue[n-1].keys) == maxBatch {
+		ls.queue = append(ls.queue, &lookup[T]{read: read, done: make(chan struct{})})
 	}
 	l := ls.queue[len(ls.queue)-1]
-	l.ids = append(l.ids, id)
+	l.keys = append(l.keys, key)
 	if !ls.working {
 		ls.working = true
-		go e.lookUp()
+		go ls.work(e)
 	}
-	return l
+	ls.mu.Unlock()
+
+	select {
+	case <-l.done:
+		return l.found[key], l.err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
 }
 
-func (e *Engine) lookUp() {
-	for l := e.lookups.take(); l != nil; l = e.lookups.take() {
+func (ls *lookups[T]) work(e *Engine) {
+	for l := ls.take(); l != nil; l = ls.take() {
 		if e.health.unreachable.Load() {
 			l.err = sale.ErrUnavailable
 		} else {
 			ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
-			l.orders, l.err = e.ledger.OrdersByID(ctx, l.ids)
+			l.found, l.err = l.read(ctx, l.keys)
 			cancel()
 		}
-		e.load.Add(-int64(len(l.ids)))
+		e.load.Add(-int64(len(l.keys)))
 		close(l.done)
 	}
 }
 
-func (ls *lookups) take() *lookup {
+func (ls *lookups[T]) take() *lookup[T] {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	if len(ls.queue) == 0 {

@@ -4,11 +4,25 @@ import (
 	"context"
 	"time"
 
+	"github.com/oklog/ulid/v2"
+
 	"dibs/internal/sale"
 )
 
 // ErrBadCursor refuses a list's cursor.
 var ErrBadCursor = sale.Invalid("after", "must be the next of an earlier page of this list")
+
+// Order reads an order.
+func (e *Engine) Order(ctx context.Context, id string) (sale.Order, error) {
+	if _, err := ulid.ParseStrict(id); err != nil {
+		return sale.Order{}, sale.ErrNoOrder
+	}
+	order, err := e.lookups.get(ctx, e, id, e.ledger.OrdersByID)
+	if err == nil && order.ID == "" {
+		return order, sale.ErrNoOrder
+	}
+	return order, err
+}
 
 // Orders lists a sale's orders.
 func (e *Engine) Orders(ctx context.Context, saleID string, query OrderQuery) ([]sale.Order, error) {

@@ -28,9 +28,15 @@ type round struct {
 	done  chan struct{}
 
 	// These are set when done closes.
-	desks  map[string]*desk
+	found  map[string]finding
 	behind []string // sales whose filters need more rounds
 	err    error
+}
+
+// finding is a sale's desk, and the sale exactly as a round's read saw it.
+type finding struct {
+	desk  *desk
+	state sale.State
 }
 
 // rounds collects requests for the round that has not begun.
@@ -79,20 +85,27 @@ func (r *round) wait(ctx context.Context) (*round, error) {
 }
 
 // refresh waits until a sale's desk reflects a read that began after this call.
-func (e *Engine) refresh(ctx context.Context, id string) (*round, error) {
-	if e.health.unreachable.Load() {
-		return nil, sale.ErrUnavailable
+func (e *Engine) refresh(ctx context.Context, id string) (finding, error) {
+	if e.health.unreachable.Load() || e.closing.Load() {
+		return finding{}, sale.ErrUnavailable
 	}
 	if e.rounds.full(id) {
-		return nil, sale.ErrBusy
+		return finding{}, sale.ErrBusy
 	}
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
 	r, err := e.rounds.join([]string{id}, false).wait(ctx)
 	if err != nil {
-		return nil, sale.ErrUnavailable // reread meets the same failure, and logs it
+		return finding{}, sale.ErrUnavailable // reread meets the same failure, and logs it
 	}
-	return r, nil
+	return r.found[id], nil
+}
+
+// reload is refresh for a request that is at a desk already.
+func (e *Engine) reload(ctx context.Context, d *desk, id string) (sale.State, error) {
+	found, err := e.refresh(ctx, id)
+	if err == nil && found.desk != d {
+		return sale.State{}, errRetired
+	}
+	return found.state, err
 }
 
 // readRounds runs one round after another until ctx ends.
@@ -117,7 +130,7 @@ func (e *Engine) readRounds(ctx context.Context) {
 
 // sighting is a desk as it stood before a read.
 type sighting struct {
-	desk    *desk
+	finding
 	version Version
 	doubts  int
 }
@@ -126,6 +139,9 @@ func (e *Engine) read(ctx context.Context, r *round) error {
 	if len(r.ids) == 0 {
 		return nil
 	}
+	if e.health.unreachable.Load() {
+		return sale.ErrUnavailable
+	}
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	before := make(map[string]sighting, len(r.ids))
@@ -133,7 +149,7 @@ func (e *Engine) read(ctx context.Context, r *round) error {
 		if d := e.desk(id); d != nil {
 			d.mu.Lock()
 			if !d.retired {
-				before[id] = sighting{d, Version{d.state.Sale.Key, d.state.Version()}, d.doubts}
+				before[id] = sighting{finding{d, d.state}, Version{d.state.Sale.Key, d.state.Version()}, d.doubts}
 			}
 			d.mu.Unlock()
 		}
@@ -142,18 +158,18 @@ func (e *Engine) read(ctx context.Context, r *round) error {
 	if err != nil {
 		return err
 	}
-	r.desks = make(map[string]*desk, len(versions))
+	r.found = make(map[string]finding, len(versions))
 	budget := int64(roundBuyers)
 	for id := range r.ids {
-		d, err := e.update(ctx, id, before[id], versions[id])
+		found, err := e.update(ctx, id, before[id], versions[id])
 		if err != nil {
 			return err
 		}
-		if d == nil {
+		if found.desk == nil {
 			continue
 		}
-		r.desks[id] = d
-		behind, err := e.catchUp(ctx, d, &budget)
+		r.found[id] = found
+		behind, err := e.catchUp(ctx, found.desk, &budget)
 		if err != nil {
 			return err
 		}
@@ -164,17 +180,15 @@ func (e *Engine) read(ctx context.Context, r *round) error {
 	return nil
 }
 
-// update brings a sale's desk to the version that was read, which is zero if
-// there is no such sale. It returns the desk, or nil.
-func (e *Engine) update(ctx context.Context, id string, before sighting, read Version) (*desk, error) {
-	d := before.desk
-	var state sale.State
+// update brings a sale's desk to the version that was read, which is zero if there is no such sale.
+func (e *Engine) update(ctx context.Context, id string, before sighting, read Version) (finding, error) {
+	d, state := before.desk, before.state
 	if read.Key != 0 && read != before.version {
 		var err error
 		if state, err = e.ledger.State(ctx, id); errors.Is(err, sale.ErrNoSale) {
 			read = Version{}
 		} else if err != nil {
-			return nil, err
+			return finding{}, err
 		} else {
 			read = Version{state.Sale.Key, state.Version()}
 		}
@@ -184,19 +198,17 @@ func (e *Engine) update(ctx context.Context, id string, before sighting, read Ve
 		defer d.mu.Unlock()
 		// A version that went back means that the database was restored.
 		if read.Key == before.version.Key && read.Number >= before.version.Number {
-			if state.Sale != nil {
-				d.merge(state)
-			}
+			d.merge(state)
 			d.resolved = before.doubts
-			return d, nil
+			return finding{d, state}, nil
 		}
 		d.retire()
 	}
-	var fresh *desk
-	if state.Sale != nil {
-		fresh = newDesk(state)
+	var fresh finding
+	if read.Key != 0 {
+		fresh = finding{newDesk(state), state}
 	}
-	e.setDesk(id, fresh)
+	e.setDesk(id, fresh.desk)
 	return fresh, nil
 }
 
@@ -219,7 +231,9 @@ func (e *Engine) catchUp(ctx context.Context, d *desk, budget *int64) (behind bo
 		*budget -= last - seen
 		d.mu.Lock()
 		for _, buyer := range buyers {
-			d.buyers.add(buyer)
+			if !d.buyers.mayHave(buyer) { // this node's own orders are in already
+				d.buyers.add(buyer)
+			}
 		}
 		d.lanes[i].seen = max(d.lanes[i].seen, last)
 		d.mu.Unlock()

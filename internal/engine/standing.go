@@ -37,22 +37,32 @@ func (e *Engine) Standing(ctx context.Context, saleID, buyer string) (sale.Stand
 		}
 		// The queue is looked at before the ledger, so a claim that commits in between is seen in one.
 		s, queued := d.state.Sale, d.pending[buyer] > 0
-		stranger := d.current(s.HomeLane(buyer)) && !d.buyers.mayHave(buyer)
 		d.mu.Unlock()
-
+		stranger, err := e.isStranger(ctx, d, s, buyer)
 		var orders []sale.Order
-		if !stranger {
-			ctx, cancel := context.WithTimeout(ctx, readTimeout)
-			defer cancel()
-			var err error
-			if orders, err = e.ledger.Orders(ctx, s, OrderQuery{Buyer: buyer, Limit: sale.MaxOrdersPerBuyer}); err != nil {
-				return sale.Standing{}, err
-			}
+		if err == nil && !stranger {
+			orders, err = d.standings.get(ctx, e, buyer, func(ctx context.Context, buyers []string) (map[string][]sale.Order, error) {
+				return e.ledger.OrdersOf(ctx, s, buyers)
+			})
 		}
 		refusal, _ := e.refusals.GetIfPresent(buyerKey{s.Key, buyer})
 		if e.Now().Sub(refusal.At) > refusalAge {
 			refusal = sale.Refusal{}
 		}
-		return sale.StandingOf(orders, queued, refusal), nil
+		return sale.StandingOf(orders, queued, refusal), err
 	})
+}
+
+// isStranger is true only for a buyer who had no order at some moment since it was called.
+func (e *Engine) isStranger(ctx context.Context, d *desk, s *sale.Sale, buyer string) (stranger bool, err error) {
+	for lane, read := s.HomeLane(buyer), (sale.State{}); err == nil; read, err = e.reload(ctx, d, s.ID) {
+		d.mu.Lock()
+		basis, fresh := e.basis(d, lane, read)
+		known, complete := d.buyers.mayHave(buyer), d.knowsAll(basis, lane)
+		d.mu.Unlock()
+		if known || fresh {
+			return !known && complete, nil
+		}
+	}
+	return false, err
 }

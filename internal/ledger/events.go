@@ -13,7 +13,13 @@ import (
 )
 
 // The events of one transaction are one row, so they cost a rush almost nothing.
-var eventsTable = Table{Name: "events", Columns: []string{"happened_at", "size", "changes"}}
+var (
+	eventsTable  = Table{Name: "dibs_events", Columns: []string{"happened_at", "size", "changes"}}
+	numbersTable = Table{
+		Name: eventsTable.Name, Key: []string{"id"},
+		Columns: append([]string{"id", "last_number"}, eventsTable.Columns...), Updates: []string{"last_number"},
+	}
+)
 
 // numberRows bounds the rows that one transaction numbers.
 const numberRows = 200
@@ -52,7 +58,7 @@ func (c change) rewind(order sale.Order) sale.Order {
 	return order
 }
 
-func (s session) writeEvents(at time.Time, events []sale.Event) error {
+func (s *session) writeEvents(at time.Time, events []sale.Event) error {
 	if len(events) == 0 {
 		return nil
 	}
@@ -64,7 +70,8 @@ func (s session) writeEvents(at time.Time, events []sale.Event) error {
 	if err != nil {
 		return err
 	}
-	return s.write(eventsTable, Row{micros(at), int64(len(events)), string(data)})
+	s.write(eventsTable, Row{micros(at), int64(len(events)), string(data)})
+	return nil
 }
 
 // NumberEvents implements engine.Ledger. Rows become visible in another order
@@ -72,9 +79,9 @@ func (s session) writeEvents(at time.Time, events []sale.Event) error {
 func (l *Ledger) NumberEvents(ctx context.Context) (last int64, err error) {
 	var waiting int64
 	err = l.reader(ctx).each(func(rows *sql.Rows) error { return rows.Scan(&last, &waiting) },
-		`SELECT last_event, (SELECT COUNT(*) FROM events WHERE last_number IS NULL) FROM ledger`)
+		`SELECT last_event, (SELECT COUNT(*) FROM dibs_events WHERE last_number IS NULL) FROM dibs_ledger`)
 	for ; err == nil && waiting > 0; waiting -= numberRows {
-		err = l.write(ctx, func(s session) (err error) {
+		err = l.write(ctx, func(s *session) (err error) {
 			last, err = s.numberEvents()
 			return err
 		})
@@ -82,8 +89,8 @@ func (l *Ledger) NumberEvents(ctx context.Context) (last int64, err error) {
 	return last, err
 }
 
-func (s session) numberEvents() (last int64, err error) {
-	if err := s.each(func(rows *sql.Rows) error { return rows.Scan(&last) }, `SELECT last_event FROM ledger`); err != nil {
+func (s *session) numberEvents() (last int64, err error) {
+	if err := s.each(func(rows *sql.Rows) error { return rows.Scan(&last) }, `SELECT last_event FROM dibs_ledger`+s.forUpdate()); err != nil {
 		return 0, err
 	}
 	// One order's events are written under one lock, so their ids are in order.
@@ -91,17 +98,13 @@ func (s session) numberEvents() (last int64, err error) {
 		var id, size int64
 		err := rows.Scan(&id, &size)
 		last += size
-		return Row{id, last}, err
-	}, `SELECT id, size FROM events WHERE last_number IS NULL ORDER BY id LIMIT ?`, numberRows)
+		return Row{id, last, int64(0), size, ""}, err // the row exists, so only its number is written
+	}, `SELECT id, size FROM dibs_events WHERE last_number IS NULL ORDER BY id LIMIT ?`, numberRows)
 	if err != nil || len(numbered) == 0 {
 		return last, err
 	}
-	for _, row := range numbered {
-		if err := s.exec(`UPDATE events SET last_number = ? WHERE id = ?`, row[1], row[0]); err != nil {
-			return 0, err
-		}
-	}
-	return last, s.exec(`UPDATE ledger SET last_event = ?`, last)
+	s.write(numbersTable, numbered...)
+	return last, s.exec(`UPDATE dibs_ledger SET last_event = ?`, last)
 }
 
 // Events implements engine.Ledger.
@@ -116,7 +119,7 @@ func (l *Ledger) Events(ctx context.Context, after int64, limit int) ([]sale.Eve
 			end, count = last, count+int(min(size, last-after))
 		}
 		return err
-	}, `SELECT last_number, size FROM events WHERE last_number > ? ORDER BY last_number LIMIT ?`, after, limit)
+	}, `SELECT last_number, size FROM dibs_events WHERE last_number > ? ORDER BY last_number LIMIT ?`, after, limit)
 	if err != nil || count == 0 {
 		return nil, err
 	}
@@ -141,7 +144,7 @@ func (l *Ledger) Events(ctx context.Context, after int64, limit int) ([]sale.Eve
 			}
 		}
 		return nil
-	}, `SELECT last_number, happened_at, changes FROM events WHERE last_number > ? AND last_number <= ? ORDER BY last_number`, after, end)
+	}, `SELECT last_number, happened_at, changes FROM dibs_events WHERE last_number > ? AND last_number <= ? ORDER BY last_number`, after, end)
 	if err != nil {
 		return nil, err
 	}

@@ -7,38 +7,56 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"log/slog"
+	"math/rand/v2"
 	"time"
 
 	"dibs/internal/engine"
 )
 
-// Dialect is what a database does in its own way.
-type Dialect interface {
-	// Write stores rows in bulk.
-	Write(ctx context.Context, tx *sql.Tx, table Table, rows []Row) error
-	// Classify says what kind of error the driver returned.
-	Classify(err error) Fault
+// Options say how to open a ledger.
+type Options struct {
+	// ReadOnly opens an existing ledger beside its nodes, and migrates nothing.
+	ReadOnly bool
+	// Connections bounds those to a database server.
+	Connections int
+	// Clock stands in for the database's clock.
+	Clock func() time.Time
+	// Log hears of settings that endanger the promises.
+	Log *slog.Logger
 }
-
-// Fault is a kind of database error that the flow reacts to.
-type Fault int
-
-// The kinds of fault.
-const (
-	FaultOther Fault = iota
-	// FaultDuplicate is a row that repeats a unique key.
-	FaultDuplicate
-	// FaultConstraint is a row that any other constraint refuses.
-	FaultConstraint
-)
 
 // Database is an opened database, as a dialect's package hands it over.
 type Database struct {
-	// Writer runs the transactions that change something, and Reader the rest.
-	Writer, Reader *sql.DB
-	Dialect        Dialect
-	// Clock is the time by which the ledger decides.
+	// Writer runs the transactions that change something, at READ COMMITTED or
+	// alone. A transaction of the other two sees one moment. Watcher is kept for
+	// the short reads that keep a node current, so that none waits behind a list.
+	Writer, Reader, Watcher Pool
+	Dialect                 Dialect
+	// Shared says that other processes write too, so rows must be locked.
+	Shared bool
+	// Now is SQL for the time in microseconds. Clock, if there is one, counts instead.
+	Now   string
 	Clock func() time.Time
+}
+
+// Close releases the pools.
+func (db Database) Close() error {
+	return errors.Join(db.Watcher.Close(), db.Reader.Close(), db.Writer.Close())
+}
+
+// Pool is a bounded set of connections.
+type Pool struct {
+	*sql.DB
+	size int
+}
+
+// NewPool limits a database to size connections, each closed when it has been idle for a time; 0 means never.
+func NewPool(db *sql.DB, size int, idle time.Duration) Pool {
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	db.SetConnMaxIdleTime(idle)
+	return Pool{db, size}
 }
 
 // Ledger implements engine.Ledger.
@@ -50,48 +68,71 @@ type Ledger struct {
 func New(db Database) *Ledger { return &Ledger{db: db} }
 
 // Close releases the database.
-func (l *Ledger) Close() error {
-	return errors.Join(l.db.Reader.Close(), l.db.Writer.Close())
-}
+func (l *Ledger) Close() error { return l.db.Close() }
+
+// Shared implements engine.Ledger.
+func (l *Ledger) Shared() bool { return l.db.Shared }
 
 // Now implements engine.Ledger.
-func (l *Ledger) Now(context.Context) (time.Time, error) {
-	return l.db.Clock().UTC(), nil
+func (l *Ledger) Now(ctx context.Context) (now time.Time, err error) {
+	s := l.watcher(ctx)
+	err = s.each(func(rows *sql.Rows) error { return rows.Scan((*instant)(&now)) }, `SELECT `+l.db.Now)
+	if err != nil && l.db.Shared {
+		// After a silent failure, each idle connection would cost somebody a timeout.
+		for _, pool := range []Pool{l.db.Writer, l.db.Reader, l.db.Watcher} {
+			pool.SetMaxIdleConns(0)
+			pool.SetMaxIdleConns(pool.size)
+		}
+	}
+	return s.clock(now), err
 }
 
 // Probe implements engine.Ledger.
 func (l *Ledger) Probe(ctx context.Context) error {
-	return l.write(ctx, session.probe)
+	return l.write(ctx, (*session).probe)
 }
 
-func (s session) probe() error { return s.exec(`UPDATE ledger SET probes = probes + 1`) }
+func (s *session) probe() error { return s.exec(`UPDATE dibs_ledger SET probes = probes + 1`) }
 
-// write runs a transaction that may change something.
-func (l *Ledger) write(ctx context.Context, run func(session) error) error {
-	err := l.transaction(ctx, l.db.Writer, nil, run)
-	if fault := l.db.Dialect.Classify(err); fault == FaultDuplicate || fault == FaultConstraint {
-		return fmt.Errorf("%w: %w", engine.ErrRejected, err)
+// write runs a transaction that may change something, and again if it lost a contest for locks.
+func (l *Ledger) write(ctx context.Context, run func(*session) error) error {
+	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		err := l.transaction(ctx, l.db.Writer, run)
+		switch l.db.Dialect.Classify(err) {
+		case FaultOther:
+			return err
+		case FaultDuplicate, FaultConstraint:
+			return fmt.Errorf("%w: %w", engine.ErrRejected, err)
+		case FaultContention:
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(rand.N(pause)): //nolint:gosec // jitter
+		}
 	}
-	return err
 }
 
-// snapshot runs reads that must all see the same moment.
-func (l *Ledger) snapshot(ctx context.Context, run func(session) error) error {
-	return l.transaction(ctx, l.db.Reader, &sql.TxOptions{ReadOnly: true}, run)
+// reader and watcher are for a read of one statement.
+func (l *Ledger) reader(ctx context.Context) *session {
+	return &session{Database: &l.db, ctx: ctx, queries: l.db.Reader}
 }
 
-// reader is for a read of one statement.
-func (l *Ledger) reader(ctx context.Context) session {
-	return session{ctx: ctx, db: l.db.Reader, dialect: l.db.Dialect}
+func (l *Ledger) watcher(ctx context.Context) *session {
+	return &session{Database: &l.db, ctx: ctx, queries: l.db.Watcher}
 }
 
-func (l *Ledger) transaction(ctx context.Context, db *sql.DB, opts *sql.TxOptions, run func(session) error) error {
-	tx, err := db.BeginTx(ctx, opts)
+func (l *Ledger) transaction(ctx context.Context, pool Pool, run func(*session) error) error {
+	tx, err := pool.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	if err := run(session{ctx: ctx, db: tx, tx: tx, dialect: l.db.Dialect}); err != nil {
+	s := &session{Database: &l.db, ctx: ctx, queries: tx, tx: tx}
+	if err := run(s); err != nil {
+		return err
+	}
+	if err := s.flush(); err != nil {
 		return err
 	}
 	return tx.Commit()

@@ -15,10 +15,14 @@ var (
 	// orderState lists the columns that change in an order's life.
 	orderState  = []string{"status", "buyer_limit", "retired", "ended_at", "expires_at", "paid_at", "payment_ref"}
 	ordersTable = Table{
-		Name: "orders", Key: []string{"id"},
+		Name: "dibs_orders", Key: []string{"id"},
 		Columns: append([]string{"sale", "id", "lane", "serial", "item", "buyer", "claim_key", "quantity", "amount", "currency", "created_at"}, orderState...),
 	}
-	selectOrders = `SELECT ` + ordersTable.list() + ` FROM orders `
+	orderColumns = ordersTable.list()
+	selectOrders = `SELECT ` + orderColumns + ` FROM dibs_orders `
+
+	ordersByID    = Lookup{Table: ordersTable.Name, Index: "PRIMARY", Column: "id"}
+	ordersByBuyer = Lookup{Table: ordersTable.Name, Index: "dibs_orders_by_buyer", Column: "buyer"}
 )
 
 func orderRows(key sale.Key, orders []*sale.Order) []Row {
@@ -49,20 +53,21 @@ func scanOrderOf(s *sale.Sale) func(*sql.Rows) (sale.Order, error) {
 }
 
 // saleOfOrder is NULL for the orders of a deleted sale, which linger until they are purged.
-const saleOfOrder = `(SELECT id FROM sales WHERE sales.sale = orders.sale)`
+const saleOfOrder = `(SELECT id FROM dibs_sales WHERE dibs_sales.sale = dibs_orders.sale)`
 
 // OrdersByID implements engine.Ledger.
 func (l *Ledger) OrdersByID(ctx context.Context, ids []string) (map[string]sale.Order, error) {
-	orders := make(map[string]sale.Order, len(ids))
-	list, args := among(ids)
-	return orders, l.reader(ctx).each(func(rows *sql.Rows) error {
-		var order sale.Order
-		err := rows.Scan(append(orderFields(&order), (*nullable)(&order.SaleID))...)
+	found, err := find(l.reader(ctx), func(rows *sql.Rows) (order sale.Order, err error) {
+		err = rows.Scan(append(orderFields(&order), (*nullable)(&order.SaleID))...)
+		return order, err
+	}, orderColumns+`, `+saleOfOrder, ordersByID, ids)
+	orders := make(map[string]sale.Order, len(found))
+	for _, order := range found {
 		if order.SaleID != "" {
 			orders[order.ID] = order
 		}
-		return err
-	}, `SELECT `+ordersTable.list()+`, `+saleOfOrder+` FROM orders WHERE id IN `+list, args...)
+	}
+	return orders, err
 }
 
 // Lapsed implements engine.Ledger.
@@ -70,7 +75,7 @@ func (l *Ledger) Lapsed(ctx context.Context, now time.Time, limit int) ([]engine
 	return collect(l.reader(ctx), func(rows *sql.Rows) (h engine.Hold, err error) {
 		err = rows.Scan(&h.ID, &h.SaleID, &h.Buyer, &h.Lane)
 		return h, err
-	}, `SELECT id, `+saleOfOrder+`, buyer, lane FROM orders
+	}, `SELECT id, `+saleOfOrder+`, buyer, lane FROM dibs_orders
 		WHERE status = 'held' AND expires_at <= ? AND `+saleOfOrder+` IS NOT NULL ORDER BY expires_at LIMIT ?`, micros(now), limit)
 }
 
@@ -96,7 +101,7 @@ func (l *Ledger) Orders(ctx context.Context, s *sale.Sale, q engine.OrderQuery) 
 
 // buyerPage filters in memory: a buyer has few orders, and a query with more
 // conditions tempts the planner to walk the whole lane.
-func (s session) buyerPage(sl *sale.Sale, q engine.OrderQuery) ([]sale.Order, error) {
+func (s *session) buyerPage(sl *sale.Sale, q engine.OrderQuery) ([]sale.Order, error) {
 	orders, err := s.ordersOf(sl, []string{q.Buyer})
 	orders = slices.DeleteFunc(orders, func(o sale.Order) bool {
 		listed := o.Lane < q.After.Lane || (o.Lane == q.After.Lane && o.Serial <= q.After.Serial)
@@ -106,25 +111,31 @@ func (s session) buyerPage(sl *sale.Sale, q engine.OrderQuery) ([]sale.Order, er
 }
 
 // ordersOf reads every order of some buyers, each buyer's oldest first.
-func (s session) ordersOf(sl *sale.Sale, buyers []string) ([]sale.Order, error) {
-	if len(buyers) == 0 {
-		return nil, nil
-	}
-	list, args := among(buyers, int64(sl.Key))
-	orders, err := collect(s, scanOrderOf(sl), selectOrders+`WHERE sale = ? AND buyer IN `+list, args...)
+func (s *session) ordersOf(sl *sale.Sale, buyers []string) ([]sale.Order, error) {
+	orders, err := find(s, scanOrderOf(sl), orderColumns, ordersByBuyer.in("sale", int64(sl.Key)), buyers)
 	slices.SortFunc(orders, func(a, b sale.Order) int { return cmp.Compare(a.Serial, b.Serial) })
+	return orders, err
+}
+
+// OrdersOf implements engine.Ledger.
+func (l *Ledger) OrdersOf(ctx context.Context, s *sale.Sale, buyers []string) (map[string][]sale.Order, error) {
+	found, err := l.reader(ctx).ordersOf(s, buyers)
+	orders := map[string][]sale.Order{}
+	for _, order := range found {
+		orders[order.Buyer] = append(orders[order.Buyer], order)
+	}
 	return orders, err
 }
 
 // Buyers implements engine.Ledger.
 func (l *Ledger) Buyers(ctx context.Context, key sale.Key, lane int, after, last int64) ([]string, error) {
-	return collect(l.reader(ctx), scanValue[string],
-		`SELECT buyer FROM orders WHERE sale = ? AND lane = ? AND serial > ? AND serial <= ?`, int64(key), lane, after, last)
+	return collect(l.watcher(ctx), scanValue[string],
+		`SELECT buyer FROM dibs_orders WHERE sale = ? AND lane = ? AND serial > ? AND serial <= ?`, int64(key), lane, after, last)
 }
 
 // Audit implements engine.Ledger.
 func (l *Ledger) Audit(ctx context.Context, id string) (problems []string, err error) {
-	err = l.snapshot(ctx, func(s session) error {
+	err = l.transaction(ctx, l.db.Reader, func(s *session) error {
 		state, err := s.state(id)
 		if err != nil {
 			return err

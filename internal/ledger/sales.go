@@ -17,19 +17,19 @@ var (
 		"hold_seconds", "currency", "checkout_url",
 	}
 
-	salesTable = Table{Name: "sales", Key: []string{"sale"}, Columns: append([]string{"sale", "id", "rehearsal", "lanes"}, termColumns...)}
+	salesTable = Table{Name: "dibs_sales", Key: []string{"sale"}, Columns: append([]string{"sale", "id", "rehearsal", "lanes"}, termColumns...)}
 	itemsTable = Table{
-		Name: "items", Key: []string{"sale", "item"},
+		Name: "dibs_items", Key: []string{"sale", "item"},
 		Columns: []string{"sale", "item", "id", "title", "price", "total"},
 		Updates: []string{"title", "price", "total"},
 	}
 	lanesTable = Table{
-		Name: "lanes", Key: []string{"sale", "lane"},
+		Name: "dibs_lanes", Key: []string{"sale", "lane"},
 		Columns: []string{"sale", "lane", "version", "serial", "revision"},
 		Updates: []string{"version", "serial", "revision"},
 	}
 	stockTable = Table{
-		Name: "stock", Key: []string{"sale", "lane", "item"},
+		Name: "dibs_stock", Key: []string{"sale", "lane", "item"},
 		Columns: []string{"sale", "lane", "item", "available", "held", "confirmed", "retired"},
 		Updates: []string{"available", "held", "confirmed", "retired"},
 	}
@@ -52,11 +52,10 @@ func scanSale(rows *sql.Rows) (*sale.Sale, error) {
 
 // Create implements engine.Ledger.
 func (l *Ledger) Create(ctx context.Context, state sale.State) error {
-	err := l.write(ctx, func(s session) error {
-		if err := s.writeSale(salesTable, state.Sale); err != nil {
-			return err
-		}
-		return s.writeLanes(state.Sale, state.Lanes, nil)
+	err := l.write(ctx, func(s *session) error {
+		s.writeSale(salesTable, state.Sale)
+		s.writeLanes(state.Sale, state.Lanes, nil)
+		return nil
 	})
 	if l.db.Dialect.Classify(err) == FaultDuplicate {
 		return sale.ErrSaleExists
@@ -64,19 +63,17 @@ func (l *Ledger) Create(ctx context.Context, state sale.State) error {
 	return err
 }
 
-func (s session) writeSale(table Table, sl *sale.Sale) error {
-	if err := s.write(table, saleRow(sl)); err != nil {
-		return err
-	}
+func (s *session) writeSale(table Table, sl *sale.Sale) {
+	s.write(table, saleRow(sl))
 	items := make([]Row, len(sl.Items))
 	for i, item := range sl.Items {
 		items[i] = Row{int64(sl.Key), int64(i), item.ID, item.Title, item.Price, item.Total}
 	}
-	return s.write(itemsTable, items...)
+	s.write(itemsTable, items...)
 }
 
 // writeLanes stores lanes, with those counts that differ from the stored ones, given by lane number.
-func (s session) writeLanes(sl *sale.Sale, lanes []sale.Lane, stored map[int][]sale.Stock) error {
+func (s *session) writeLanes(sl *sale.Sale, lanes []sale.Lane, stored map[int][]sale.Stock) {
 	var laneRows, stockRows []Row
 	for _, lane := range lanes {
 		laneRows = append(laneRows, Row{int64(sl.Key), int64(lane.Number), lane.Version, lane.Serial, sl.Revision})
@@ -88,15 +85,13 @@ func (s session) writeLanes(sl *sale.Sale, lanes []sale.Lane, stored map[int][]s
 			}
 		}
 	}
-	if err := s.write(lanesTable, laneRows...); err != nil {
-		return err
-	}
-	return s.write(stockTable, stockRows...)
+	s.write(lanesTable, laneRows...)
+	s.write(stockTable, stockRows...)
 }
 
 // State implements engine.Ledger.
 func (l *Ledger) State(ctx context.Context, id string) (state sale.State, err error) {
-	err = l.snapshot(ctx, func(s session) error {
+	err = l.transaction(ctx, l.db.Watcher, func(s *session) error {
 		state, err = s.state(id)
 		return err
 	})
@@ -105,14 +100,14 @@ func (l *Ledger) State(ctx context.Context, id string) (state sale.State, err er
 
 // States implements engine.Ledger.
 func (l *Ledger) States(ctx context.Context, after string, limit int) (states []sale.State, err error) {
-	err = l.snapshot(ctx, func(s session) error {
+	err = l.transaction(ctx, l.db.Reader, func(s *session) error {
 		states, err = s.states(`id > ? ORDER BY id LIMIT ?`, after, limit)
 		return err
 	})
 	return states, err
 }
 
-func (s session) state(id string) (sale.State, error) {
+func (s *session) state(id string) (sale.State, error) {
 	states, err := s.states(`id = ?`, id)
 	if err != nil {
 		return sale.State{}, err
@@ -123,7 +118,7 @@ func (s session) state(id string) (sale.State, error) {
 	return states[0], nil
 }
 
-func (s session) states(where string, args ...any) ([]sale.State, error) {
+func (s *session) states(where string, args ...any) ([]sale.State, error) {
 	sales, err := s.sales(where, args...)
 	if err != nil || len(sales) == 0 {
 		return nil, err
@@ -135,19 +130,20 @@ func (s session) states(where string, args ...any) ([]sale.State, error) {
 		states[i].Sale, byKey[sl.Key], keys[i] = sl, &states[i], int64(sl.Key)
 	}
 	list, args := among(keys)
-	lanes, err := collect(s, scanLane, `SELECT `+lanesTable.list()+` FROM lanes WHERE sale IN `+list+` ORDER BY sale, lane`, args...)
+	lanes, err := collect(s, scanLane, `SELECT `+lanesTable.list()+` FROM dibs_lanes WHERE sale IN `+list+` ORDER BY sale, lane`, args...)
 	if err != nil {
 		return nil, err
 	}
 	for _, lane := range lanes {
 		byKey[lane.sale].Lanes = append(byKey[lane.sale].Lanes, lane.Lane)
 	}
-	return states, s.fillStock(byKey, `sale IN `+list, args...)
+	_, err = s.fillStock(byKey, `sale IN `+list, args...)
+	return states, err
 }
 
 // sales reads the sales that match, with their items.
-func (s session) sales(where string, args ...any) ([]*sale.Sale, error) {
-	sales, err := collect(s, scanSale, `SELECT `+salesTable.list()+` FROM sales WHERE `+where, args...)
+func (s *session) sales(where string, args ...any) ([]*sale.Sale, error) {
+	sales, err := collect(s, scanSale, `SELECT `+salesTable.list()+` FROM dibs_sales WHERE `+where, args...)
 	if err != nil || len(sales) == 0 {
 		return nil, err
 	}
@@ -166,7 +162,7 @@ func (s session) sales(where string, args ...any) ([]*sale.Sale, error) {
 		}
 		byKey[key].Items = append(byKey[key].Items, item)
 		return nil
-	}, `SELECT `+itemsTable.list()+` FROM items WHERE sale IN `+list+` ORDER BY sale, item`, args...)
+	}, `SELECT `+itemsTable.list()+` FROM dibs_items WHERE sale IN `+list+` ORDER BY sale, item`, args...)
 }
 
 // storedLane is a row of lanes. It repeats the sale's revision, so that taking
@@ -182,18 +178,18 @@ func scanLane(rows *sql.Rows) (lane storedLane, err error) {
 	return lane, err
 }
 
-// fillStock reads the counts of the lanes in states.
-func (s session) fillStock(states map[sale.Key]*sale.State, where string, args ...any) error {
+// fillStock reads the counts of the lanes in states and, to save a round trip, the clock.
+func (s *session) fillStock(states map[sale.Key]*sale.State, where string, args ...any) (now time.Time, err error) {
 	for _, state := range states {
 		for i := range state.Lanes {
 			state.Lanes[i].Stock = make([]sale.Stock, len(state.Sale.Items))
 		}
 	}
-	return s.each(func(rows *sql.Rows) error {
+	err = s.each(func(rows *sql.Rows) error {
 		var key sale.Key
 		var number, item int
 		var stock sale.Stock
-		if err := rows.Scan(&key, &number, &item, &stock.Available, &stock.Held, &stock.Confirmed, &stock.Retired); err != nil {
+		if err := rows.Scan(&key, &number, &item, &stock.Available, &stock.Held, &stock.Confirmed, &stock.Retired, (*instant)(&now)); err != nil {
 			return err
 		}
 		state := states[key]
@@ -203,30 +199,31 @@ func (s session) fillStock(states map[sale.Key]*sale.State, where string, args .
 		}
 		state.Lanes[lane].Stock[item] = stock
 		return nil
-	}, `SELECT `+stockTable.list()+` FROM stock WHERE `+where, args...)
+	}, `SELECT `+stockTable.list()+`, `+s.Now+` FROM dibs_stock WHERE `+where, args...)
+	return s.clock(now), err
 }
 
 // Versions implements engine.Ledger.
 func (l *Ledger) Versions(ctx context.Context, ids []string) (map[string]engine.Version, error) {
 	versions := map[string]engine.Version{}
-	list, args := among(ids)
-	return versions, l.reader(ctx).each(func(rows *sql.Rows) error {
-		var id string
-		var lane engine.Version
-		err := rows.Scan(&id, &lane.Key, &lane.Number)
-		versions[id] = engine.Version{Key: lane.Key, Number: versions[id].Number + lane.Number}
-		return err
-	}, `SELECT s.id, s.sale, l.version FROM sales s JOIN lanes l ON l.sale = s.sale WHERE s.id IN `+list, args...)
+	_, err := find(l.watcher(ctx), func(rows *sql.Rows) (id string, err error) {
+		var version engine.Version
+		err = rows.Scan(&id, &version.Key, &version.Number)
+		versions[id] = version
+		return id, err
+	}, `id, sale, (SELECT COALESCE(SUM(version), 0) FROM dibs_lanes WHERE dibs_lanes.sale = dibs_sales.sale)`,
+		Lookup{Table: salesTable.Name, Index: "dibs_sales_by_id", Column: "id"}, ids)
+	return versions, err
 }
 
 // Opening implements engine.Ledger.
 func (l *Ledger) Opening(ctx context.Context, now, before time.Time, limit int) ([]string, error) {
-	return collect(l.reader(ctx), scanValue[string], `
-		SELECT id FROM (SELECT id, closes_at FROM sales WHERE opens_at < ? ORDER BY opens_at DESC LIMIT ?) latest
+	return collect(l.watcher(ctx), scanValue[string], `
+		SELECT id FROM (SELECT id, closes_at FROM dibs_sales WHERE opens_at < ? ORDER BY opens_at DESC LIMIT ?) latest
 		WHERE closes_at IS NULL OR closes_at > ?`, micros(before), limit, micros(now))
 }
 
 // SaleIDs lists every sale.
 func (l *Ledger) SaleIDs(ctx context.Context) ([]string, error) {
-	return collect(l.reader(ctx), scanValue[string], `SELECT id FROM sales ORDER BY id`)
+	return collect(l.reader(ctx), scanValue[string], `SELECT id FROM dibs_sales ORDER BY id`)
 }

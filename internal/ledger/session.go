@@ -1,58 +1,55 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 )
 
-// Table describes a bulk write.
-type Table struct {
-	Name    string
-	Columns []string
-	// With Updates, a row whose Key columns match a stored one replaces those columns of it.
-	Key, Updates []string
-}
-
-// Row holds a value for each of a table's columns: int64, bool, string or nil.
-type Row []any
-
-// updating returns the table as one whose rows may be stored already.
-func (t Table) updating(columns ...string) Table {
-	t.Updates = columns
-	return t
-}
-
-// list returns the columns as SQL.
-func (t Table) list() string { return strings.Join(t.Columns, ", ") }
-
 // session runs statements for the length of one call, in a transaction or outside one.
 type session struct {
-	ctx context.Context
-	db  interface {
+	*Database
+	ctx     context.Context
+	queries interface {
 		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 	}
-	tx      *sql.Tx
-	dialect Dialect
+	tx *sql.Tx
+	// writes wait for the next statement or the commit, to be sent together.
+	writes []Write
 }
 
-func (s session) exec(query string, args ...any) error {
-	_, err := s.tx.ExecContext(s.ctx, query, args...)
+func (s *session) write(table Table, rows ...Row) {
+	if len(rows) > 0 {
+		s.writes = append(s.writes, Write{table, rows})
+	}
+}
+
+func (s *session) flush() error {
+	if len(s.writes) == 0 {
+		return nil
+	}
+	writes := s.writes
+	s.writes = nil
+	return s.Dialect.Write(s.ctx, s.tx, writes)
+}
+
+func (s *session) exec(query string, args ...any) error {
+	if err := s.flush(); err != nil {
+		return err
+	}
+	_, err := s.tx.ExecContext(s.ctx, s.Dialect.Bind(query), args...)
 	return err
 }
 
-func (s session) write(table Table, rows ...Row) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	return s.dialect.Write(s.ctx, s.tx, table, rows)
-}
-
 // each calls visit for every row of a query.
-func (s session) each(visit func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := s.db.QueryContext(s.ctx, query, args...)
+func (s *session) each(visit func(*sql.Rows) error, query string, args ...any) error {
+	if err := s.flush(); err != nil {
+		return err
+	}
+	rows, err := s.queries.QueryContext(s.ctx, s.Dialect.Bind(query), args...)
 	if err != nil {
 		return err
 	}
@@ -65,8 +62,48 @@ func (s session) each(visit func(*sql.Rows) error, query string, args ...any) er
 	return rows.Err()
 }
 
+// forUpdate ends a query that locks its rows.
+func (s *session) forUpdate() string {
+	if s.Shared {
+		return ` FOR UPDATE`
+	}
+	return ""
+}
+
+// clock returns the ledger's time, given what the database said.
+func (s *session) clock(read time.Time) time.Time {
+	if s.Clock != nil {
+		return s.Clock().UTC().Truncate(time.Microsecond)
+	}
+	return read
+}
+
+// find returns what scan makes of the columns of each row that has one of the values.
+func find[T any, V string | int64](s *session, scan func(*sql.Rows) (T, error), columns string, lookup Lookup, values []V) ([]T, error) {
+	if len(values) == 0 {
+		return nil, nil
+	}
+	lookup.Values = rowOf(slices.Compact(slices.Sorted(slices.Values(values))))
+	from, args := s.Dialect.Find(lookup)
+	return collect(s, scan, `SELECT `+columns+` FROM `+from, args...)
+}
+
+// in narrows a lookup to the rows whose next column has a value.
+func (l Lookup) in(column string, value any) Lookup {
+	l.Within, l.Args = l.Within+column+` = ? AND `, append(slices.Clip(l.Args), value)
+	return l
+}
+
+func rowOf[T cmp.Ordered](values []T) Row {
+	row := make(Row, len(values))
+	for i, value := range values {
+		row[i] = value
+	}
+	return row
+}
+
 // collect returns what scan makes of each row of a query.
-func collect[T any](s session, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+func collect[T any](s *session, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
 	var all []T
 	err := s.each(func(rows *sql.Rows) error {
 		one, err := scan(rows)
@@ -84,11 +121,8 @@ func scanValue[T any](rows *sql.Rows) (T, error) {
 }
 
 // among returns "(?, ?, …)" for values, of which there must be some, and appends them to args.
-func among[T any](values []T, args ...any) (string, []any) {
-	for _, value := range values {
-		args = append(args, value)
-	}
-	return "(?" + strings.Repeat(", ?", len(values)-1) + ")", args
+func among[T cmp.Ordered](values []T, args ...any) (string, []any) {
+	return Placeholders(len(values)), append(args, rowOf(values)...)
 }
 
 // Times are stored as microseconds since 1970, which every database compares
@@ -96,7 +130,7 @@ func among[T any](values []T, args ...any) (string, []any) {
 
 func micros(t time.Time) any {
 	if t.IsZero() {
-		return nil
+		return (*int64)(nil)
 	}
 	return t.UnixMicro()
 }
@@ -119,7 +153,7 @@ func (i *instant) Scan(value any) error {
 // orNull stores empty text as NULL, which no unique key counts.
 func orNull(text string) any {
 	if text == "" {
-		return nil
+		return (*string)(nil)
 	}
 	return text
 }

@@ -28,11 +28,14 @@ type Crowd struct {
 	Buyers      int `default:"20000" help:"Buyers in the crowd."`
 	Stock       int `default:"1000" help:"Units on sale, one for each buyer."`
 	Connections int `default:"200" help:"Buyers who claim at the same time."`
+	Lanes       int `default:"1" help:"Lanes of the scratch sale."`
 }
 
 // Options describe a rehearsal.
 type Options struct {
-	URL, AdminKey, BuyerSecret string
+	// URLs are the nodes of one installation.
+	URLs                  []string
+	AdminKey, BuyerSecret string
 	Crowd
 	// Progress gets a progress bar, unless it is nil.
 	Progress io.Writer
@@ -57,15 +60,18 @@ func Run(ctx context.Context, opts Options) (report *Report, err error) {
 	if err := opts.check(); err != nil {
 		return nil, err
 	}
-	node, err := client.New(opts.URL, opts.AdminKey, 2*opts.Connections)
-	if err != nil {
-		return nil, err
+	nodes := make([]*client.Client, len(opts.URLs))
+	for i, url := range opts.URLs {
+		if nodes[i], err = client.New(url, opts.AdminKey, 2*opts.Connections); err != nil {
+			return nil, err
+		}
+		defer nodes[i].Close()
 	}
-	defer node.Close()
+	node := nodes[0]
 
 	id := "rehearsal-" + strings.ToLower(rand.Text()[:12])
-	document := fmt.Sprintf(`{"id": %q, "title": "Rehearsal", "rehearsal": true, "opens_at": %q, "items": [{"id": "unit", "stock": %d}]}`,
-		id, time.Now().Add(-24*time.Hour).Format(time.RFC3339), opts.Stock)
+	document := fmt.Sprintf(`{"id": %q, "title": "Rehearsal", "rehearsal": true, "lanes": %d, "opens_at": %q, "items": [{"id": "unit", "stock": %d}]}`,
+		id, opts.Lanes, time.Now().Add(-24*time.Hour).Format(time.RFC3339), opts.Stock)
 	// Not cut short by an interrupt, which would leave it unknown whether the sale exists.
 	if _, err := node.CreateSale(context.WithoutCancel(ctx), document); err != nil {
 		return nil, fmt.Errorf("cannot make the rehearsal's sale: %w", err)
@@ -75,11 +81,13 @@ func Run(ctx context.Context, opts Options) (report *Report, err error) {
 			err = errors.Join(err, fmt.Errorf("cannot remove the sale %s; delete it by hand: %w", id, removal))
 		}
 	}()
-	if err := checkSecret(ctx, node, id, opts.BuyerSecret); err != nil {
-		return nil, err
+	for _, node := range nodes {
+		if err := checkNode(ctx, node, id, opts.BuyerSecret); err != nil {
+			return nil, err
+		}
 	}
 
-	r := newRush(node, id, opts)
+	r := newRush(nodes, id, opts)
 	if err := r.run(ctx); err != nil {
 		return nil, err
 	}
@@ -94,15 +102,18 @@ func sign(secret, buyer string) (string, error) {
 	return token.Sign(secret, buyer, time.Now().Add(24*time.Hour))
 }
 
-// checkSecret tells a wrong secret from a broken promise.
-func checkSecret(ctx context.Context, node *client.Client, id, secret string) error {
+// checkNode tells a wrong secret or address from a broken promise.
+func checkNode(ctx context.Context, node *client.Client, id, secret string) error {
 	bearer, err := sign(secret, "nobody")
 	if err != nil {
 		return err
 	}
 	reply, err := node.Do(ctx, client.Request{Method: http.MethodGet, Path: "/v1/sales/" + id + "/me", Bearer: bearer})
-	if err == nil && reply.Status == http.StatusUnauthorized {
-		return errors.New("the node refuses the buyers' tokens; set DIBS_BUYER_SECRET to the node's")
+	switch reply.Status {
+	case http.StatusUnauthorized:
+		return fmt.Errorf("%s refuses the buyers' tokens; set DIBS_BUYER_SECRET to the node's", node.URL)
+	case http.StatusNotFound:
+		return fmt.Errorf("%s does not know the sale; every --url must be a node with the same --db", node.URL)
 	}
 	return err
 }

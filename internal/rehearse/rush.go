@@ -37,9 +37,11 @@ type heard struct {
 
 // rush is a crowd in motion.
 type rush struct {
-	node *client.Client
-	sale string
-	opts Options
+	// nodes take requests in turn, as behind a load balancer.
+	nodes []*client.Client
+	turn  atomic.Int64
+	sale  string
+	opts  Options
 
 	// dead says that a buyer gave up while nobody else got a verdict either.
 	dead        atomic.Bool
@@ -52,15 +54,17 @@ type rush struct {
 	duration time.Duration
 }
 
-func newRush(node *client.Client, sale string, opts Options) *rush {
+func newRush(nodes []*client.Client, sale string, opts Options) *rush {
 	opts.Patience = cmp.Or(opts.Patience, defaultPatience)
 	return &rush{
-		node: node, sale: sale, opts: opts,
+		nodes: nodes, sale: sale, opts: opts,
 		buyers:  make([]heard, opts.Buyers),
 		answers: map[string]int{},
 		latency: hdrhistogram.New(1, time.Minute.Microseconds(), 3),
 	}
 }
+
+func (r *rush) node() *client.Client { return r.nodes[int(r.turn.Add(1))%len(r.nodes)] }
 
 func buyerID(n int) string { return "buyer-" + strconv.Itoa(n+1) }
 
@@ -108,7 +112,7 @@ func (r *rush) each(ctx context.Context, visit func(n int)) {
 
 // request is a buyer's claim. Every other buyer sends a key.
 func (r *rush) request(n int) client.Request {
-	bearer, _ := sign(r.opts.BuyerSecret, buyerID(n)) // checkSecret has signed with it
+	bearer, _ := sign(r.opts.BuyerSecret, buyerID(n)) // checkNode has signed with it
 	request := client.Request{Method: http.MethodPost, Path: "/v1/sales/" + r.sale + "/claims", Bearer: bearer}
 	if (n+n/habits)%2 == 0 {
 		request.Key = "click"
@@ -135,7 +139,7 @@ func (r *rush) hangUp(ctx context.Context, request client.Request) {
 	defer cancel()
 	// The pause lets the claim leave the buffer and, as a rule, reach a batch.
 	trace := &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { time.AfterFunc(2*time.Millisecond, cancel) }}
-	_, _ = r.node.Do(httptrace.WithClientTrace(ctx, trace), request)
+	_, _ = r.node().Do(httptrace.WithClientTrace(ctx, trace), request)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.answers[hungUp]++
@@ -148,7 +152,7 @@ func (r *rush) insist(ctx context.Context, n int, request client.Request, timed 
 	defer cancel()
 	for ctx.Err() == nil && !r.dead.Load() {
 		sent := time.Now()
-		reply, err := r.node.Do(ctx, request)
+		reply, err := r.node().Do(ctx, request)
 		took, answer := time.Since(sent), reply.Answer()
 		name := nameAnswer(reply, answer, err)
 		final := err == nil && reply.Status != http.StatusAccepted && reply.Status != http.StatusTooManyRequests && reply.Status < http.StatusInternalServerError

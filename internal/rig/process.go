@@ -1,5 +1,5 @@
 // Package rig starts real servers privately, for tests and benchmarks: each on
-// a free loopback port, with its files in a folder that the caller owns.
+// a free loopback port, with its files in a temporary folder.
 package rig
 
 import (
@@ -80,8 +80,10 @@ func (p *Process) Kill() {
 }
 
 // Stop sends SIGTERM, and returns the exit status.
-func (p *Process) Stop() int {
-	p.Signal(syscall.SIGTERM)
+func (p *Process) Stop() int { return p.stopWith(syscall.SIGTERM) }
+
+func (p *Process) stopWith(signal os.Signal) int {
+	p.Signal(signal)
 	select {
 	case <-p.exited:
 	case <-time.After(stopTimeout):

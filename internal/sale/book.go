@@ -13,6 +13,9 @@ type Book struct {
 	State
 	Now     time.Time
 	Changes Changes
+	// Short says that a rule lacked stock that other lanes may have. The book's
+	// verdicts are then void, and must be reached again with every lane locked.
+	Short bool
 
 	orders   map[string][]*Order // by buyer, oldest first
 	restocks []Restock
@@ -67,7 +70,8 @@ func (b *Book) change(number int) *Lane {
 	return lane
 }
 
-// add enters a new order in its buyer's home lane, and gives it its units.
+// add enters a new order in its buyer's home lane, and gives it its units. If
+// they came from other lanes, the home lane owes them until EvenOut.
 func (b *Book) add(order *Order, item int) {
 	lane := b.change(b.Sale.HomeLane(order.Buyer))
 	lane.Serial++

@@ -83,7 +83,7 @@ func (b *Book) Claim(c Claim) (Outcome, error) {
 	if len(history) >= MaxOrdersPerBuyer {
 		return Outcome{}, Errorf(CodeLimitReached, "A buyer may make at most %d orders in one sale, ended ones included.", MaxOrdersPerBuyer)
 	}
-	if err := b.Stock(item).check(c.Quantity); err != nil {
+	if err := b.checkStock(item, c.Quantity); err != nil {
 		return Outcome{}, err
 	}
 	amount := b.Sale.Items[item].Price * c.Quantity

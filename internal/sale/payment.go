@@ -41,7 +41,7 @@ func (b *Book) Confirm(order *Order, p Payment) error {
 // mayRevive reports whether an expired order can have units again.
 func (b *Book) mayRevive(order *Order) bool {
 	return b.Sale.checkLimit(b.orders[order.Buyer], order.Quantity) == nil &&
-		b.Stock(b.Sale.ItemIndex(order.Item)).check(order.Quantity) == nil
+		b.checkStock(b.Sale.ItemIndex(order.Item), order.Quantity) == nil
 }
 
 // Cancel ends a live order, whose units go back on sale or else are retired.
@@ -82,9 +82,11 @@ func (b *Book) Extend(order *Order, until time.Time) error {
 	return nil
 }
 
-// Expire puts the units of a hold back on sale, if its time is up.
-func (b *Book) Expire(order *Order) {
-	if order.Status == StatusHeld && !order.ExpiresAt.After(b.Now) {
+// Expire puts the units of a hold back on sale if its time is up, and reports whether it was.
+func (b *Book) Expire(order *Order) bool {
+	lapsed := order.Status == StatusHeld && !order.ExpiresAt.After(b.Now)
+	if lapsed {
 		b.update(order, func() { order.Status, order.EndedAt = StatusExpired, b.Now })
 	}
+	return lapsed
 }

@@ -101,8 +101,10 @@ func New(s Sale) (State, error) {
 	if len(s.Items) > MaxItems {
 		return State{}, Invalid("items", "may list at most %d items", MaxItems)
 	}
-	s.Lanes = 1
-	lane := Lane{Stock: make([]Stock, len(s.Items))}
+	if err := checkRange("lanes", int64(s.Lanes), 1, MaxLanes); err != nil {
+		return State{}, err
+	}
+	lanes := make([]Lane, s.Lanes)
 	for i, item := range s.Items {
 		path := fmt.Sprintf("items[%d].", i)
 		if err := item.check(path, s.Currency); err != nil {
@@ -111,7 +113,9 @@ func New(s Sale) (State, error) {
 		if s.ItemIndex(item.ID) != i {
 			return State{}, Invalid(path+"id", "repeats %q; give each item its own id", item.ID)
 		}
-		lane.Stock[i].Available = item.Total
+		for n := range lanes {
+			lanes[n] = Lane{Number: n, Stock: append(lanes[n].Stock, Stock{Available: s.share(item.Total, n)})}
+		}
 	}
-	return State{Sale: &s, Lanes: []Lane{lane}}, nil
+	return State{Sale: &s, Lanes: lanes}, nil
 }

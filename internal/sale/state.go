@@ -1,7 +1,5 @@
 package sale
 
-import "hash/fnv"
-
 // Stock counts an item's units by what became of them.
 type Stock struct {
 	Available, Held, Confirmed, Retired int64
@@ -58,12 +56,4 @@ func (s State) Version() int64 {
 		sum += s.Lanes[i].Version
 	}
 	return sum
-}
-
-// HomeLane returns the lane that guards a buyer's orders: the 32-bit FNV-1a of
-// the id, modulo the lane count. Stored orders depend on it, so it never changes.
-func (s *Sale) HomeLane(buyer string) int {
-	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(buyer))
-	return int(int64(hash.Sum32()) % int64(s.Lanes))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"strings"
 
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
@@ -14,27 +13,32 @@ import (
 
 type dialect struct{}
 
-// Write runs one prepared statement for each row: there is no round trip to save.
-func (dialect) Write(ctx context.Context, tx *sql.Tx, table ledger.Table, rows []ledger.Row) error {
-	//nolint:gosec // the names are constants
-	query := "INSERT INTO " + table.Name + " (" + strings.Join(table.Columns, ", ") + ") VALUES (?" + strings.Repeat(", ?", len(table.Columns)-1) + ")"
-	for i, column := range table.Updates {
-		if i == 0 {
-			query += " ON CONFLICT (" + strings.Join(table.Key, ", ") + ") DO UPDATE SET "
-		} else {
-			query += ", "
+func (dialect) Bind(query string) string { return query }
+
+func (dialect) Find(lookup ledger.Lookup) (string, []any) {
+	where, args := lookup.Where()
+	return lookup.Table + where, args
+}
+
+func (dialect) Write(ctx context.Context, tx *sql.Tx, writes []ledger.Write) error {
+	for _, w := range writes {
+		// The driver starts a goroutine for each statement that can be cancelled.
+		// The transaction's own context still bounds the whole.
+		if err := write(context.WithoutCancel(ctx), tx, w); err != nil {
+			return err
 		}
-		query += column + " = excluded." + column
 	}
-	// The driver starts a goroutine for each statement that can be cancelled.
-	// The transaction's own context still bounds the whole.
-	ctx = context.WithoutCancel(ctx)
-	stmt, err := tx.PrepareContext(ctx, query)
+	return nil
+}
+
+// write runs one prepared statement for each row: there is no round trip to save.
+func write(ctx context.Context, tx *sql.Tx, w ledger.Write) error {
+	stmt, err := tx.PrepareContext(ctx, w.Insert()+"VALUES "+ledger.Placeholders(len(w.Columns))+w.OnConflict())
 	if err != nil {
 		return err
 	}
 	defer func() { _ = stmt.Close() }()
-	for _, row := range rows {
+	for _, row := range w.Rows {
 		if _, err := stmt.ExecContext(ctx, row...); err != nil {
 			return err
 		}

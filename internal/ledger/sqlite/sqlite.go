@@ -22,19 +22,11 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// readers bounds the connections that read beside the one that writes.
-const readers = 8
-
-// Options say how to open a ledger.
-type Options struct {
-	// ReadOnly opens an existing ledger beside the node that owns it.
-	ReadOnly bool
-	// Clock is the time by which the ledger decides; nil means time.Now.
-	Clock func() time.Time
-}
+// readers bounds the connections that read for requests.
+const readers = 6
 
 // Open opens the ledger at path. Unless it is read-only, it is created and migrated as needed.
-func Open(ctx context.Context, path string, opts Options) (*ledger.Ledger, error) {
+func Open(ctx context.Context, path string, opts ledger.Options) (*ledger.Ledger, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -55,21 +47,20 @@ func Open(ctx context.Context, path string, opts Options) (*ledger.Ledger, error
 			"wal_autocheckpoint(8000)", "journal_size_limit(67108864)",
 		}}
 	}
-	db := ledger.Database{Dialect: dialect{}, Clock: opts.Clock}
-	if db.Clock == nil {
-		db.Clock = time.Now
+	if opts.Clock == nil {
+		opts.Clock = time.Now
 	}
-	if db.Writer, err = pool(path, write, 1); err != nil {
-		return nil, err
+	db := ledger.Database{
+		Writer:  ledger.NewPool(connect(path, write), 1, 0),
+		Reader:  ledger.NewPool(connect(path, read), readers, 0),
+		Watcher: ledger.NewPool(connect(path, read), ledger.Watchers, 0),
+		Dialect: dialect{}, Now: "NULL", Clock: opts.Clock,
 	}
-	if db.Reader, err = pool(path, read, readers); err != nil {
-		return nil, errors.Join(err, db.Writer.Close())
+	steps := ledger.Migrations{Dialect: goose.DialectSQLite3, Files: migrations}
+	if err := steps.Run(ctx, connect(path, write), opts.ReadOnly); err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
-	l := ledger.New(db)
-	if err := migrate(ctx, db.Writer, opts.ReadOnly); err != nil {
-		return nil, errors.Join(err, l.Close())
-	}
-	return l, nil
+	return ledger.New(db), nil
 }
 
 // createPrivate makes a missing file for its owner alone; SQLite gives its other
@@ -85,25 +76,8 @@ func createPrivate(path string) error {
 	return file.Close()
 }
 
-func pool(path string, params url.Values, size int) (*sql.DB, error) {
+func connect(path string, params url.Values) *sql.DB {
 	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: params.Encode()}
-	db, err := sql.Open("sqlite", dsn.String())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	return db, nil
-}
-
-func migrate(ctx context.Context, db *sql.DB, readOnly bool) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files, goose.WithTableName(ledger.MigrationsTable))
-	if err != nil {
-		return err
-	}
-	return ledger.Migrate(ctx, provider, readOnly)
+	db, _ := sql.Open("sqlite", dsn.String()) // it fails only for an unknown driver
+	return db
 }

@@ -1,14 +1,14 @@
 -- +goose Up
 -- Times are microseconds since 1970. "sale" is a sale's internal key.
 
-CREATE TABLE ledger (
+CREATE TABLE dibs_ledger (
     only_row   INTEGER PRIMARY KEY CHECK (only_row = 1),
     probes     INTEGER NOT NULL,
     last_event INTEGER NOT NULL
 ) STRICT;
-INSERT INTO ledger VALUES (1, 0, 0);
+INSERT INTO dibs_ledger VALUES (1, 0, 0);
 
-CREATE TABLE sales (
+CREATE TABLE dibs_sales (
     sale         INTEGER PRIMARY KEY,
     id           TEXT NOT NULL UNIQUE,
     rehearsal    INTEGER NOT NULL,
@@ -27,13 +27,13 @@ CREATE TABLE sales (
     notice       TEXT NOT NULL,
     description  TEXT NOT NULL
 ) STRICT;
-CREATE INDEX sales_by_opening ON sales (opens_at);
+CREATE INDEX dibs_sales_by_opening ON dibs_sales (opens_at);
 
-CREATE TABLE deleted_sales (
+CREATE TABLE dibs_deleted_sales (
     sale INTEGER PRIMARY KEY
 ) STRICT;
 
-CREATE TABLE items (
+CREATE TABLE dibs_items (
     sale  INTEGER NOT NULL,
     item  INTEGER NOT NULL CHECK (item >= 0),
     id    TEXT NOT NULL,
@@ -43,7 +43,7 @@ CREATE TABLE items (
     PRIMARY KEY (sale, item)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TABLE lanes (
+CREATE TABLE dibs_lanes (
     sale     INTEGER NOT NULL,
     lane     INTEGER NOT NULL CHECK (lane >= 0),
     version  INTEGER NOT NULL,
@@ -52,7 +52,7 @@ CREATE TABLE lanes (
     PRIMARY KEY (sale, lane)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TABLE stock (
+CREATE TABLE dibs_stock (
     sale      INTEGER NOT NULL,
     lane      INTEGER NOT NULL,
     item      INTEGER NOT NULL CHECK (item >= 0),
@@ -63,7 +63,7 @@ CREATE TABLE stock (
     PRIMARY KEY (sale, lane, item)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TABLE restocks (
+CREATE TABLE dibs_restocks (
     sale        INTEGER NOT NULL,
     restock_key TEXT NOT NULL,
     item        TEXT NOT NULL,
@@ -71,7 +71,7 @@ CREATE TABLE restocks (
     PRIMARY KEY (sale, restock_key)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TABLE orders (
+CREATE TABLE dibs_orders (
     sale        INTEGER NOT NULL,
     id          TEXT NOT NULL,
     lane        INTEGER NOT NULL,
@@ -91,15 +91,16 @@ CREATE TABLE orders (
     paid_at     INTEGER,
     payment_ref TEXT NOT NULL
 ) STRICT;
-CREATE UNIQUE INDEX orders_by_id ON orders (id);
-CREATE UNIQUE INDEX orders_by_serial ON orders (sale, lane, serial);
+CREATE UNIQUE INDEX dibs_orders_by_id ON dibs_orders (id);
+-- The lane comes first, so that no planner takes this index to look for a buyer.
+CREATE UNIQUE INDEX dibs_orders_by_serial ON dibs_orders (lane, sale, serial);
 -- The only index with random keys, and so most of an order's cost. It both
 -- finds a buyer's orders and allows one order for each key.
-CREATE UNIQUE INDEX orders_by_buyer ON orders (sale, buyer, claim_key);
-CREATE INDEX orders_by_expiry ON orders (expires_at) WHERE status = 'held';
+CREATE UNIQUE INDEX dibs_orders_by_buyer ON dibs_orders (sale, buyer, claim_key);
+CREATE INDEX dibs_orders_by_expiry ON dibs_orders (expires_at) WHERE status = 'held';
 
 -- A row has the events of one transaction. They are numbered up to last_number once it has committed.
-CREATE TABLE events (
+CREATE TABLE dibs_events (
     id          INTEGER PRIMARY KEY,
     last_number INTEGER UNIQUE,
     happened_at INTEGER NOT NULL,
@@ -107,7 +108,7 @@ CREATE TABLE events (
     changes     TEXT NOT NULL
 ) STRICT;
 
-CREATE TABLE webhooks (
+CREATE TABLE dibs_webhooks (
     id          TEXT PRIMARY KEY,
     url         TEXT NOT NULL,
     secret      TEXT NOT NULL,
@@ -117,7 +118,7 @@ CREATE TABLE webhooks (
     held_until  INTEGER
 ) STRICT;
 
-CREATE TABLE webhook_failures (
+CREATE TABLE dibs_webhook_failures (
     webhook       TEXT NOT NULL,
     event         INTEGER NOT NULL,
     attempts      INTEGER NOT NULL,
@@ -126,4 +127,4 @@ CREATE TABLE webhook_failures (
     reason        TEXT NOT NULL,
     PRIMARY KEY (webhook, event)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX webhook_failures_by_retry ON webhook_failures (webhook, retry_at);
+CREATE INDEX dibs_webhook_failures_by_retry ON dibs_webhook_failures (webhook, retry_at);

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"dibs/internal/rig"
+)
+
+var servers = []struct {
+	kind rig.Kind
+	name string
+}{{rig.PostgreSQL, "PostgreSQL"}, {rig.MySQL, "MariaDB"}}
+
+// servers measures one node on each database server, from a cold start with empty tables.
+func (b *bench) servers(ctx context.Context) error {
+	crowd, err := b.fullCrowd()
+	if err != nil {
+		return err
+	}
+	fixed := &subject{name: "Fixed reply", run: func() (sample, error) { return b.fixedReply(ctx, crowd) }}
+	var recipes, orders, soldOuts []*subject
+	all := []*subject{fixed}
+	for i, server := range servers {
+		onNode := func(measure func(context.Context, *node, string) (sample, error)) func() (sample, error) {
+			return func() (sample, error) {
+				return b.onCluster(ctx, cluster{kind: server.kind, nodes: 1}, func(nodes []*node) (sample, error) { return measure(ctx, nodes[0], crowd) })
+			}
+		}
+		soldOuts = append(soldOuts, &subject{name: "Dibs, sold out, " + server.name, run: onNode(b.soldOut)})
+		recipes = append(recipes, &subject{name: "One transaction per order, " + server.name, run: func() (sample, error) { return b.recipe(ctx, server.kind, crowd) }})
+		orders = append(orders, &subject{name: "Dibs, orders, " + server.name, run: onNode(b.firstOrders)})
+		all = append(all, soldOuts[i], recipes[i], orders[i])
+	}
+	if err := b.alternate(all...); err != nil {
+		return err
+	}
+	for i, server := range servers {
+		atLeast("Durable orders against one transaction per order, "+server.name, orders[i].rate/recipes[i].rate, 4)
+		atLeast("Sold-out answers against the fixed reply, "+server.name, soldOuts[i].rate/fixed.rate, 0.6)
+	}
+	memoryUnder(200, append(orders, soldOuts...)...)
+	return nil
+}
+
+// lanes measures what lanes bring when the database is 2 ms away.
+func (b *bench) lanes(ctx context.Context) error {
+	var subjects []*subject
+	for _, server := range servers {
+		for _, count := range []int{1, 4} {
+			for _, lanes := range []int{1, 8} {
+				subjects = append(subjects, &subject{name: fmt.Sprintf("%s, nodes: %d, lanes: %d", server.name, count, lanes), run: func() (sample, error) {
+					return b.onCluster(ctx, cluster{kind: server.kind, nodes: count, delay: 2 * time.Millisecond}, func(nodes []*node) (sample, error) {
+						if err := nodes[0].open(ctx, plenty, fmt.Sprintf(`"lanes": %d,`, lanes), ""); err != nil {
+							return sample{}, err
+						}
+						return b.spreadOrders(ctx, nodes)
+					})
+				}})
+			}
+		}
+	}
+	if err := b.alternate(subjects...); err != nil {
+		return err
+	}
+	memoryUnder(200, subjects...)
+	return nil
+}
+
+// cluster is some nodes on a new database server.
+type cluster struct {
+	kind  rig.Kind
+	nodes int
+	// delay is added to each round trip to the database.
+	delay time.Duration
+}
+
+func (b *bench) onCluster(ctx context.Context, c cluster, measure func([]*node) (sample, error)) (sample, error) {
+	db, err := c.kind.Start(ctx)
+	if err != nil {
+		return sample{}, err
+	}
+	defer db.Remove()
+	address := db.URL
+	if c.delay > 0 {
+		proxy, err := rig.NewProxy(address)
+		if err != nil {
+			return sample{}, err
+		}
+		defer proxy.Stop()
+		if err := proxy.Delay(c.delay); err != nil {
+			return sample{}, err
+		}
+		address = proxy.URL
+	}
+	nodes := make([]*node, c.nodes)
+	for i := range nodes {
+		if nodes[i], err = b.startNode(ctx, b.dir, "--db", address.String()); err != nil {
+			return sample{}, err
+		}
+		defer nodes[i].Stop()
+	}
+	return measure(nodes)
+}
+
+// spreadOrders is orders with the connections divided among nodes. Its times and memory are the worst node's.
+func (b *bench) spreadOrders(ctx context.Context, nodes []*node) (total sample, err error) {
+	crowds := make([]string, len(nodes))
+	for i := range crowds {
+		if crowds[i], err = b.crowd(b.crowdSize() / 2 / len(nodes)); err != nil {
+			return total, err
+		}
+		defer func() { _ = os.Remove(crowds[i]) }()
+	}
+	loads, errs := make([]load, len(nodes)), make([]error, len(nodes))
+	var wg sync.WaitGroup
+	for i, n := range nodes {
+		wg.Go(func() { loads[i], errs[i] = b.send(ctx, n.URL, crowds[i], b.Connections/len(nodes), b.Seconds) })
+	}
+	wg.Wait()
+	stored, err := nodes[0].sold(ctx)
+	if err = errors.Join(append(errs, err)...); err != nil {
+		return total, err
+	}
+	for i, l := range loads {
+		one, err := sampleOf(l, nodes[i].Server)
+		if err = errors.Join(err, l.checkStored(stored)); err != nil {
+			return total, err
+		}
+		stored -= l.Answers
+		total = sample{total.rate + one.rate, max(total.p50, one.p50), max(total.p99, one.p99), max(total.memory, one.memory)}
+	}
+	return total, nil
+}

@@ -1,0 +1,130 @@
+-- +goose NO TRANSACTION
+-- +goose Up
+-- The tables are those of the SQLite ledger, whose migrations explain them.
+-- All text is stored as bytes, because every collation takes some different keys for the same.
+-- Each statement commits by itself, so each can be run again.
+
+CREATE TABLE IF NOT EXISTS dibs_ledger (
+    only_row   INT PRIMARY KEY CHECK (only_row = 1),
+    probes     BIGINT NOT NULL,
+    last_event BIGINT NOT NULL
+) ENGINE = InnoDB;
+INSERT IGNORE INTO dibs_ledger VALUES (1, 0, 0);
+
+CREATE TABLE IF NOT EXISTS dibs_sales (
+    sale         BIGINT PRIMARY KEY,
+    id           VARBINARY(64) NOT NULL,
+    rehearsal    BOOLEAN NOT NULL,
+    lanes        INT NOT NULL CHECK (lanes BETWEEN 1 AND 64),
+    revision     BIGINT NOT NULL,
+    opens_at     BIGINT NOT NULL,
+    closes_at    BIGINT,
+    time_zone    BLOB NOT NULL,
+    buyer_limit  BIGINT NOT NULL CHECK (buyer_limit > 0),
+    paused       BOOLEAN NOT NULL,
+    hold_seconds BIGINT NOT NULL,
+    currency     VARBINARY(3) NOT NULL,
+    checkout_url BLOB NOT NULL,
+    title        BLOB NOT NULL,
+    image        BLOB NOT NULL,
+    notice       BLOB NOT NULL,
+    description  MEDIUMBLOB NOT NULL,
+    UNIQUE INDEX dibs_sales_by_id (id),
+    INDEX dibs_sales_by_opening (opens_at)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_deleted_sales (
+    sale BIGINT PRIMARY KEY
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_items (
+    sale  BIGINT NOT NULL,
+    item  INT NOT NULL CHECK (item >= 0),
+    id    VARBINARY(64) NOT NULL,
+    title VARBINARY(800) NOT NULL,
+    price BIGINT NOT NULL CHECK (price >= 0),
+    total BIGINT NOT NULL CHECK (total >= 0),
+    PRIMARY KEY (sale, item)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_lanes (
+    sale     BIGINT NOT NULL,
+    lane     INT NOT NULL CHECK (lane >= 0),
+    version  BIGINT NOT NULL,
+    serial   BIGINT NOT NULL,
+    revision BIGINT NOT NULL,
+    PRIMARY KEY (sale, lane)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_stock (
+    sale      BIGINT NOT NULL,
+    lane      INT NOT NULL,
+    item      INT NOT NULL CHECK (item >= 0),
+    available BIGINT NOT NULL CHECK (available >= 0),
+    held      BIGINT NOT NULL CHECK (held >= 0),
+    confirmed BIGINT NOT NULL CHECK (confirmed >= 0),
+    retired   BIGINT NOT NULL CHECK (retired >= 0),
+    PRIMARY KEY (sale, lane, item)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_restocks (
+    sale        BIGINT NOT NULL,
+    restock_key VARBINARY(512) NOT NULL,
+    item        VARBINARY(64) NOT NULL,
+    added       BIGINT NOT NULL,
+    PRIMARY KEY (sale, restock_key)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_orders (
+    sale        BIGINT NOT NULL,
+    id          VARBINARY(26) PRIMARY KEY,
+    lane        TINYINT NOT NULL,
+    serial      BIGINT NOT NULL,
+    item        VARBINARY(64) NOT NULL,
+    buyer       VARBINARY(128) NOT NULL,
+    claim_key   VARBINARY(512),
+    quantity    BIGINT NOT NULL CHECK (quantity > 0),
+    amount      BIGINT NOT NULL,
+    currency    VARBINARY(3) NOT NULL,
+    created_at  BIGINT NOT NULL,
+    status      VARBINARY(16) NOT NULL,
+    buyer_limit BIGINT NOT NULL,
+    retired     BOOLEAN NOT NULL,
+    ended_at    BIGINT,
+    expires_at  BIGINT,
+    paid_at     BIGINT,
+    payment_ref VARBINARY(1020) NOT NULL,
+    UNIQUE INDEX dibs_orders_by_serial (lane, sale, serial),
+    UNIQUE INDEX dibs_orders_by_buyer (sale, buyer, claim_key),
+    INDEX dibs_orders_by_expiry (status, expires_at)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_events (
+    id          BIGINT AUTO_INCREMENT PRIMARY KEY,
+    last_number BIGINT,
+    happened_at BIGINT NOT NULL,
+    size        INT NOT NULL CHECK (size > 0),
+    changes     MEDIUMBLOB NOT NULL,
+    UNIQUE INDEX dibs_events_by_number (last_number)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_webhooks (
+    id          VARBINARY(26) PRIMARY KEY,
+    url         BLOB NOT NULL,
+    secret      VARBINARY(128) NOT NULL,
+    created_at  BIGINT NOT NULL,
+    tried_up_to BIGINT NOT NULL,
+    holder      VARBINARY(64) NOT NULL DEFAULT '',
+    held_until  BIGINT
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_webhook_failures (
+    webhook       VARBINARY(26) NOT NULL,
+    event         BIGINT NOT NULL,
+    attempts      BIGINT NOT NULL,
+    failing_since BIGINT NOT NULL,
+    retry_at      BIGINT,
+    reason        BLOB NOT NULL,
+    PRIMARY KEY (webhook, event),
+    INDEX dibs_webhook_failures_by_retry (webhook, retry_at)
+) ENGINE = InnoDB;

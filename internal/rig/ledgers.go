@@ -1,0 +1,88 @@
+package rig
+
+import (
+	"context"
+	"crypto/rand"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// Kind is a database that can hold a ledger.
+type Kind string
+
+// The kinds. The zero value is the default.
+const (
+	SQLite     Kind = ""
+	PostgreSQL Kind = "postgres"
+	MySQL      Kind = "mysql"
+)
+
+func (k Kind) String() string {
+	if k == SQLite {
+		return "sqlite"
+	}
+	return string(k)
+}
+
+// Start runs a private server of a kind other than SQLite. Its settings are the defaults, but for flags.
+func (k Kind) Start(ctx context.Context, flags ...string) (*Database, error) {
+	if k == PostgreSQL {
+		return startPostgres(ctx, flags...)
+	}
+	return startMariaDB(ctx, flags...)
+}
+
+// Ledgers gives the tests of a package empty databases, on servers that they share.
+// DIBS_TEST_POSTGRES and DIBS_TEST_MYSQL name servers to use instead of private ones.
+type Ledgers struct {
+	mu      sync.Mutex
+	started map[Kind]*Database
+}
+
+// New returns the --db of an empty database, which lasts as long as the test. For SQLite that is "".
+func (l *Ledgers) New(t testing.TB, kind Kind) string {
+	t.Helper()
+	if kind == SQLite {
+		return ""
+	}
+	server, err := l.server(kind)
+	Need(t, err)
+	name, force := "dibs_test_"+strings.ToLower(rand.Text()[:12]), ""
+	if kind == PostgreSQL {
+		force = " WITH (FORCE)"
+	}
+	Need(t, Exec(t.Context(), *server, "CREATE DATABASE "+name))
+	t.Cleanup(func() { Need(t, Exec(context.Background(), *server, "DROP DATABASE "+name+force)) })
+	own := *server
+	own.Path = "/" + name
+	return own.String()
+}
+
+func (l *Ledgers) server(kind Kind) (*url.URL, error) {
+	if given := os.Getenv("DIBS_TEST_" + strings.ToUpper(string(kind))); given != "" {
+		return url.Parse(given)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.started[kind] == nil {
+		db, err := kind.Start(context.Background())
+		if err != nil {
+			return nil, err
+		}
+		if l.started == nil {
+			l.started = map[Kind]*Database{}
+		}
+		l.started[kind] = db
+	}
+	return &l.started[kind].URL, nil
+}
+
+// Remove stops the servers.
+func (l *Ledgers) Remove() {
+	for _, db := range l.started {
+		db.Remove()
+	}
+}
