@@ -13,7 +13,7 @@ import (
 )
 
 // recipePool is the pool size at which the recipe was fastest, of 2 to 128.
-var recipePool = map[rig.Kind]int{rig.MySQL: 32, rig.PostgreSQL: 4}
+var recipePool = map[rig.Kind]int{rig.MySQL: 32, rig.PostgreSQL: 2}
 
 func listen(ctx context.Context, address string, claim http.HandlerFunc) error {
 	mux := http.NewServeMux()
