@@ -5,14 +5,12 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/http"
 	"path/filepath"
 	"slices"
 	"time"
 
 	_ "modernc.org/sqlite" // to make holds end at the same moment
 
-	"dibs/internal/client"
 	"dibs/internal/rig"
 )
 
@@ -111,16 +109,11 @@ func (b *bench) lapse(ctx context.Context, n *node) (sample, error) {
 
 	var waits []float64
 	for held := sold; held > sold+int64(len(waits))-lapsing; {
-		bearer, err := newBuyer()
-		if err != nil {
-			return sample{}, err
+		wait, err := n.win(ctx)
+		if err != nil || time.Since(end) > time.Minute {
+			return sample{}, errors.Join(err, fmt.Errorf("%d are still held", held))
 		}
-		asked := time.Now()
-		reply, err := n.api.Do(ctx, client.Request{Method: http.MethodPost, Path: claimsPath, Bearer: bearer})
-		if err != nil || reply.Status != http.StatusCreated || time.Since(end) > time.Minute {
-			return sample{}, errors.Join(err, fmt.Errorf("with %d held, a claim heard %s", held, reply.Body))
-		}
-		waits = append(waits, time.Since(asked).Seconds()*1000)
+		waits = append(waits, wait)
 		if held, err = n.sold(ctx); err != nil {
 			return sample{}, err
 		}

@@ -24,7 +24,7 @@ type commands struct {
 }
 
 type runCommand struct {
-	Suites      []string `arg:"" optional:"" enum:"core,holds,servers,lanes" help:"Suites to run, of ${enum}; all by default."`
+	Suites      []string `arg:"" optional:"" enum:"core,holds,servers,lanes,units,files" help:"Suites to run, of ${enum}; all by default."`
 	Seconds     int      `default:"10" help:"Length of each run."`
 	Runs        int      `default:"3" help:"Runs of each subject; the median counts."`
 	Connections int      `default:"256" help:"Connections that wrk keeps busy."`
@@ -71,7 +71,9 @@ func (c *runCommand) Run(ctx context.Context) (err error) {
 	for _, suite := range []struct {
 		name string
 		run  func(context.Context) error
-	}{{"core", b.core}, {"holds", b.holds}, {"servers", b.servers}, {"lanes", b.lanes}} {
+	}{
+		{"core", b.core}, {"holds", b.holds}, {"servers", b.servers}, {"lanes", b.lanes}, {"units", b.units}, {"files", b.files},
+	} {
 		if len(c.Suites) == 0 || slices.Contains(c.Suites, suite.name) {
 			fmt.Printf("\n## %s: %d connections, median of %d runs of %d s, %d cores\n\n", suite.name, c.Connections, c.Runs, c.Seconds, runtime.NumCPU())
 			if err := suite.run(ctx); err != nil {
@@ -80,6 +82,13 @@ func (c *runCommand) Run(ctx context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+// lasting returns the bench with runs of another length.
+func (b *bench) lasting(seconds int) *bench {
+	other := *b
+	other.Seconds = seconds
+	return &other
 }
 
 // folder makes a new folder for one server.

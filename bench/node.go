@@ -3,8 +3,11 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -34,9 +37,21 @@ func (b *bench) startNode(ctx context.Context, dir string, args ...string) (*nod
 
 // onNewNode measures something on a node with an empty ledger.
 func (b *bench) onNewNode(ctx context.Context, measure func(*node) (sample, error)) (sample, error) {
+	return b.onCopy(ctx, "", measure)
+}
+
+// onCopy measures something on a node with a copy of the ledger that a stopped node left in a folder, if one is given.
+func (b *bench) onCopy(ctx context.Context, from string, measure func(*node) (sample, error)) (sample, error) {
 	dir, err := b.folder()
 	if err != nil {
 		return sample{}, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	if from != "" {
+		// Synced, so that writing it back does not slow the commits that are measured.
+		if err := errors.Join(os.CopyFS(dir, os.DirFS(from)), exec.CommandContext(ctx, "sync").Run()); err != nil {
+			return sample{}, err
+		}
 	}
 	n, err := b.startNode(ctx, dir)
 	if err != nil {
@@ -44,6 +59,19 @@ func (b *bench) onNewNode(ctx context.Context, measure func(*node) (sample, erro
 	}
 	defer n.Stop()
 	return measure(n)
+}
+
+// win has a new buyer claim until there is a verdict, which must be a win. It returns the milliseconds that this took.
+func (n *node) win(ctx context.Context) (float64, error) {
+	bearer, err := newBuyer()
+	reply, asked := client.Reply{Status: http.StatusAccepted}, time.Now()
+	for err == nil && reply.Status == http.StatusAccepted {
+		reply, err = n.api.Do(ctx, client.Request{Method: http.MethodPost, Path: claimsPath, Bearer: bearer})
+	}
+	if err == nil && reply.Answer().State != "won" {
+		err = fmt.Errorf("a claim heard %s", reply.Body)
+	}
+	return time.Since(asked).Seconds() * 1000, err
 }
 
 // open makes the sale. Further fields of it, and of its item, each end with a comma.

@@ -22,6 +22,9 @@ const drop = "drop"
 // told sums up an answer as its status and its state or code, such as "409 sold_out".
 func told(r client.Reply) string {
 	answer := r.Answer()
+	if r.Status < http.StatusBadRequest {
+		answer.Code = "" // not a problem's
+	}
 	return strings.TrimSpace(strconv.Itoa(r.Status) + " " + cmp.Or(answer.State, answer.Code))
 }
 

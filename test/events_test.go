@@ -292,3 +292,13 @@ func TestAReceiverCannotRedirectOrFloodTheNode(t *testing.T) {
 		{adminRequest(http.MethodDelete, "/webhooks/none", ""), "404 not_found", "webhook"},
 	})
 }
+
+func TestRefusedEventsDoNotHoldUpTheOthers(t *testing.T) {
+	c := start(t, setup{tick: 250 * time.Millisecond})
+	c.open(2000)
+	r := c.receiver()
+	r.answerWith(refuse)
+	c.crowd(2000, 0, nil)
+	// At the pace that a dead receiver gets, this would take minutes.
+	rig.Await(t, "every event was tried", func() bool { return r.tried() >= 2000 })
+}

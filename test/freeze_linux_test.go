@@ -26,7 +26,7 @@ func TestAFrozenNodeLosesItsLocks(t *testing.T) {
 		defer func() { _ = rival.Rollback() }()
 		_, err = rival.Exec(`SELECT 1 FROM dibs_lanes FOR UPDATE`)
 		rig.Need(t, err)
-		c.expect("202 queued", c.doOn(frozen, claimBy("ann")))
+		c.claimAndWait(frozen, "ann")
 		frozen.process.Signal(syscall.SIGSTOP)
 		rig.Need(t, rival.Rollback())
 

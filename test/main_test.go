@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 	code := m.Run()
 	ledgers.Remove()
 	_ = os.RemoveAll(sharedDir)
-	if err := goleak.Find(); code == 0 && err != nil {
+	if err := goleak.Find(goleak.IgnoreAnyFunction("github.com/Shopify/toxiproxy/v2/toxics.(*ToxicStub).Run")); code == 0 && err != nil {
 		fmt.Println(err)
 		code = 1
 	}

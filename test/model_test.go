@@ -13,7 +13,9 @@ type model struct {
 	limit              int64
 	hold               time.Duration
 	total              map[string]int64 // by item
-	orders             []*modelOrder
+	// withheld has the hats, which are numbered, that are off sale. Gifts are codes.
+	withheld map[string]bool
+	orders   []*modelOrder
 }
 
 type modelOrder struct {
@@ -22,6 +24,8 @@ type modelOrder struct {
 	retired, paid                bool
 	ref                          string
 	expires                      time.Time
+	// units are learnt from the answer, since they may be picked at random.
+	units []string
 }
 
 func (o *modelOrder) live() bool { return o.status == "held" || o.status == "confirmed" }
@@ -37,7 +41,45 @@ func (m *model) units(match func(*modelOrder) bool) (sum int64) {
 }
 
 func (m *model) available(item string) int64 {
-	return m.total[item] - m.units(func(o *modelOrder) bool { return o.item == item && (o.live() || o.retired) })
+	return m.total[item] - m.retired(item) - m.units(func(o *modelOrder) bool { return o.item == item && o.live() })
+}
+
+func (m *model) retired(item string) int64 {
+	if item == "hat" {
+		return int64(len(m.withheld))
+	}
+	return m.units(func(o *modelOrder) bool { return o.item == item && o.retired })
+}
+
+// taken reports whether an order has a unit, or had it as a code that was retired.
+func (m *model) taken(label string) bool {
+	return m.find(func(o *modelOrder) bool { return (o.live() || o.retired) && slices.Contains(o.units, label) }) != nil
+}
+
+func (m *model) withhold(label string, retired bool) string {
+	if m.taken(label) {
+		return "409 conflict"
+	}
+	if delete(m.withheld, label); retired {
+		m.withheld[label] = true
+	}
+	return "200"
+}
+
+// swap exchanges an order's first unit.
+func (m *model) swap(o *modelOrder, to string, restock bool) string {
+	switch {
+	case o.item != "hat" || !o.live():
+		return "409 conflict"
+	case o.units[0] == to:
+		return "200"
+	case m.taken(to):
+		return "409 conflict"
+	}
+	from := o.units[0]
+	delete(m.withheld, to)
+	o.units[0] = to
+	return m.withhold(from, !restock)
 }
 
 func (m *model) owned(buyer string) int64 {
@@ -92,7 +134,13 @@ func (m *model) claim(wish modelOrder, assigned bool) (string, *modelOrder) {
 
 func (m *model) cancel(o *modelOrder, restock bool) {
 	if o.live() {
-		o.status, o.retired = "cancelled", !restock
+		o.status, o.retired = "cancelled", !restock || (o.item == "gift" && o.status == "confirmed")
+		if hats := o.units; o.item == "hat" {
+			o.units = nil
+			for _, label := range hats {
+				m.withhold(label, o.retired)
+			}
+		}
 	} else if o.status == "refund_due" {
 		o.status = "cancelled"
 	}
@@ -102,18 +150,19 @@ func (m *model) giveUp(o *modelOrder, buyer string) string {
 	switch {
 	case buyer != o.buyer:
 		return "404 not_found"
-	case o.status == "confirmed" || o.status == "refund_due":
+	case (o.status == "confirmed" && o.item != "hat") || o.status == "refund_due":
 		return "409 conflict"
 	}
 	m.cancel(o, true)
 	return "200"
 }
 
-// price is that of every item.
-const price = 700
+func (o *modelOrder) amount() int64 {
+	return map[string]int64{"shoe": 700, "gift": 500}[o.item] * o.quantity
+}
 
 func (m *model) confirm(o *modelOrder, ref string, amount int64) string {
-	if amount != price*o.quantity || (ref != "" && o.ref != "" && ref != o.ref) {
+	if amount != o.amount() || (ref != "" && o.ref != "" && ref != o.ref) {
 		return "409 conflict"
 	}
 	if !o.paid {
@@ -143,13 +192,13 @@ func (m *model) pass(d time.Duration) {
 	m.now = m.now.Add(d)
 	for _, o := range m.orders {
 		if o.status == "held" && !o.expires.After(m.now) {
-			o.status = "expired"
+			o.status, o.units = "expired", nil
 		}
 	}
 }
 
 func (m *model) restock(item string, add int64) string {
-	if m.available(item)+add < 0 {
+	if m.available(item)+add < 0 || (item != "shoe" && add <= 0) {
 		return "409 conflict"
 	}
 	m.total[item] += add

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"sync"
 	"testing"
 	"time"
 
@@ -95,11 +94,10 @@ func TestANodeGoesByTheLedgersClock(t *testing.T) {
 func TestNodesThatStartTogetherMigrateOnce(t *testing.T) {
 	onServers(t, func(t *testing.T, s setup) {
 		s.db = ledgers.New(t, s.ledger)
-		var wg sync.WaitGroup
-		for range 5 {
-			wg.Go(func() {
+		startTogether := func() {
+			together(5, func(int) client.Reply {
 				n, err := app.Start(t.Context(), app.Config{
-					Listen: "127.0.0.1:0", Storage: app.Storage{DB: s.db}, DBConnections: 4, Log: slog.New(slog.DiscardHandler),
+					Listen: "127.0.0.1:0", Storage: app.Storage{DB: s.db}, DBConnections: 6, Log: slog.New(slog.DiscardHandler),
 					Secrets: app.Secrets{AdminKey: rig.AdminKey, BuyerSecret: rig.BuyerSecret},
 				})
 				if err == nil {
@@ -108,11 +106,19 @@ func TestNodesThatStartTogetherMigrateOnce(t *testing.T) {
 				if err != nil {
 					t.Error(err)
 				}
+				return client.Reply{}
 			})
 		}
-		wg.Wait()
+		startTogether()
+		// Again, as for an upgrade, when the table of migrations is there already.
+		c := &cluster{t: t, storage: app.Storage{DB: s.db}}
+		c.tamper(`DELETE FROM dibs_migrations WHERE version_id > 0`)
+		if s.ledger == rig.PostgreSQL {
+			c.tamper(`CREATE SCHEMA kept; ALTER TABLE dibs_migrations SET SCHEMA kept; DROP SCHEMA public CASCADE; ALTER SCHEMA kept RENAME TO public`)
+		}
+		startTogether()
 		var runs int
-		rig.Need(t, start(t, s).sql().QueryRow(`SELECT COUNT(*) FROM dibs_migrations WHERE version_id = 1`).Scan(&runs))
+		rig.Need(t, c.sql().QueryRow(`SELECT COUNT(*) FROM dibs_migrations WHERE version_id = 1`).Scan(&runs))
 		if runs != 1 {
 			t.Errorf("the first migration ran %d times", runs)
 		}

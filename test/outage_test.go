@@ -165,6 +165,22 @@ func TestADeadlockIsRetriedUnseen(t *testing.T) {
 	})
 }
 
+// claimAndWait sends a claim, and returns once its transaction waits for a lock.
+func (c *cluster) claimAndWait(on *node, buyer string) {
+	claim, db := claimBy(buyer), c.sql()
+	claim.Async = true
+	c.expect("202 queued", c.doOn(on, claim))
+	waiting := map[rig.Kind]string{
+		rig.PostgreSQL: `SELECT COUNT(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()`,
+		rig.MySQL:      `SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND (info LIKE '%FOR UPDATE' OR info LIKE 'INSERT%')`,
+	}[c.ledger]
+	rig.Await(c.t, "the claim waits for the lock", func() bool {
+		var count int
+		rig.Need(c.t, db.QueryRow(waiting).Scan(&count))
+		return count > 0
+	})
+}
+
 func (c *cluster) saleKey() (key string) {
 	db := c.sql()
 	rig.Need(c.t, db.QueryRow(`SELECT sale FROM dibs_sales WHERE id = 'drop'`).Scan(&key))
@@ -244,7 +260,7 @@ func TestClosedIsNotSaidWhileAWinMayBeCommitting(t *testing.T) {
 		defer func() { _ = rival.Rollback() }()
 		_, err = rival.Exec(`SELECT 1 FROM dibs_stock FOR UPDATE`)
 		rig.Need(t, err)
-		c.expect("202 queued", c.doOn(c.nodes[0], claimBy("ann")))
+		c.claimAndWait(c.nodes[0], "ann")
 		c.clock.advance(time.Second)
 		answer := make(chan client.Reply, 1)
 		go func() { answer <- c.doOn(c.nodes[1], claimBy("ann")) }()
@@ -257,4 +273,32 @@ func TestClosedIsNotSaidWhileAWinMayBeCommitting(t *testing.T) {
 			t.Errorf("ann heard %s, but has %v", got, stored)
 		}
 	})
+}
+
+func TestAPrimaryThatBecameAReplicaIsNotBelieved(t *testing.T) {
+	db, err := rig.MySQL.Start(t.Context())
+	rig.Need(t, err)
+	t.Cleanup(db.Remove)
+	c := start(t, setup{db: db.URL.String()})
+	c.open(0)
+	c.tamper(`SET GLOBAL read_only = 1`)
+	rig.Await(t, "refusals stop", func() bool { return told(c.do(claimBy("ann"))) == "503 unavailable" })
+	c.tamper(`SET GLOBAL read_only = 0`)
+	c.expect("409 sold_out", c.claim("ann"))
+}
+
+func TestADamagedSaleHoldsUpNoOther(t *testing.T) {
+	c := start(t, setup{})
+	c.openPaid(1)
+	for _, id := range []string{"unreadable", "miscounted"} {
+		c.expect("201", c.admin(http.MethodPost, "/sales", c.saleJSON(id, 1100, `"hold_seconds": 1`)))
+	}
+	together(1100, func(n int) client.Reply { return c.insist(claimIn("miscounted", buyer(n), "", "")) })
+	c.win("ann")
+	c.stop()
+	c.tamper(`UPDATE dibs_stock SET item = 9 WHERE available = 1100; UPDATE dibs_stock SET held = 0 WHERE held = 1100`)
+	c.start()
+	c.expect("503 unavailable", c.do(claimIn("unreadable", "ann", "", "")))
+	c.lapse()
+	c.win("bob")
 }

@@ -222,17 +222,14 @@ func TestARepeatedConfirmationActsOnce(t *testing.T) {
 func TestABuyerGivesUpOnlyTheirOwnHold(t *testing.T) {
 	c := start(t, setup{})
 	c.openPaid(2)
-	giveUp := func(buyer, id string) client.Reply {
-		return c.do(client.Request{Method: http.MethodPost, Path: "/v1/orders/" + id + "/cancel", Bearer: bearer(buyer)})
-	}
 	ann, bob := c.win("ann").ID, c.win("bob").ID
 	c.act(bob, "confirm", "")
-	c.expect("404 not_found", giveUp("bob", ann))
-	c.expect("409 conflict", giveUp("bob", bob))
-	c.expect("200", giveUp("ann", ann))
-	c.expect("200", giveUp("ann", ann))
+	c.expect("404 not_found", c.do(giveUp("bob", ann)))
+	c.expect("409 conflict", c.do(giveUp("bob", bob)))
+	c.expect("200", c.do(giveUp("ann", ann)))
+	c.expect("200", c.do(giveUp("ann", ann)))
 	c.act(ann, "confirm", "")
-	c.expect("409 conflict", giveUp("ann", ann)) // which would pass for a refund
+	c.expect("409 conflict", c.do(giveUp("ann", ann))) // which would pass for a refund
 	c.balanced(1)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 
 var (
 	someBuyer = rapid.SampledFrom([]string{"ann", "Ann", "bob", "cat"})
-	someItem  = rapid.SampledFrom([]string{"shoe", "hat"})
+	someItem  = rapid.SampledFrom([]string{"shoe", "hat", "gift"})
 	someKey   = rapid.SampledFrom([]string{"", "", "k1", "k2", "k3"})
 )
 
@@ -28,16 +29,20 @@ func TestRandomHistoriesMatchTheModel(t *testing.T) {
 			h := &history{c: c, sale: fmt.Sprint("sale-", sales), model: model{
 				now: c.clock.Now(), opens: c.clock.Now(),
 				limit: rapid.Int64Range(1, 4).Draw(t, "limit"), hold: time.Minute,
-				total: map[string]int64{"shoe": rapid.Int64Range(0, 8).Draw(t, "shoes"), "hat": 3},
+				total:    map[string]int64{"shoe": rapid.Int64Range(0, 8).Draw(t, "shoes"), "hat": 3, "gift": 3},
+				withheld: map[string]bool{},
 			}}
 			h.expect(t, "201", c.admin(http.MethodPost, "/sales", c.saleJSON(h.sale, 0,
 				fmt.Sprint(`"lanes": `, rapid.SampledFrom([]int{1, 2, 8}).Draw(t, "lanes")),
 				fmt.Sprintf(`"opens_at": %s, "limit": %d, "hold_seconds": 60, "currency": "EUR"`, c.clock.in(0), h.limit),
-				fmt.Sprintf(`"items": [{"id": "shoe", "stock": %d, "price": %d}, {"id": "hat", "stock": 3, "price": %[2]d}]`, h.total["shoe"], price))))
+				fmt.Sprintf(`"items": [{"id": "shoe", "stock": %d, "price": 700}, {"id": "hat", "kind": "numbered", "pick": %q}, {"id": "gift", "kind": "codes", "price": 500}]`,
+					h.total["shoe"], rapid.SampledFrom([]string{"in_order", "random"}).Draw(t, "pick")))))
+			h.expect(t, "200", h.upload("hat"))
+			h.expect(t, "200", h.upload("gift"))
 			t.Repeat(map[string]func(*rapid.T){
 				"claim": h.claim, "claim again": h.claim, "claim once more": h.claim, "assign": h.assign,
 				"cancel": h.cancel, "restock": h.restock, "edit": h.edit, "wait": h.wait, "me": h.me, "restart": h.restart,
-				"confirm": h.confirm, "extend": h.extend, "give up": h.giveUp,
+				"confirm": h.confirm, "extend": h.extend, "give up": h.giveUp, "withhold": h.withhold, "swap": h.swap,
 				"": h.checkCounts,
 			})
 			h.checkOrders(t, &cursor)
@@ -64,9 +69,44 @@ func (h *history) match(t *rapid.T, want *modelOrder, got client.Order) {
 	t.Helper()
 	want.id = cmp.Or(want.id, got.ID)
 	if got.ID != want.id || got.Buyer != want.buyer || got.Item != want.item || got.Quantity != want.quantity || got.Status != want.status ||
-		got.Amount != price*want.quantity || !got.ExpiresAt.Equal(want.expires) || got.PaidAt.IsZero() == want.paid || got.PaymentRef != want.ref {
+		got.Amount != want.amount() || !got.ExpiresAt.Equal(want.expires) || got.PaidAt.IsZero() == want.paid || got.PaymentRef != want.ref {
 		t.Fatalf("got %+v, want %+v", got, *want)
 	}
+	var units []string
+	if (want.item == "hat" && want.live()) || (want.item == "gift" && want.status == "confirmed") {
+		for n := len(want.units); n < int(want.quantity); n++ {
+			label := strings.Split(string(got.Units), ",")[n]
+			if !slices.Contains(strings.Fields(h.file(want.item)), label) || h.taken(label) || h.withheld[label] {
+				t.Fatalf("%+v has a unit that is not free", got)
+			}
+			want.units = append(want.units, label)
+		}
+		units = want.units
+	}
+	if string(got.Units) != strings.Join(units, ",") {
+		t.Fatalf("got %+v, want the units %v", got, units)
+	}
+}
+
+func (h *history) file(item string) string { return numbers(item+"-%d", int(h.total[item])) }
+
+func (h *history) upload(item string) client.Reply {
+	return h.c.admin(http.MethodPost, "/sales/"+h.sale+"/items/"+item+"/units", h.file(item))
+}
+
+func (h *history) someHat(t *rapid.T) string {
+	return rapid.SampledFrom(strings.Fields(h.file("hat"))).Draw(t, "hat")
+}
+
+func (h *history) withhold(t *rapid.T) {
+	label, retired := h.someHat(t), rapid.Bool().Draw(t, "retired")
+	h.expect(t, h.model.withhold(label, retired), h.c.admin(http.MethodPatch, "/sales/"+h.sale+"/items/hat/units/"+label, fmt.Sprintf(`{"retired": %t}`, retired)))
+}
+
+func (h *history) swap(t *rapid.T) {
+	order, to, restock := h.someOrder(t), h.someHat(t), rapid.Bool().Draw(t, "restock")
+	request := orderRequest(order.id, "swap", fmt.Sprintf(`{"from": %q, "to": %q, "restock": %t}`, append(order.units, "none")[0], to, restock))
+	h.change(t, order, h.model.swap(order, to, restock), request)
 }
 
 func someWish(t *rapid.T) (modelOrder, string) {
@@ -119,12 +159,12 @@ func (h *history) cancel(t *rapid.T) {
 
 func (h *history) giveUp(t *rapid.T) {
 	order, buyer := h.someOrder(t), someBuyer.Draw(t, "buyer")
-	h.change(t, order, h.model.giveUp(order, buyer), client.Request{Method: http.MethodPost, Path: "/v1/orders/" + order.id + "/cancel", Bearer: bearer(buyer)})
+	h.change(t, order, h.model.giveUp(order, buyer), giveUp(buyer, order.id))
 }
 
 func (h *history) confirm(t *rapid.T) {
 	order, ref := h.someOrder(t), rapid.SampledFrom([]string{"p1", "p2", ""}).Draw(t, "ref")
-	amount := price*order.quantity + rapid.SampledFrom([]int64{0, 0, 0, 1}).Draw(t, "too much")
+	amount := order.amount() + rapid.SampledFrom([]int64{0, 0, 0, 1}).Draw(t, "too much")
 	h.change(t, order, h.model.confirm(order, ref, amount), orderRequest(order.id, "confirm", fmt.Sprintf(`{"payment_ref": %q, "amount": %d}`, ref, amount)))
 }
 
@@ -141,7 +181,12 @@ func (h *history) change(t *rapid.T, order *modelOrder, want string, request cli
 
 func (h *history) restock(t *rapid.T) {
 	item, add := someItem.Draw(t, "item"), rapid.Int64Range(-3, 4).Draw(t, "add")
-	h.expect(t, h.model.restock(item, add), h.c.admin(http.MethodPost, "/sales/"+h.sale+"/items/"+item+"/stock", fmt.Sprintf(`{"add": %d}`, add)))
+	want := h.model.restock(item, add)
+	if item != "shoe" && add > 0 {
+		h.expect(t, want, h.upload(item))
+		return
+	}
+	h.expect(t, want, h.c.admin(http.MethodPost, "/sales/"+h.sale+"/items/"+item+"/stock", fmt.Sprintf(`{"add": %d}`, add)))
 }
 
 func (h *history) edit(t *rapid.T) {
@@ -169,7 +214,7 @@ func (h *history) wait(t *rapid.T) {
 	held := h.units(func(o *modelOrder) bool { return o.status == "held" })
 	rig.Await(h.c.t, "the holds have lapsed", func() bool {
 		items := h.items()
-		return items[0].Held+items[1].Held <= held
+		return items[0].Held+items[1].Held+items[2].Held <= held
 	})
 }
 
@@ -195,7 +240,7 @@ func (h *history) checkCounts(t *rapid.T) {
 			ID: got.ID, Total: h.total[got.ID], Available: h.available(got.ID),
 			Held:      h.units(func(o *modelOrder) bool { return o.item == got.ID && o.status == "held" }),
 			Confirmed: h.units(func(o *modelOrder) bool { return o.item == got.ID && o.status == "confirmed" }),
-			Retired:   h.units(func(o *modelOrder) bool { return o.item == got.ID && o.retired }),
+			Retired:   h.retired(got.ID),
 		}
 		if got != want {
 			t.Fatalf("got %+v, want %+v", got, want)

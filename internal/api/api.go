@@ -10,7 +10,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"dibs/internal/engine"
+	"dibs/internal/lists"
 	"dibs/internal/sale"
+	"dibs/internal/throttle"
 	"dibs/internal/token"
 	"dibs/internal/webhook"
 )
@@ -19,12 +21,16 @@ import (
 type Options struct {
 	Engine   *engine.Engine
 	Webhooks *webhook.Dispatcher
+	Lists    *lists.Lists
 	Tokens   *token.Verifier
 	AdminKey string
 	// Origins are those whose pages may call the API.
 	Origins []string
-	Version string
-	Log     *slog.Logger
+	// PublicURL is where buyers reach the pages; with none, where the request did.
+	PublicURL string
+	Proxies   throttle.Proxies
+	Version   string
+	Log       *slog.Logger
 }
 
 type server struct {
@@ -33,6 +39,11 @@ type server struct {
 	tokens   *token.Verifier
 	adminKey [sha256.Size]byte
 	log      *slog.Logger
+
+	lists     *lists.Lists
+	publicURL string
+	proxies   throttle.Proxies
+	signIns   *throttle.Limiter
 
 	mux *http.ServeMux
 	// served routes are validated and documented by huma; documented ones only documented.
@@ -47,13 +58,17 @@ func New(opts Options) http.Handler {
 		tokens:   opts.Tokens,
 		adminKey: sha256.Sum256([]byte(opts.AdminKey)),
 		log:      opts.Log,
-		mux:      http.NewServeMux(),
+		lists:    opts.Lists, publicURL: opts.PublicURL, proxies: opts.Proxies,
+		signIns: throttle.New(signInGap, signInBurst),
+		mux:     http.NewServeMux(),
 	}
 	s.startSpec(opts.Version)
 	s.publicRoutes()
 	s.buyerRoutes()
 	s.saleRoutes()
 	s.orderRoutes()
+	s.unitRoutes()
+	s.rosterRoutes()
 	s.eventRoutes()
 	s.serveSpec()
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -70,10 +85,13 @@ func reply[T any](value T) (*body[T], error) { return &body[T]{value}, nil }
 
 // operator adds a route that needs the admin key.
 func operator[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
-	op.Path = adminPrefix + op.Path
-	op.Tags, op.Security = []string{"Operator"}, security(adminScheme)
 	op.Middlewares = huma.Middlewares{s.guard(s.checkAdminKey)}
-	serve(s, op, handle)
+	serve(s, forOperator(op), handle)
+}
+
+func forOperator(op huma.Operation) huma.Operation {
+	op.Path, op.Tags, op.Security = adminPrefix+op.Path, []string{"Operator"}, security(adminScheme)
+	return op
 }
 
 // serve adds a route whose input huma reads and validates.

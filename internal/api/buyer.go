@@ -14,8 +14,8 @@ type Wish struct {
 	Quantity *int64 `json:"quantity,omitempty" doc:"1 by default. Granted whole or not at all."`
 }
 
-func (w Wish) request(buyer, key string) sale.Request {
-	request := sale.Request{Buyer: buyer, Item: w.Item, Quantity: 1, Key: key}
+func (w Wish) request(who sale.Identity, key string) sale.Request {
+	request := sale.Request{Identity: who, Item: w.Item, Quantity: 1, Key: key}
 	if w.Quantity != nil {
 		request.Quantity = *w.Quantity
 	}
@@ -58,7 +58,7 @@ func (s *server) buyerRoutes() {
 	})
 	direct[claimInput, body[verdict]](s, claim, s.claim)
 	direct[SalePath, body[standing]](s, forBuyer("read-me", http.MethodGet, "/v1/sales/{sale}/me", "Read how this buyer fares"), s.me)
-	direct[OrderPath, body[order]](s, forBuyer("give-up-order", http.MethodPost, "/v1/orders/{order}/cancel", "Give up one's own held order"), s.giveUp)
+	direct[OrderPath, body[order]](s, forBuyer("give-up-order", http.MethodPost, "/v1/orders/{order}/cancel", "Give up one's own held order, or a free numbered one"), s.giveUp)
 }
 
 func (s *server) claim(w http.ResponseWriter, r *http.Request) error {

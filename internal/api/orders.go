@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"dibs/internal/engine"
+	"dibs/internal/lists"
 	"dibs/internal/sale"
 )
 
@@ -23,6 +24,13 @@ type orderList struct {
 type assignment struct {
 	Buyer string `json:"buyer"`
 	Wish
+	Unit string `json:"unit,omitempty" doc:"The label of a free numbered unit."`
+}
+
+type swap struct {
+	From    string `json:"from,omitempty" doc:"May be left out when the order has one unit."`
+	To      string `json:"to" doc:"A free or withheld unit."`
+	Restock *bool  `json:"restock,omitempty" doc:"True by default. With false, the old unit is withheld."`
 }
 
 type assigned struct {
@@ -44,14 +52,15 @@ type extension struct {
 }
 
 func (s *server) orderRoutes() {
-	operator(s, op(http.MethodGet, "/sales/{sale}/orders", "list-orders", "List a sale's orders"), s.listOrders)
-	assign := creating("/sales/{sale}/orders", "assign-order", "Assign an order by hand, whatever the window and pause")
+	listing(s, op(http.MethodGet, "/sales/{sale}/orders", "list-orders", "List a sale's orders"), s.listOrders)
+	assign := creating("/sales/{sale}/orders", "assign-order", "Assign an order by hand, whatever the window, pause and roster")
 	assign.Responses = answers[order](s, map[int]string{http.StatusCreated: "The new order.", http.StatusOK: "A repeat."})
 	operator(s, assign, s.assign)
 	operator(s, op(http.MethodGet, "/orders/{order}", "read-order", "Read an order"), s.readOrder)
 	operator(s, op(http.MethodPost, "/orders/{order}/cancel", "cancel-order", "Cancel an order, or record its refund"), s.cancelOrder)
 	operator(s, op(http.MethodPost, "/orders/{order}/confirm", "confirm-order", "Record a payment; then read the order's status"), s.confirmOrder)
 	operator(s, op(http.MethodPost, "/orders/{order}/extend", "extend-order", "Move the end of a hold"), s.extendOrder)
+	operator(s, op(http.MethodPost, "/orders/{order}/swap", "swap-unit", "Exchange one of an order's numbered units"), s.swapUnit)
 }
 
 func orderReply(o sale.Order, err error) (*body[order], error) {
@@ -65,23 +74,23 @@ const cursorFormat = "%d-%d"
 
 func (s *server) listOrders(ctx context.Context, in *struct {
 	SalePath
-	Page
+	ExportPage
 	Buyer  string      `query:"buyer"`
 	Status sale.Status `query:"status" enum:"held,confirmed,expired,cancelled,refund_due"`
-}) (*body[orderList], error) {
+}) (list[orderList], error) {
 	query := engine.OrderQuery{Buyer: in.Buyer, Status: in.Status, Limit: in.Limit + 1}
 	if after := &query.After; in.After != "" {
 		_, _ = fmt.Sscanf(in.After, cursorFormat, &after.Lane, &after.Serial)
 		if after.Lane < 0 || in.After != fmt.Sprintf(cursorFormat, after.Lane, after.Serial) {
-			return nil, engine.ErrBadCursor
+			return list[orderList]{}, engine.ErrBadCursor
 		}
 	}
-	orders, err := s.engine.Orders(ctx, in.Sale, query)
-	if err != nil {
-		return nil, err
-	}
-	orders, next := cut(orders, in.Limit, func(o sale.Order) string { return fmt.Sprintf(cursorFormat, o.Lane, o.Serial) })
-	return reply(orderList{views(orders, viewOrder), next})
+	state, err := s.engine.Sale(ctx, in.Sale)
+	return list[orderList]{in.Format, func(string) (orderList, error) {
+		orders, err := s.engine.Orders(ctx, state.Sale, query)
+		orders, next := cut(orders, in.Limit, func(o sale.Order) string { return fmt.Sprintf(cursorFormat, o.Lane, o.Serial) })
+		return orderList{views(orders, viewOrder), next}, err
+	}, func(string) lists.Export { return s.lists.Orders(state.Sale, query) }}, err
 }
 
 func (s *server) assign(ctx context.Context, in *struct {
@@ -89,7 +98,9 @@ func (s *server) assign(ctx context.Context, in *struct {
 	KeyHeader
 	Body assignment
 }) (*assigned, error) {
-	outcome, err := s.engine.Assign(ctx, in.Sale, in.Body.request(in.Body.Buyer, in.Key))
+	request := in.Body.request(sale.Identity{Buyer: in.Body.Buyer}, in.Key)
+	request.Unit = in.Body.Unit
+	outcome, err := s.engine.Assign(ctx, in.Sale, request)
 	if err != nil {
 		return nil, err
 	}
@@ -126,4 +137,11 @@ func (s *server) extendOrder(ctx context.Context, in *struct {
 	Body extension
 }) (*body[order], error) {
 	return orderReply(s.engine.Extend(ctx, in.Order, in.Body.ExpiresAt))
+}
+
+func (s *server) swapUnit(ctx context.Context, in *struct {
+	OrderPath
+	Body swap
+}) (*body[order], error) {
+	return orderReply(s.engine.Swap(ctx, in.Order, sale.Swap{From: in.Body.From, To: in.Body.To, Restock: in.Body.Restock == nil || *in.Body.Restock}))
 }

@@ -3,8 +3,11 @@ package api
 import (
 	"context"
 	"errors"
+	"math"
 	"net/http"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -19,6 +22,7 @@ type problem struct {
 	Detail    string    `json:"detail" doc:"What to do."`
 	Field     string    `json:"field,omitempty" doc:"With invalid, the field at fault."`
 	MayReturn *bool     `json:"may_return,omitempty" doc:"With sold_out, whether units are held and may come back."`
+	wait      time.Duration
 }
 
 func (p *problem) Error() string           { return p.Detail }
@@ -31,7 +35,7 @@ func (p *problem) GetHeaders() http.Header {
 	case http.StatusUnauthorized:
 		return http.Header{"Www-Authenticate": {"Bearer"}}
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		return http.Header{"Retry-After": {retryAfter}}
+		return http.Header{"Retry-After": {strconv.Itoa(max(1, int(math.Ceil(p.wait.Seconds()))))}}
 	default:
 		return nil
 	}
@@ -46,13 +50,15 @@ func statusOf(code sale.Code) int {
 		return http.StatusUnprocessableEntity
 	case sale.CodeUnauthorized:
 		return http.StatusUnauthorized
+	case sale.CodeNotEligible:
+		return http.StatusForbidden
 	case sale.CodeNotFound:
 		return http.StatusNotFound
 	case sale.CodeTooLarge:
 		return http.StatusRequestEntityTooLarge
 	case sale.CodeNotOpen, sale.CodePaused, sale.CodeClosed, sale.CodeSoldOut, sale.CodeNotEnough, sale.CodeLimitReached, sale.CodeConflict:
 		return http.StatusConflict
-	case sale.CodeBusy:
+	case sale.CodeBusy, sale.CodeRateLimited:
 		return http.StatusTooManyRequests
 	case sale.CodeUnavailable:
 	}
@@ -60,7 +66,7 @@ func statusOf(code sale.Code) int {
 }
 
 func newProblem(status int, refusal *sale.Error) *problem {
-	p := &problem{Title: http.StatusText(status), Status: status, Code: refusal.Code, Detail: refusal.Detail, Field: refusal.Field}
+	p := &problem{Title: http.StatusText(status), Status: status, Code: refusal.Code, Detail: refusal.Detail, Field: refusal.Field, wait: refusal.RetryAfter}
 	if refusal.Code == sale.CodeSoldOut {
 		p.MayReturn = &refusal.MayReturn
 	}

@@ -45,10 +45,10 @@ func (s *server) checkAdminKey(r *http.Request) error {
 	return nil
 }
 
-func (s *server) buyer(r *http.Request) (string, error) {
+func (s *server) buyer(r *http.Request) (sale.Identity, error) {
 	token := bearer(r)
 	if token == "" {
-		return "", sale.Errorf(sale.CodeUnauthorized, "Send the buyer's token as Authorization: Bearer <token>.")
+		return sale.Identity{}, sale.Errorf(sale.CodeUnauthorized, "Send the buyer's token as Authorization: Bearer <token>.")
 	}
 	return s.tokens.Buyer(token)
 }

@@ -1,9 +1,12 @@
 package api
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"net/http"
 	"time"
+
+	"dibs/internal/engine"
 )
 
 const (
@@ -71,4 +74,16 @@ func cut[T any](things []T, limit int, cursor func(T) string) ([]T, *string) {
 		return things, nil
 	}
 	return things[:limit], new(cursor(things[limit-1]))
+}
+
+// textCursor makes a cursor of any text, which is safe in an address as it is.
+func textCursor(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
+
+// readTextCursor turns a cursor back into its text.
+func readTextCursor(cursor *string) error {
+	text, err := base64.RawURLEncoding.DecodeString(*cursor)
+	if *cursor = string(text); err != nil {
+		return engine.ErrBadCursor
+	}
+	return nil
 }

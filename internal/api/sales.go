@@ -13,18 +13,19 @@ import (
 
 // SaleTerms are the fields of a sale that can be edited. Null restores a default.
 type SaleTerms struct {
-	Title       field[string]    `json:"title,omitempty"`
-	Description field[string]    `json:"description,omitempty" doc:"Markdown."`
-	Image       field[string]    `json:"image,omitempty" doc:"An http or https address."`
-	OpensAt     field[time.Time] `json:"opens_at,omitempty"`
-	ClosesAt    field[time.Time] `json:"closes_at,omitempty" doc:"Null for a sale that never closes."`
-	TimeZone    field[string]    `json:"time_zone,omitempty" doc:"The IANA zone to show times in; UTC by default."`
-	Limit       field[int64]     `json:"limit,omitempty" doc:"Units per buyer in live orders, over all items; 1 by default."`
-	HoldSeconds field[int64]     `json:"hold_seconds,omitempty" doc:"The time to pay. With 0, the default, an order is confirmed at once."`
-	Currency    field[string]    `json:"currency,omitempty" doc:"An ISO 4217 code. The first order fixes it."`
-	CheckoutURL field[string]    `json:"checkout_url,omitempty" doc:"Where a winner pays; {order} stands for the order's id."`
-	Paused      field[bool]      `json:"paused,omitempty"`
-	Notice      field[string]    `json:"notice,omitempty" doc:"Shown to everybody waiting."`
+	Title       field[string]        `json:"title,omitempty"`
+	Description field[string]        `json:"description,omitempty" doc:"Markdown."`
+	Image       field[string]        `json:"image,omitempty" doc:"An http or https address."`
+	OpensAt     field[time.Time]     `json:"opens_at,omitempty"`
+	ClosesAt    field[time.Time]     `json:"closes_at,omitempty" doc:"Null for a sale that never closes."`
+	TimeZone    field[string]        `json:"time_zone,omitempty" doc:"The IANA zone to show times in; UTC by default."`
+	Limit       field[int64]         `json:"limit,omitempty" doc:"Units per buyer in live orders, over all items; 1 by default."`
+	HoldSeconds field[int64]         `json:"hold_seconds,omitempty" doc:"The time to pay. With 0, the default, an order is confirmed at once."`
+	Currency    field[string]        `json:"currency,omitempty" doc:"An ISO 4217 code. The first order fixes it."`
+	CheckoutURL field[string]        `json:"checkout_url,omitempty" doc:"Where a winner pays; {order} stands for the order's id."`
+	Audience    field[sale.Audience] `json:"audience,omitempty" doc:"anyone with a token, the default; or roster."`
+	Paused      field[bool]          `json:"paused,omitempty"`
+	Notice      field[string]        `json:"notice,omitempty" doc:"Shown to everybody waiting."`
 }
 
 func (in *SaleTerms) apply(t *sale.Terms) {
@@ -39,6 +40,7 @@ func (in *SaleTerms) apply(t *sale.Terms) {
 	in.HoldSeconds.apply(&t.HoldSeconds, d.HoldSeconds)
 	in.Currency.apply(&t.Currency, d.Currency)
 	in.CheckoutURL.apply(&t.CheckoutURL, d.CheckoutURL)
+	in.Audience.apply(&t.Audience, d.Audience)
 	in.Paused.apply(&t.Paused, d.Paused)
 	in.Notice.apply(&t.Notice, d.Notice)
 }
@@ -73,11 +75,13 @@ func (in *ItemTerms) apply(item *sale.Item) {
 type newItem struct {
 	ID string `json:"id" doc:"1 to 64 of a-z, 0-9, - and _."`
 	ItemTerms
-	Stock int64 `json:"stock,omitempty"`
+	Stock int64     `json:"stock,omitempty" doc:"Only for a counted item."`
+	Kind  sale.Kind `json:"kind,omitempty" enum:"counted,numbered,codes" doc:"The last two get their stock from an uploaded list."`
+	Pick  sale.Pick `json:"pick,omitempty" enum:"in_order,random" doc:"Which of its lane's free units a winner gets."`
 }
 
 func (in newItem) item() sale.Item {
-	item := sale.Item{ID: in.ID, Total: in.Stock}
+	item := sale.Item{ID: in.ID, Total: in.Stock, Kind: in.Kind, Pick: in.Pick}
 	in.apply(&item)
 	return item
 }

@@ -1,28 +1,32 @@
 package api
 
 import (
+	"encoding/json"
 	"time"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"dibs/internal/sale"
 )
 
 // SaleFacts is what everybody may know of a sale, apart from its items.
 type SaleFacts struct {
-	ID          string     `json:"id"`
-	Title       string     `json:"title"`
-	Description string     `json:"description" doc:"Markdown."`
-	Image       *string    `json:"image"`
-	OpensAt     time.Time  `json:"opens_at"`
-	ClosesAt    *time.Time `json:"closes_at"`
-	TimeZone    string     `json:"time_zone"`
-	Limit       int64      `json:"limit"`
-	HoldSeconds int64      `json:"hold_seconds"`
-	Currency    *string    `json:"currency"`
-	CheckoutURL *string    `json:"checkout_url"`
-	Paused      bool       `json:"paused"`
-	Notice      *string    `json:"notice"`
-	Lanes       int        `json:"lanes"`
-	Rehearsal   bool       `json:"rehearsal"`
+	ID          string        `json:"id"`
+	Title       string        `json:"title"`
+	Description string        `json:"description" doc:"Markdown."`
+	Image       *string       `json:"image"`
+	OpensAt     time.Time     `json:"opens_at"`
+	ClosesAt    *time.Time    `json:"closes_at"`
+	TimeZone    string        `json:"time_zone"`
+	Limit       int64         `json:"limit"`
+	HoldSeconds int64         `json:"hold_seconds"`
+	Currency    *string       `json:"currency"`
+	CheckoutURL *string       `json:"checkout_url"`
+	Audience    sale.Audience `json:"audience" enum:"anyone,roster"`
+	Paused      bool          `json:"paused"`
+	Notice      *string       `json:"notice"`
+	Lanes       int           `json:"lanes"`
+	Rehearsal   bool          `json:"rehearsal"`
 }
 
 func saleFacts(s *sale.Sale) SaleFacts {
@@ -30,19 +34,21 @@ func saleFacts(s *sale.Sale) SaleFacts {
 		ID: s.ID, Title: s.Title, Description: s.Description, Image: orNull(s.Image),
 		OpensAt: s.OpensAt, ClosesAt: timeOrNull(s.ClosesAt), TimeZone: s.TimeZone,
 		Limit: s.Limit, HoldSeconds: s.HoldSeconds, Currency: orNull(s.Currency), CheckoutURL: orNull(s.CheckoutURL),
-		Paused: s.Paused, Notice: orNull(s.Notice), Lanes: s.Lanes, Rehearsal: s.Rehearsal,
+		Audience: s.Audience, Paused: s.Paused, Notice: orNull(s.Notice), Lanes: s.Lanes, Rehearsal: s.Rehearsal,
 	}
 }
 
 // PublicItem is an item without its counts.
 type PublicItem struct {
-	ID    string `json:"id"`
-	Title string `json:"title"`
-	Price int64  `json:"price" doc:"In minor units."`
+	ID    string    `json:"id"`
+	Title string    `json:"title"`
+	Price int64     `json:"price" doc:"In minor units."`
+	Kind  sale.Kind `json:"kind" enum:"counted,numbered,codes"`
+	Pick  sale.Pick `json:"pick" enum:"in_order,random"`
 }
 
 func viewPublicItem(item sale.Item) PublicItem {
-	return PublicItem{ID: item.ID, Title: item.Title, Price: item.Price}
+	return PublicItem{ID: item.ID, Title: item.Title, Price: item.Price, Kind: item.Kind, Pick: item.Pick}
 }
 
 type publicSale struct {
@@ -78,25 +84,56 @@ func viewSale(state sale.State) operatorSale {
 }
 
 type order struct {
-	ID         string      `json:"id"`
-	Sale       string      `json:"sale"`
-	Item       string      `json:"item"`
-	Buyer      string      `json:"buyer"`
-	Quantity   int64       `json:"quantity"`
-	Status     sale.Status `json:"status" enum:"held,confirmed,expired,cancelled,refund_due"`
-	Units      []string    `json:"units" nullable:"false" doc:"Empty for a counted item."`
-	Amount     int64       `json:"amount" doc:"In minor units."`
-	Currency   *string     `json:"currency"`
-	CreatedAt  time.Time   `json:"created_at"`
-	ExpiresAt  *time.Time  `json:"expires_at"`
-	PaidAt     *time.Time  `json:"paid_at"`
-	PaymentRef *string     `json:"payment_ref"`
+	ID         string             `json:"id"`
+	Sale       string             `json:"sale"`
+	Item       string             `json:"item"`
+	Buyer      string             `json:"buyer"`
+	Quantity   int64              `json:"quantity"`
+	Status     sale.Status        `json:"status" enum:"held,confirmed,expired,cancelled,refund_due"`
+	Units      []string           `json:"units" nullable:"false" doc:"The labels of the units that it owns; codes only once it is confirmed."`
+	Details    map[string]details `json:"details,omitempty" doc:"The other columns of each unit, by label."`
+	Amount     int64              `json:"amount" doc:"In minor units."`
+	Currency   *string            `json:"currency"`
+	CreatedAt  time.Time          `json:"created_at"`
+	ExpiresAt  *time.Time         `json:"expires_at"`
+	PaidAt     *time.Time         `json:"paid_at"`
+	PaymentRef *string            `json:"payment_ref"`
 }
 
 func viewOrder(o sale.Order) order {
-	return order{
+	view := order{
 		ID: o.ID, Sale: o.SaleID, Item: o.Item, Buyer: o.Buyer, Quantity: o.Quantity, Status: o.Status,
 		Units: []string{}, Amount: o.Amount, Currency: orNull(o.Currency), CreatedAt: shown(o.CreatedAt),
 		ExpiresAt: timeOrNull(o.ExpiresAt), PaidAt: timeOrNull(o.PaidAt), PaymentRef: orNull(o.PaymentRef),
 	}
+	for _, unit := range o.Shown {
+		if view.Units = append(view.Units, unit.Label); len(unit.Details) > 0 {
+			if view.Details == nil {
+				view.Details = map[string]details{}
+			}
+			view.Details[unit.Label] = unit.Details
+		}
+	}
+	return view
+}
+
+// details is a JSON object that keeps the order of the file's columns.
+type details []sale.Detail
+
+func (d details) MarshalJSON() ([]byte, error) {
+	object := []byte{'{'}
+	for i, detail := range d {
+		name, _ := json.Marshal(detail.Name) // text always encodes
+		value, _ := json.Marshal(detail.Value)
+		if i > 0 {
+			object = append(object, ',')
+		}
+		object = append(append(append(object, name...), ':'), value...)
+	}
+	return append(object, '}'), nil
+}
+
+// Schema implements huma.SchemaProvider.
+func (details) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeObject, AdditionalProperties: &huma.Schema{Type: huma.TypeString}}
 }

@@ -4,18 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/netip"
 	"strings"
 
 	"dibs/internal/sale"
+	"dibs/internal/throttle"
 	"dibs/internal/token"
 )
 
 // Access says whose tokens and whose pages a node accepts.
 type Access struct {
-	JWKSURL     string   `name:"jwks-url" placeholder:"URL" help:"Where the shop's login publishes its keys. Needs --jwt-issuer and --jwt-audience."`
-	JWTIssuer   string   `name:"jwt-issuer" placeholder:"ISS" help:"The iss of that login's tokens."`
-	JWTAudience string   `name:"jwt-audience" placeholder:"AUD" help:"The aud that those tokens must name."`
-	CORSOrigin  []string `name:"cors-origin" placeholder:"ORIGIN" help:"Origins whose pages may call the public and buyer routes, such as https://shop.example, or *."`
+	JWKSURL      string   `name:"jwks-url" placeholder:"URL" help:"Where the shop's login publishes its keys. Needs --jwt-issuer and --jwt-audience."`
+	JWTIssuer    string   `name:"jwt-issuer" placeholder:"ISS" help:"The iss of that login's tokens."`
+	JWTAudience  string   `name:"jwt-audience" placeholder:"AUD" help:"The aud that those tokens must name."`
+	CORSOrigin   []string `name:"cors-origin" placeholder:"ORIGIN" help:"Origins whose pages may call the public and buyer routes, such as https://shop.example, or *."`
+	PublicURL    string   `name:"public-url" placeholder:"URL" help:"Where buyers reach this installation, for their personal links."`
+	TrustedProxy []string `placeholder:"ADDRESS" help:"Addresses or ranges of the proxies whose X-Forwarded-For counts."`
 }
 
 // login returns the shop's own login, or nil.
@@ -47,4 +51,28 @@ func (a Access) origins() ([]string, error) {
 		origins = append(origins, origin)
 	}
 	return origins, nil
+}
+
+// CleanPublicURL returns --public-url with no slash at its end.
+func CleanPublicURL(address string) (string, error) {
+	if address == "" {
+		return "", nil
+	}
+	if u, err := sale.ParseURL("--public-url", address); err != nil || u.User != nil || strings.ContainsAny(address, "?# ;,'\"") {
+		return "", errors.New("--public-url must look like https://dibs.example, with nothing after its path")
+	}
+	return strings.TrimRight(address, "/"), nil
+}
+
+func (a Access) proxies() (proxies throttle.Proxies, err error) {
+	for _, text := range a.TrustedProxy {
+		prefix, err := netip.ParsePrefix(strings.TrimSpace(text))
+		if address, single := netip.ParseAddr(strings.TrimSpace(text)); single == nil {
+			prefix = netip.PrefixFrom(address.Unmap(), address.Unmap().BitLen())
+		} else if err != nil {
+			return nil, fmt.Errorf("--trusted-proxy %q is not an address; write it like 10.0.0.7 or 10.0.0.0/8", text)
+		}
+		proxies = append(proxies, prefix)
+	}
+	return proxies, nil
 }

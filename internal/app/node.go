@@ -16,6 +16,7 @@ import (
 	"dibs/internal/api"
 	"dibs/internal/engine"
 	"dibs/internal/ledger"
+	"dibs/internal/lists"
 	"dibs/internal/token"
 	"dibs/internal/webhook"
 )
@@ -91,6 +92,14 @@ func (n *Node) start(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
+	proxies, err := cfg.proxies()
+	if err != nil {
+		return err
+	}
+	publicURL, err := CleanPublicURL(cfg.PublicURL)
+	if err != nil {
+		return err
+	}
 	if cfg.DB == "" {
 		lock, err := cfg.lock()
 		if err != nil {
@@ -134,13 +143,16 @@ func (n *Node) start(ctx context.Context, cfg Config) error {
 	}
 
 	n.serve(listener, cfg, api.New(api.Options{
-		Engine:   eng,
-		Webhooks: webhooks,
-		Origins:  origins,
-		Tokens:   token.NewVerifier(n.Secrets.BuyerSecret, login, eng.Now),
-		AdminKey: n.Secrets.AdminKey,
-		Version:  Version(),
-		Log:      cfg.Log,
+		Engine:    eng,
+		Webhooks:  webhooks,
+		Lists:     lists.New(eng),
+		Origins:   origins,
+		PublicURL: publicURL,
+		Proxies:   proxies,
+		Tokens:    token.NewVerifier(n.Secrets.BuyerSecret, login, eng.Now),
+		AdminKey:  n.Secrets.AdminKey,
+		Version:   Version(),
+		Log:       cfg.Log,
 	}))
 	return nil
 }

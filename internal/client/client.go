@@ -73,7 +73,7 @@ func (c *Client) Do(ctx context.Context, r Request) (Reply, error) {
 	if r.Async {
 		req.Header.Set("Prefer", "respond-async")
 	}
-	if r.Body != "" {
+	if r.Body != "" && req.Header.Get("Content-Type") == "" {
 		req.Header.Set("Content-Type", "application/json")
 	}
 	resp, err := c.HTTP.Do(req)

@@ -2,9 +2,11 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -22,6 +24,18 @@ type Order struct {
 	ExpiresAt  time.Time `json:"expires_at"`
 	PaidAt     time.Time `json:"paid_at"`
 	PaymentRef string    `json:"payment_ref"`
+	Units      Labels    `json:"units"`
+}
+
+// Labels are an order's units with commas between, so that orders can be compared.
+type Labels string
+
+// UnmarshalJSON reads a list.
+func (l *Labels) UnmarshalJSON(data []byte) error {
+	var labels []string
+	err := json.Unmarshal(data, &labels)
+	*l = Labels(strings.Join(labels, ","))
+	return err
 }
 
 // Event is a change to an order.

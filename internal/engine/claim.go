@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"time"
@@ -32,9 +33,13 @@ type attempt struct {
 	read sale.State
 }
 
-// admission is what a desk decided to do with a claim, short of refusing it.
+// admission is what a desk decided to do with a claim.
 // With no field set, the desk must be refreshed first.
 type admission struct {
+	// refusal stands unless the roster of this sale has a graver one.
+	refusal error
+	sale    *sale.Sale
+
 	ticket *ticket
 	// mayRepeat says that the ticket's buyer may have an order already.
 	mayRepeat bool
@@ -50,11 +55,14 @@ func (e *Engine) Claim(ctx context.Context, saleID string, request sale.Request,
 	a := attempt{request: request, arrivedAt: e.Now()}
 	deadline := time.Now().Add(claimWait)
 	return atDesk(ctx, e, saleID, func(d *desk) (Verdict, error) {
+		a.read = sale.State{} // that was another desk's
 		for {
 			next, err := e.admit(d, &a)
 			switch {
 			case err != nil:
 				return Verdict{}, err
+			case next.refusal != nil:
+				return Verdict{}, cmp.Or(e.checkRoster(ctx, d, next.sale, request.Identity, sale.CodeOf(next.refusal) != sale.CodeInvalid), next.refusal)
 			case next.ticket != nil && async && !next.mayRepeat:
 				return e.detach(d, next.ticket)
 			case next.ticket != nil:
@@ -92,7 +100,7 @@ func (e *Engine) admit(d *desk, a *attempt) (admission, error) {
 			refusal = basis.Screen(a.request, now)
 		}
 		if refusal != nil && d.knowsAll(basis, lane) && (sale.CodeOf(refusal) != sale.CodeClosed || d.sawClosing(basis.Sale, lane)) {
-			return admission{}, refusal
+			return admission{refusal: refusal, sale: basis.Sale}, nil
 		}
 	}
 
@@ -103,7 +111,10 @@ func (e *Engine) admit(d *desk, a *attempt) (admission, error) {
 		return admission{wait: d.room}, nil
 	}
 	t := &ticket{job: claimJob(stamp(a.request, a.arrivedAt)), claim: true, contends: contends}
-	if err := e.enqueue(d, lane, t); err != nil {
+	if code := sale.CodeOf(refusal); code == sale.CodeSoldOut || code == sale.CodeNotEnough {
+		t.wide = true // or it would make its lane's whole batch start again
+	}
+	if err := e.enqueue(d, t); err != nil {
 		return admission{}, err
 	}
 	d.pending[buyer]++
@@ -145,10 +156,14 @@ func stamp(request sale.Request, arrivedAt time.Time) sale.Claim {
 }
 
 func claimJob(claim sale.Claim) job {
-	return job{
-		buyers: []string{claim.Buyer},
+	j := job{
+		buyers: []string{claim.Buyer}, item: claim.Item, takes: claim.Quantity,
 		decide: func(book *sale.Book) (sale.Outcome, error) { return book.Claim(claim) },
 	}
+	if claim.Unit != "" {
+		j.labels, j.wide = []string{claim.Unit}, true
+	}
+	return j
 }
 
 func (e *Engine) waitForRoom(ctx context.Context, room <-chan struct{}, deadline time.Time) error {

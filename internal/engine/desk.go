@@ -15,6 +15,8 @@ type desk struct {
 	// state is replaced, never changed, so it may be used after unlocking.
 	state sale.State
 	lanes []deskLane
+	// queues has one for each lane and then, if there are several, one for the jobs that need all.
+	queues []queue
 	// buyers has everybody with an order, up to each lane's seen.
 	buyers filter
 	// doubts counts the times that a commit may have been missed, and resolved
@@ -30,6 +32,7 @@ type desk struct {
 
 	// standings reads the orders of buyers who ask how they fare.
 	standings lookups[[]sale.Order]
+	members   lookups[sale.Member]
 
 	// used is set by requests, and cleared by the search for idle desks.
 	used   bool
@@ -39,8 +42,6 @@ type desk struct {
 }
 
 type deskLane struct {
-	queue   []*ticket
-	working bool
 	// seen is the serial up to which the lane's orders are in the filter.
 	seen int64
 	// lockedAt is when this node last held the lane's lock.
@@ -48,7 +49,8 @@ type deskLane struct {
 }
 
 func newDesk(state sale.State) *desk {
-	return &desk{state: state, lanes: make([]deskLane, len(state.Lanes)), pending: map[string]int{}, used: true}
+	lanes := len(state.Lanes)
+	return &desk{state: state, lanes: make([]deskLane, lanes), queues: make([]queue, lanes+min(1, lanes-1)), pending: map[string]int{}, used: true}
 }
 
 func (d *desk) snapshot() sale.State {
@@ -129,5 +131,5 @@ func (d *desk) wake() {
 }
 
 func (d *desk) working() bool {
-	return slices.ContainsFunc(d.lanes, func(lane deskLane) bool { return lane.working })
+	return slices.ContainsFunc(d.queues, func(q queue) bool { return q.working })
 }

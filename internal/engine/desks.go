@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -131,21 +132,24 @@ func (e *Engine) reread(ctx context.Context) error {
 			d.mu.Unlock()
 		}
 	}
-	_, err = e.rounds.join(slices.AppendSeq(ids, maps.Keys(e.allDesks())), true).wait(ctx)
+	r, err := e.rounds.join(slices.AppendSeq(ids, maps.Keys(e.allDesks())), true).wait(ctx)
+	if err != nil {
+		return err
+	}
+	for _, found := range r.found {
+		err = cmp.Or(err, found.err)
+	}
 	return err
 }
 
 // warm is the first reread, and waits a while for the filters to fill.
-func (e *Engine) warm(ctx context.Context) error {
-	deadline := time.Now().Add(warmWait)
-	if err := e.reread(ctx); err != nil {
-		return err
-	}
-	for time.Now().Before(deadline) {
-		r, err := e.rounds.join(nil, false).wait(ctx)
-		if err != nil || len(r.behind) == 0 {
-			return err
+func (e *Engine) warm(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, warmWait)
+	defer cancel()
+	for err := e.reread(ctx); err == nil; {
+		var r *round
+		if r, err = e.rounds.join(nil, false).wait(ctx); err == nil && len(r.behind) == 0 {
+			return
 		}
 	}
-	return nil
 }

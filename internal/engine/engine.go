@@ -22,6 +22,8 @@ const (
 	readTimeout = 3 * time.Second
 	// writeTimeout bounds a transaction, and an operator's wait for one.
 	writeTimeout = 15 * time.Second
+	// uploadTimeout takes its place for a long list.
+	uploadTimeout = 2 * time.Minute
 	// listTimeout bounds the reads that may go through a whole sale.
 	listTimeout = 50 * time.Second
 )
@@ -72,6 +74,7 @@ func Start(ctx context.Context, opts Options) (*Engine, error) {
 		refusals: otter.Must(&otter.Options[buyerKey, sale.Refusal]{MaximumSize: maxRefusals}),
 		health:   health{log: opts.Log},
 	}
+	e.health.reach()
 	if e.clock == nil {
 		e.clock = time.Now
 	}
@@ -82,15 +85,12 @@ func Start(ctx context.Context, opts Options) (*Engine, error) {
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	e.stop = stop
 	e.background.Go(func() { e.readRounds(life) })
-	if err := e.warm(ctx); err != nil {
-		e.Close()
-		return nil, err
-	}
+	e.warm(ctx)
 	e.every(life, time.Second, e.checkLedger)
 	e.every(life, time.Second, e.reread)
 	e.every(life, time.Second, e.purge)
 	e.every(life, time.Second, e.numberEvents)
-	e.every(life, opts.Tick, e.expire)
+	e.every(life, opts.Tick, expiry{e, map[string]time.Time{}}.run)
 	return e, nil
 }
 

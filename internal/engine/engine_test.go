@@ -88,7 +88,7 @@ func (s *shop) start() {
 
 // claim sums up the answer as won, repeat, queued or a code.
 func (s *shop) claim(buyer string, async bool) string {
-	verdict, err := s.Claim(s.t.Context(), "drop", sale.Request{Buyer: buyer, Quantity: 1}, async)
+	verdict, err := s.Claim(s.t.Context(), "drop", sale.Request{Identity: sale.Identity{Buyer: buyer}, Quantity: 1}, async)
 	switch {
 	case err != nil:
 		return string(sale.CodeOf(err))
@@ -125,7 +125,7 @@ func (s *shop) hold(more int) (release func()) {
 // standing waits until a buyer's claim is decided.
 func (s *shop) standing(buyer string) (summary string) {
 	rig.Await(s.t, "the claim is decided", func() bool {
-		standing, err := s.Standing(s.t.Context(), "drop", buyer)
+		standing, err := s.Standing(s.t.Context(), "drop", sale.Identity{Buyer: buyer})
 		rig.Need(s.t, err)
 		summary = fmt.Sprint(standing.State, " ", standing.Reason)
 		return standing.State != sale.BuyerQueued

@@ -3,55 +3,69 @@ package engine
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"dibs/internal/sale"
 )
 
-// expiryBatch bounds the holds that end in one step, and so how long a claim waits behind them.
-const expiryBatch = 1000
+const (
+	// expiryBatch bounds the holds that end in one step, and so how long a claim waits behind them.
+	expiryBatch = 1000
+	// expiryRest is how long a sale is passed over after a step of its own failed, so that the others go on.
+	expiryRest = 2 * time.Second
+)
 
-// expire puts lapsed holds back on sale. Each is decided again under its lane's
+// expiry puts lapsed holds back on sale. Each is decided again under its lane's
 // lock, so any number of nodes may do this at once.
-func (e *Engine) expire(ctx context.Context) error {
+type expiry struct {
+	*Engine
+	failedAt map[string]time.Time // by sale
+}
+
+func (x expiry) run(ctx context.Context) error {
 	for {
-		holds, err := e.lapsed(ctx)
-		if err != nil {
-			return err
-		}
-		type saleLane struct {
-			id   string
-			lane int
-		}
-		lanes := map[saleLane][]Hold{}
-		for _, hold := range holds {
-			lane := saleLane{hold.SaleID, hold.Lane}
-			lanes[lane] = append(lanes[lane], hold)
-		}
-		var wg sync.WaitGroup
-		var mu sync.Mutex
-		var expired atomic.Bool
-		for lane, holds := range lanes {
-			wg.Go(func() {
-				if _, failure := e.submit(ctx, lane.id, expiryJob(holds, &expired)); failure != nil && !errors.Is(failure, sale.ErrNoSale) {
-					mu.Lock()
-					defer mu.Unlock()
-					err = failure
-				}
-			})
-		}
-		// If none was left to expire, another node is ahead of this one.
-		if wg.Wait(); err != nil || len(holds) < expiryBatch || !expired.Load() {
+		if more, err := x.step(ctx); err != nil || !more {
 			return err
 		}
 	}
 }
 
-func (e *Engine) lapsed(ctx context.Context) ([]Hold, error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+func (x expiry) step(ctx context.Context) (more bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*readTimeout)
 	defer cancel()
-	return e.ledger.Lapsed(ctx, e.Now(), expiryBatch)
+	maps.DeleteFunc(x.failedAt, func(_ string, at time.Time) bool { return time.Since(at) > expiryRest })
+	holds, err := x.ledger.Lapsed(ctx, x.Now(), slices.Collect(maps.Keys(x.failedAt)), expiryBatch)
+	if err != nil {
+		return false, err
+	}
+	type saleLane struct {
+		id   string
+		lane int
+	}
+	lanes := map[saleLane][]Hold{}
+	for _, hold := range holds {
+		lane := saleLane{hold.SaleID, hold.Lane}
+		lanes[lane] = append(lanes[lane], hold)
+	}
+	var wg sync.WaitGroup
+	var mu sync.Mutex
+	var expired atomic.Bool
+	for lane, holds := range lanes {
+		wg.Go(func() {
+			if _, failure := x.submit(ctx, lane.id, expiryJob(holds, &expired)); failure != nil && !errors.Is(failure, sale.ErrNoSale) {
+				mu.Lock()
+				defer mu.Unlock()
+				err, x.failedAt[lane.id] = failure, time.Now()
+			}
+		})
+	}
+	wg.Wait()
+	// If none was left to expire, another node is ahead of this one.
+	return len(holds) == expiryBatch && expired.Load(), err
 }
 
 func expiryJob(holds []Hold, expired *atomic.Bool) job {

@@ -15,6 +15,15 @@ type health struct {
 	log          *slog.Logger
 	unreachable  atomic.Bool
 	writeFailing atomic.Bool
+	// reachable ends when the ledger is found to be away, and with it the transactions that hang.
+	reachable atomic.Pointer[context.Context]
+	lose      context.CancelFunc
+}
+
+func (h *health) reach() {
+	ctx, cancel := context.WithCancel(context.Background()) //nolint:gosec // kept in lose
+	h.reachable.Store(&ctx)
+	h.lose = cancel
 }
 
 func (h *health) note(flag *atomic.Bool, what string, err error) {
@@ -27,7 +36,13 @@ func (h *health) note(flag *atomic.Bool, what string, err error) {
 	}
 }
 
-func (h *health) noteRead(err error)  { h.note(&h.unreachable, "reading the ledger", err) }
+func (h *health) noteRead(err error) {
+	if h.note(&h.unreachable, "reading the ledger", err); err != nil {
+		h.lose()
+		h.reach()
+	}
+}
+
 func (h *health) noteWrite(err error) { h.note(&h.writeFailing, "writing to the ledger", err) }
 
 // Ready says why the node cannot sell, or returns nil.

@@ -39,12 +39,18 @@ type Ledger interface {
 	OrdersByID(ctx context.Context, ids []string) (map[string]sale.Order, error)
 	// OrdersOf reads every order of some buyers, each buyer's oldest first.
 	OrdersOf(ctx context.Context, s *sale.Sale, buyers []string) (map[string][]sale.Order, error)
-	// Lapsed lists the holds whose time is up, earliest first.
-	Lapsed(ctx context.Context, now time.Time, limit int) ([]Hold, error)
+	// Lapsed lists the holds whose time is up, earliest first, except those of some sales.
+	Lapsed(ctx context.Context, now time.Time, except []string, limit int) ([]Hold, error)
 	// Orders lists a sale's orders lane by lane, in the order of their commits.
 	Orders(ctx context.Context, s *sale.Sale, query OrderQuery) ([]sale.Order, error)
 	// Buyers lists the buyers of a lane's orders with serials above after and up to last.
 	Buyers(ctx context.Context, key sale.Key, lane int, after, last int64) ([]string, error)
+	// Units lists an item's units by label.
+	Units(ctx context.Context, key sale.Key, item int, page TextPage) ([]*sale.Unit, error)
+	// Roster lists a sale's members by buyer.
+	Roster(ctx context.Context, key sale.Key, page TextPage) ([]sale.Member, error)
+	// Members reads those of some buyers who are on the roster.
+	Members(ctx context.Context, key sale.Key, buyers []string) (map[string]sale.Member, error)
 	// Audit recounts a sale as of one moment, and returns what is wrong.
 	Audit(ctx context.Context, id string) ([]string, error)
 
@@ -74,6 +80,25 @@ type Scope struct {
 	Lane        int
 	Buyers      []string
 	RestockKeys []string
+	// Members are further buyers whose place on the roster is needed.
+	Members []string
+	// Units is by the item's id as requests give it.
+	Units map[string]UnitNeed
+}
+
+// UnitNeed is what a batch needs of an item's units, besides those of its buyers.
+type UnitNeed struct {
+	Labels []string
+	// Next is how many free ones may be given or withheld.
+	Next int64
+}
+
+// TextPage selects from a list that is in the order of some text.
+type TextPage struct {
+	After string
+	// Only, unless it is empty, is the one text to find.
+	Only  string
+	Limit int
 }
 
 // Version tells whether a sale changed, or was replaced by another with its id.

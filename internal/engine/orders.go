@@ -25,22 +25,18 @@ func (e *Engine) Order(ctx context.Context, id string) (sale.Order, error) {
 }
 
 // Orders lists a sale's orders.
-func (e *Engine) Orders(ctx context.Context, saleID string, query OrderQuery) ([]sale.Order, error) {
+func (e *Engine) Orders(ctx context.Context, s *sale.Sale, query OrderQuery) ([]sale.Order, error) {
 	if query.Buyer != "" {
 		if err := sale.CheckBuyer("buyer", query.Buyer); err != nil {
 			return nil, err
 		}
 	}
-	state, err := e.Sale(ctx, saleID)
-	if err != nil {
-		return nil, err
-	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	return e.ledger.Orders(ctx, state.Sale, query)
+	return e.ledger.Orders(ctx, s, query)
 }
 
-// Assign makes a confirmed order by hand, whatever the window and pause.
+// Assign makes a confirmed order by hand, whatever the window, pause and roster.
 func (e *Engine) Assign(ctx context.Context, saleID string, request sale.Request) (sale.Outcome, error) {
 	if err := request.Check(); err != nil {
 		return sale.Outcome{}, err
@@ -56,46 +52,73 @@ func (e *Engine) Assign(ctx context.Context, saleID string, request sale.Request
 
 // Confirm records that an order was paid.
 func (e *Engine) Confirm(ctx context.Context, id string, payment sale.Payment) (sale.Order, error) {
-	return e.changeOrder(ctx, id, anyBuyer, func(book *sale.Book, order *sale.Order) error { return book.Confirm(order, payment) })
+	return e.changeOrder(ctx, id, change{takes: true}, func(book *sale.Book, order *sale.Order) error { return book.Confirm(order, payment) })
 }
 
 // Cancel ends an order. Its units go back on sale, or else are retired.
 func (e *Engine) Cancel(ctx context.Context, id string, restock bool) (sale.Order, error) {
-	return e.changeOrder(ctx, id, anyBuyer, func(book *sale.Book, order *sale.Order) error {
+	return e.changeOrder(ctx, id, change{}, func(book *sale.Book, order *sale.Order) error {
 		book.Cancel(order, restock)
 		return nil
 	})
 }
 
 // GiveUp cancels a buyer's own order.
-func (e *Engine) GiveUp(ctx context.Context, id, buyer string) (sale.Order, error) {
-	return e.changeOrder(ctx, id, func(o sale.Order) bool { return o.Buyer == buyer }, (*sale.Book).GiveUp)
+func (e *Engine) GiveUp(ctx context.Context, id string, who sale.Identity) (sale.Order, error) {
+	return e.changeOrder(ctx, id, change{owner: who.Buyer}, func(book *sale.Book, order *sale.Order) error {
+		if err := book.CheckPass(who); err != nil {
+			return err
+		}
+		return book.GiveUp(order)
+	})
 }
 
 // Extend moves the end of a hold.
 func (e *Engine) Extend(ctx context.Context, id string, until time.Time) (sale.Order, error) {
-	return e.changeOrder(ctx, id, anyBuyer, func(book *sale.Book, order *sale.Order) error { return book.Extend(order, until) })
+	return e.changeOrder(ctx, id, change{}, func(book *sale.Book, order *sale.Order) error { return book.Extend(order, until) })
 }
 
-func anyBuyer(sale.Order) bool { return true }
+// Swap exchanges one of an order's numbered units.
+func (e *Engine) Swap(ctx context.Context, id string, swap sale.Swap) (sale.Order, error) {
+	if err := sale.CheckLabel("to", swap.To); err != nil {
+		return sale.Order{}, err
+	}
+	return e.changeOrder(ctx, id, change{takes: true, label: swap.To}, func(book *sale.Book, order *sale.Order) error { return book.Swap(order, swap) })
+}
 
-// changeOrder runs a rule on an order in its lane's next batch. An order that is not visible does not exist.
-func (e *Engine) changeOrder(ctx context.Context, id string, visible func(sale.Order) bool, rule func(*sale.Book, *sale.Order) error) (sale.Order, error) {
+// change is what a rule about an order needs.
+type change struct {
+	// owner, unless it is empty, is the only buyer whose order is found.
+	owner string
+	// takes says that the order may get free units, and label names one.
+	takes bool
+	label string
+}
+
+// changeOrder runs a rule on an order in its lane's next batch.
+func (e *Engine) changeOrder(ctx context.Context, id string, c change, rule func(*sale.Book, *sale.Order) error) (sale.Order, error) {
 	found, err := e.Order(ctx, id)
 	if err != nil {
 		return sale.Order{}, err
 	}
-	if !visible(found) {
+	if c.owner != "" && c.owner != found.Buyer {
 		return sale.Order{}, sale.ErrNoOrder
 	}
-	t, err := e.submit(ctx, found.SaleID, job{buyers: []string{found.Buyer}, decide: func(book *sale.Book) (sale.Outcome, error) {
+	j := job{buyers: []string{found.Buyer}, item: found.Item, decide: func(book *sale.Book) (sale.Outcome, error) {
 		order := book.Order(found.Buyer, id)
 		if order == nil {
 			return sale.Outcome{}, sale.ErrNoOrder
 		}
 		err := rule(book, order)
 		return sale.Outcome{Order: *order}, err
-	}})
+	}}
+	if c.takes {
+		j.takes = found.Quantity
+	}
+	if c.label != "" {
+		j.labels, j.wide = []string{c.label}, true
+	}
+	t, err := e.submit(ctx, found.SaleID, j)
 	if err != nil {
 		return sale.Order{}, err
 	}

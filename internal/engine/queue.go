@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -19,12 +18,25 @@ const (
 
 // job is a change to a sale, with what it needs locked and loaded.
 type job struct {
-	// buyers are those whose orders decide needs. They share a home lane.
+	// buyers are those whose orders decide needs. Unless it is wide, there are some, with one home lane.
 	buyers     []string
 	restockKey string
-	// wide says that decide needs every lane.
-	wide   bool
-	decide func(*sale.Book) (sale.Outcome, error)
+	// members are other buyers whom decide looks for on the roster.
+	members []string
+	// Of item, decide may look at the units with the labels, and take so many free ones.
+	item   string
+	labels []string
+	takes  int64
+	// wide says that decide needs every lane, and alone a transaction of its own, which may be long.
+	wide, alone bool
+	decide      func(*sale.Book) (sale.Outcome, error)
+}
+
+func (j *job) timeout() time.Duration {
+	if j.alone {
+		return uploadTimeout
+	}
+	return writeTimeout
 }
 
 // ticket is a job in a lane's queue.
@@ -46,8 +58,13 @@ type ticket struct {
 	err     error
 }
 
-// enqueue adds a ticket to a lane, and starts the lane's worker if it rests. It needs d.mu.
-func (e *Engine) enqueue(d *desk, lane int, t *ticket) error {
+type queue struct {
+	tickets []*ticket
+	working bool
+}
+
+// enqueue adds a ticket to its queue, and starts that queue's worker if it rests. It needs d.mu.
+func (e *Engine) enqueue(d *desk, t *ticket) error {
 	if e.closing.Load() || e.health.unreachable.Load() {
 		return sale.ErrUnavailable
 	}
@@ -55,8 +72,12 @@ func (e *Engine) enqueue(d *desk, lane int, t *ticket) error {
 		return sale.ErrBusy
 	}
 	t.done = make(chan struct{})
-	l := &d.lanes[lane]
-	l.queue = append(l.queue, t)
+	lane := len(d.queues) - 1
+	if !t.wide {
+		lane = d.state.Sale.HomeLane(t.buyers[0])
+	}
+	l := &d.queues[lane]
+	l.tickets = append(l.tickets, t)
 	if !l.working {
 		l.working = true
 		e.workers.Go(func() { e.work(d, lane) })
@@ -77,18 +98,20 @@ func (e *Engine) reserve() bool {
 func (e *Engine) work(d *desk, lane int) {
 	for {
 		d.mu.Lock()
-		l := &d.lanes[lane]
+		l := &d.queues[lane]
 		n := 0
-		for size := 0; n < len(l.queue) && size < maxBatch; n++ {
-			size += max(1, len(l.queue[n].buyers))
+		for size := 0; n < len(l.tickets) && size < maxBatch && (n == 0 || !l.tickets[n].alone); n++ {
+			if size += max(1, len(l.tickets[n].buyers)); l.tickets[n].alone {
+				size = maxBatch
+			}
 		}
 		if n == 0 {
-			l.queue, l.working = nil, false
+			l.tickets, l.working = nil, false
 			d.mu.Unlock()
 			return
 		}
-		batch := l.queue[:n:n]
-		l.queue = l.queue[n:]
+		batch := l.tickets[:n:n]
+		l.tickets = l.tickets[n:]
 		d.mu.Unlock()
 		e.commit(d, lane, batch)
 	}
@@ -145,20 +168,21 @@ func (e *Engine) transact(d *desk, lane int, batch []*ticket) (*sale.Book, error
 	if e.health.unreachable.Load() {
 		return nil, sale.ErrUnavailable
 	}
-	scope := Scope{Sale: d.snapshot().Sale, Lane: lane, Buyers: make([]string, 0, len(batch))}
+	scope := Scope{Sale: d.snapshot().Sale, Lane: lane, Buyers: make([]string, 0, len(batch)), Units: map[string]UnitNeed{}}
 	for _, t := range batch {
 		scope.Buyers = append(scope.Buyers, t.buyers...)
 		if t.restockKey != "" {
 			scope.RestockKeys = append(scope.RestockKeys, t.restockKey)
 		}
+		if need := scope.Units[t.item]; t.takes > 0 || len(t.labels) > 0 {
+			scope.Units[t.item] = UnitNeed{append(need.Labels, t.labels...), need.Next + min(t.takes, sale.MaxUnitsPerOrder)}
+		}
+		scope.Members = append(scope.Members, t.members...)
 		if t.wide {
 			scope.Lane = AllLanes
 		}
 	}
-	slices.Sort(scope.Buyers)
-	scope.Buyers = slices.Compact(scope.Buyers)
-
-	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
+	ctx, cancel := context.WithTimeout(*e.health.reachable.Load(), batch[0].timeout())
 	defer cancel()
 	return e.ledger.Transact(ctx, scope, func(book *sale.Book) {
 		for _, t := range batch {
@@ -174,20 +198,16 @@ func (e *Engine) transact(d *desk, lane int, batch []*ticket) (*sale.Book, error
 	})
 }
 
-// submit queues a job that needs no admission, and waits for its commit. One
-// with no buyers goes to the first lane.
+// submit queues a job that needs no admission, and waits for its commit.
 func (e *Engine) submit(ctx context.Context, saleID string, j job) (*ticket, error) {
-	timeout := time.NewTimer(writeTimeout)
+	timeout := time.NewTimer(j.timeout())
 	defer timeout.Stop()
 	return atDesk(ctx, e, saleID, func(d *desk) (*ticket, error) {
 		if err := d.enter(); err != nil {
 			return nil, err
 		}
-		t, lane := &ticket{job: j}, 0
-		if len(t.buyers) > 0 {
-			lane = d.state.Sale.HomeLane(t.buyers[0])
-		}
-		err := e.enqueue(d, lane, t)
+		t := &ticket{job: j}
+		err := e.enqueue(d, t)
 		d.mu.Unlock()
 		if err != nil {
 			return nil, err

@@ -19,6 +19,8 @@ const (
 	// roundBuyers bounds how far filters catch up in one round, so that loading
 	// a large sale does not hold up the others.
 	roundBuyers = 20_000
+	// roundTime is when a round stops loading sales, for the same reason.
+	roundTime = 250 * time.Millisecond
 )
 
 // round is one read of the ledger, shared by everybody who asked before it began.
@@ -37,6 +39,9 @@ type round struct {
 type finding struct {
 	desk  *desk
 	state sale.State
+	// err is a failure to read this sale alone, and later says that its turn did not come.
+	err   error
+	later bool
 }
 
 // rounds collects requests for the round that has not begun.
@@ -92,11 +97,16 @@ func (e *Engine) refresh(ctx context.Context, id string) (finding, error) {
 	if e.rounds.full(id) {
 		return finding{}, sale.ErrBusy
 	}
-	r, err := e.rounds.join([]string{id}, false).wait(ctx)
-	if err != nil {
-		return finding{}, sale.ErrUnavailable // reread meets the same failure, and logs it
+	for began := time.Now(); time.Since(began) < readTimeout; {
+		r, err := e.rounds.join([]string{id}, false).wait(ctx)
+		if err != nil || r.found[id].err != nil {
+			break // reread meets the same failure, and logs it
+		}
+		if !r.found[id].later {
+			return r.found[id], nil
+		}
 	}
-	return r.found[id], nil
+	return finding{}, sale.ErrUnavailable
 }
 
 // reload is refresh for a request that is at a desk already.
@@ -149,7 +159,7 @@ func (e *Engine) read(ctx context.Context, r *round) error {
 		if d := e.desk(id); d != nil {
 			d.mu.Lock()
 			if !d.retired {
-				before[id] = sighting{finding{d, d.state}, Version{d.state.Sale.Key, d.state.Version()}, d.doubts}
+				before[id] = sighting{finding{desk: d, state: d.state}, Version{d.state.Sale.Key, d.state.Version()}, d.doubts}
 			}
 			d.mu.Unlock()
 		}
@@ -159,21 +169,21 @@ func (e *Engine) read(ctx context.Context, r *round) error {
 		return err
 	}
 	r.found = make(map[string]finding, len(versions))
-	budget := int64(roundBuyers)
+	budget, began := int64(roundBuyers), time.Now()
 	for id := range r.ids {
-		found, err := e.update(ctx, id, before[id], versions[id])
-		if err != nil {
-			return err
+		found, behind := finding{later: true}, true
+		late := time.Since(began) > roundTime
+		if late {
+			budget = 0
 		}
-		if found.desk == nil {
-			continue
+		if !late || versions[id] == before[id].version {
+			behind = false
+			if found, err = e.update(ctx, id, before[id], versions[id]); found.desk != nil {
+				behind, err = e.catchUp(ctx, found.desk, &budget)
+			}
+			found.err = err
 		}
-		r.found[id] = found
-		behind, err := e.catchUp(ctx, found.desk, &budget)
-		if err != nil {
-			return err
-		}
-		if behind {
+		if r.found[id] = found; behind {
 			r.behind = append(r.behind, id)
 		}
 	}
@@ -200,13 +210,13 @@ func (e *Engine) update(ctx context.Context, id string, before sighting, read Ve
 		if read.Key == before.version.Key && read.Number >= before.version.Number {
 			d.merge(state)
 			d.resolved = before.doubts
-			return finding{d, state}, nil
+			return finding{desk: d, state: state}, nil
 		}
 		d.retire()
 	}
 	var fresh finding
 	if read.Key != 0 {
-		fresh = finding{newDesk(state), state}
+		fresh = finding{desk: newDesk(state), state: state}
 	}
 	e.setDesk(id, fresh.desk)
 	return fresh, nil

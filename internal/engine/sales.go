@@ -64,7 +64,7 @@ func (e *Engine) Sales(ctx context.Context, after string, limit int) ([]sale.Sta
 
 // EditSale changes a sale's terms as they stand when the change is committed.
 func (e *Engine) EditSale(ctx context.Context, id string, edit func(*sale.Terms)) (sale.State, error) {
-	return e.edit(ctx, id, "", func(book *sale.Book) error {
+	return e.edit(ctx, id, job{}, func(book *sale.Book) error {
 		terms := book.Sale.Terms
 		edit(&terms)
 		// A currency that has been withdrawn since must not block other edits.
@@ -87,22 +87,22 @@ func cleanCurrency(terms *sale.Terms) error {
 
 // AddItem puts a further item on sale.
 func (e *Engine) AddItem(ctx context.Context, id string, item sale.Item) (sale.State, error) {
-	return e.edit(ctx, id, "", func(book *sale.Book) error { return book.AddItem(item) })
+	return e.edit(ctx, id, job{}, func(book *sale.Book) error { return book.AddItem(item) })
 }
 
 // EditItem changes how an item is offered.
 func (e *Engine) EditItem(ctx context.Context, id, item string, edit func(*sale.Item)) (sale.State, error) {
-	return e.edit(ctx, id, "", func(book *sale.Book) error { return book.EditItem(item, edit) })
+	return e.edit(ctx, id, job{}, func(book *sale.Book) error { return book.EditItem(item, edit) })
 }
 
 // Restock adds units or takes them away.
 func (e *Engine) Restock(ctx context.Context, id string, r sale.Restock) (sale.State, error) {
-	return e.edit(ctx, id, r.Key, func(book *sale.Book) error { return book.Restock(r) })
+	return e.edit(ctx, id, job{restockKey: r.Key}, func(book *sale.Book) error { return book.Restock(r) })
 }
 
 // DeleteSale removes a sale at once. Its orders are purged in the background.
 func (e *Engine) DeleteSale(ctx context.Context, id string) error {
-	if _, err := e.edit(ctx, id, "", (*sale.Book).Delete); err != nil {
+	if _, err := e.edit(ctx, id, job{}, (*sale.Book).Delete); err != nil {
 		return err
 	}
 	// A read that began before the deletion may just have loaded the sale again.
@@ -120,10 +120,10 @@ func (e *Engine) Audit(ctx context.Context, id string) ([]string, error) {
 	return e.ledger.Audit(ctx, id)
 }
 
-func (e *Engine) edit(ctx context.Context, id, restockKey string, edit func(*sale.Book) error) (sale.State, error) {
-	t, err := e.submit(ctx, id, job{wide: true, restockKey: restockKey, decide: func(book *sale.Book) (sale.Outcome, error) {
-		return sale.Outcome{}, edit(book)
-	}})
+// edit runs a rule with every lane locked, and with what j needs loaded.
+func (e *Engine) edit(ctx context.Context, id string, j job, edit func(*sale.Book) error) (sale.State, error) {
+	j.wide, j.decide = true, func(book *sale.Book) (sale.Outcome, error) { return sale.Outcome{}, edit(book) }
+	t, err := e.submit(ctx, id, j)
 	if err != nil {
 		return sale.State{}, err
 	}

@@ -30,7 +30,8 @@ func (e *Engine) remember(d *desk, buyer string, verdict error) {
 }
 
 // Standing tells a buyer how they fare. It reads orders only for one who may have any.
-func (e *Engine) Standing(ctx context.Context, saleID, buyer string) (sale.Standing, error) {
+func (e *Engine) Standing(ctx context.Context, saleID string, who sale.Identity) (sale.Standing, error) {
+	buyer := who.Buyer
 	return atDesk(ctx, e, saleID, func(d *desk) (sale.Standing, error) {
 		if err := d.enter(); err != nil {
 			return sale.Standing{}, err
@@ -39,6 +40,9 @@ func (e *Engine) Standing(ctx context.Context, saleID, buyer string) (sale.Stand
 		s, queued := d.state.Sale, d.pending[buyer] > 0
 		d.mu.Unlock()
 		stranger, err := e.isStranger(ctx, d, s, buyer)
+		if err == nil {
+			err = e.checkRoster(ctx, d, s, who, false)
+		}
 		var orders []sale.Order
 		if err == nil && !stranger {
 			orders, err = d.standings.get(ctx, e, buyer, func(ctx context.Context, buyers []string) (map[string][]sale.Order, error) {

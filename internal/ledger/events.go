@@ -33,10 +33,11 @@ type change struct {
 	ExpiresAt int64       `json:"e,omitzero"`
 	Paid      bool        `json:"p,omitzero"`
 	HasRef    bool        `json:"r,omitzero"`
+	Units     sale.Cells  `json:"l,omitzero"`
 }
 
 func changeOf(e sale.Event) change {
-	c := change{Order: e.Order.ID, Status: e.Order.Status, Updated: e.Updated, Paid: !e.Order.PaidAt.IsZero(), HasRef: e.Order.PaymentRef != ""}
+	c := change{Order: e.Order.ID, Status: e.Order.Status, Updated: e.Updated, Paid: !e.Order.PaidAt.IsZero(), HasRef: e.Order.PaymentRef != "", Units: e.Order.Units}
 	if !e.Order.ExpiresAt.IsZero() {
 		c.ExpiresAt = e.Order.ExpiresAt.UnixMicro()
 	}
@@ -45,7 +46,7 @@ func changeOf(e sale.Event) change {
 
 // rewind returns an order as it was just after the change.
 func (c change) rewind(order sale.Order) sale.Order {
-	order.Status, order.ExpiresAt = c.Status, time.Time{}
+	order.Status, order.Units, order.ExpiresAt = c.Status, c.Units, time.Time{}
 	if c.ExpiresAt != 0 {
 		order.ExpiresAt = time.UnixMicro(c.ExpiresAt).UTC()
 	}
@@ -148,14 +149,15 @@ func (l *Ledger) Events(ctx context.Context, after int64, limit int) ([]sale.Eve
 	if err != nil {
 		return nil, err
 	}
-	orders, err := l.OrdersByID(ctx, slices.Collect(maps.Keys(ids)))
+	orders, err := s.ordersByID(slices.Collect(maps.Keys(ids)), false)
 	if err != nil {
 		return nil, err
 	}
+	then := make([]*sale.Order, len(events))
 	for i, c := range changes {
 		order := orders[c.Order]
 		order.ID = c.Order // so that the event of an order lost to damage still names it
-		events[i].Order = c.rewind(order)
+		events[i].Order, then[i] = c.rewind(order), &events[i].Order
 	}
-	return events, nil
+	return events, s.showAll(then)
 }

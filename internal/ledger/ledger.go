@@ -35,7 +35,8 @@ type Database struct {
 	Dialect                 Dialect
 	// Shared says that other processes write too, so rows must be locked.
 	Shared bool
-	// Now is SQL for the time in microseconds. Clock, if there is one, counts instead.
+	// Now is SQL for the time in microseconds, or NULL on a server that has become a replica.
+	// Clock, if there is one, counts instead.
 	Now   string
 	Clock func() time.Time
 }
@@ -62,10 +63,22 @@ func NewPool(db *sql.DB, size int, idle time.Duration) Pool {
 // Ledger implements engine.Ledger.
 type Ledger struct {
 	db Database
+	// long has room for the reads that may go through a whole sale. They leave a connection for the short ones.
+	long chan struct{}
 }
 
 // New makes a ledger of a database that has been migrated.
-func New(db Database) *Ledger { return &Ledger{db: db} }
+func New(db Database) *Ledger { return &Ledger{db: db, long: make(chan struct{}, db.Reader.size-1)} }
+
+// beginLong waits for room for a long read. Call end when it is over.
+func (l *Ledger) beginLong(ctx context.Context) (end func(), err error) {
+	select {
+	case l.long <- struct{}{}:
+		return func() { <-l.long }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
 
 // Close releases the database.
 func (l *Ledger) Close() error { return l.db.Close() }
@@ -77,6 +90,9 @@ func (l *Ledger) Shared() bool { return l.db.Shared }
 func (l *Ledger) Now(ctx context.Context) (now time.Time, err error) {
 	s := l.watcher(ctx)
 	err = s.each(func(rows *sql.Rows) error { return rows.Scan((*instant)(&now)) }, `SELECT `+l.db.Now)
+	if err == nil && now.IsZero() {
+		err = ErrReplica
+	}
 	if err != nil && l.db.Shared {
 		// After a silent failure, each idle connection would cost somebody a timeout.
 		for _, pool := range []Pool{l.db.Writer, l.db.Reader, l.db.Watcher} {

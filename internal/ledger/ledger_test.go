@@ -54,7 +54,7 @@ func onEach(t *testing.T, lanes int, stock int64, test func(*testing.T, store)) 
 }
 
 func claim(id, buyer, key string, quantity int64) sale.Claim {
-	return sale.Claim{ID: id, ArrivedAt: time.Now(), Request: sale.Request{Buyer: buyer, Key: key, Quantity: quantity}}
+	return sale.Claim{ID: id, ArrivedAt: time.Now(), Request: sale.Request{Identity: sale.Identity{Buyer: buyer}, Key: key, Quantity: quantity}}
 }
 
 // grant commits claims that share a home lane, and returns the book.

@@ -13,7 +13,7 @@ import (
 
 var (
 	// orderState lists the columns that change in an order's life.
-	orderState  = []string{"status", "buyer_limit", "retired", "ended_at", "expires_at", "paid_at", "payment_ref"}
+	orderState  = []string{"status", "buyer_limit", "retired", "ended_at", "expires_at", "paid_at", "payment_ref", "units"}
 	ordersTable = Table{
 		Name: "dibs_orders", Key: []string{"id"},
 		Columns: append([]string{"sale", "id", "lane", "serial", "item", "buyer", "claim_key", "quantity", "amount", "currency", "created_at"}, orderState...),
@@ -30,7 +30,7 @@ func orderRows(key sale.Key, orders []*sale.Order) []Row {
 	for i, o := range orders {
 		rows[i] = Row{
 			int64(key), o.ID, int64(o.Lane), o.Serial, o.Item, o.Buyer, orNull(o.Key), o.Quantity, o.Amount, o.Currency, micros(o.CreatedAt),
-			string(o.Status), o.Limit, o.Retired, micros(o.EndedAt), micros(o.ExpiresAt), micros(o.PaidAt), o.PaymentRef,
+			string(o.Status), o.Limit, o.Retired, micros(o.EndedAt), micros(o.ExpiresAt), micros(o.PaidAt), o.PaymentRef, string(o.Units),
 		}
 	}
 	return rows
@@ -40,7 +40,7 @@ func orderRows(key sale.Key, orders []*sale.Order) []Row {
 func orderFields(o *sale.Order) []any {
 	return []any{
 		new(int64), &o.ID, &o.Lane, &o.Serial, &o.Item, &o.Buyer, (*nullable)(&o.Key), &o.Quantity, &o.Amount, &o.Currency, (*instant)(&o.CreatedAt),
-		&o.Status, &o.Limit, &o.Retired, (*instant)(&o.EndedAt), (*instant)(&o.ExpiresAt), (*instant)(&o.PaidAt), &o.PaymentRef,
+		&o.Status, &o.Limit, &o.Retired, (*instant)(&o.EndedAt), (*instant)(&o.ExpiresAt), (*instant)(&o.PaidAt), &o.PaymentRef, &o.Units,
 	}
 }
 
@@ -57,10 +57,17 @@ const saleOfOrder = `(SELECT id FROM dibs_sales WHERE dibs_sales.sale = dibs_ord
 
 // OrdersByID implements engine.Ledger.
 func (l *Ledger) OrdersByID(ctx context.Context, ids []string) (map[string]sale.Order, error) {
-	found, err := find(l.reader(ctx), func(rows *sql.Rows) (order sale.Order, err error) {
+	return l.reader(ctx).ordersByID(ids, true)
+}
+
+func (s *session) ordersByID(ids []string, show bool) (map[string]sale.Order, error) {
+	found, err := find(s, func(rows *sql.Rows) (order sale.Order, err error) {
 		err = rows.Scan(append(orderFields(&order), (*nullable)(&order.SaleID))...)
 		return order, err
 	}, orderColumns+`, `+saleOfOrder, ordersByID, ids)
+	if err == nil && show {
+		err = s.showAll(pointers(found))
+	}
 	orders := make(map[string]sale.Order, len(found))
 	for _, order := range found {
 		if order.SaleID != "" {
@@ -71,12 +78,14 @@ func (l *Ledger) OrdersByID(ctx context.Context, ids []string) (map[string]sale.
 }
 
 // Lapsed implements engine.Ledger.
-func (l *Ledger) Lapsed(ctx context.Context, now time.Time, limit int) ([]engine.Hold, error) {
+func (l *Ledger) Lapsed(ctx context.Context, now time.Time, except []string, limit int) ([]engine.Hold, error) {
+	// For the order of a deleted sale, NOT IN is NULL.
+	list, args := among(append([]string{""}, except...), micros(now))
 	return collect(l.reader(ctx), func(rows *sql.Rows) (h engine.Hold, err error) {
 		err = rows.Scan(&h.ID, &h.SaleID, &h.Buyer, &h.Lane)
 		return h, err
 	}, `SELECT id, `+saleOfOrder+`, buyer, lane FROM dibs_orders
-		WHERE status = 'held' AND expires_at <= ? AND `+saleOfOrder+` IS NOT NULL ORDER BY expires_at LIMIT ?`, micros(now), limit)
+		WHERE status = 'held' AND expires_at <= ? AND `+saleOfOrder+` NOT IN `+list+` ORDER BY expires_at LIMIT ?`, append(args, limit)...)
 }
 
 // Orders implements engine.Ledger.
@@ -84,6 +93,11 @@ func (l *Ledger) Orders(ctx context.Context, s *sale.Sale, q engine.OrderQuery) 
 	if q.Buyer != "" {
 		return l.reader(ctx).buyerPage(s, q)
 	}
+	end, err := l.beginLong(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer end()
 	var page []sale.Order
 	for lane, after := q.After.Lane, q.After.Serial; lane < s.Lanes && len(page) < q.Limit; lane, after = lane+1, 0 {
 		where, args := `WHERE sale = ? AND lane = ? AND serial > ?`, []any{int64(s.Key), lane, after}
@@ -96,7 +110,7 @@ func (l *Ledger) Orders(ctx context.Context, s *sale.Sale, q engine.OrderQuery) 
 		}
 		page = append(page, orders...)
 	}
-	return page, nil
+	return page, l.reader(ctx).show(s, pointers(page))
 }
 
 // buyerPage filters in memory: a buyer has few orders, and a query with more
@@ -107,7 +121,10 @@ func (s *session) buyerPage(sl *sale.Sale, q engine.OrderQuery) ([]sale.Order, e
 		listed := o.Lane < q.After.Lane || (o.Lane == q.After.Lane && o.Serial <= q.After.Serial)
 		return listed || (q.Status != "" && o.Status != q.Status)
 	})
-	return orders[:min(len(orders), q.Limit)], err
+	if orders = orders[:min(len(orders), q.Limit)]; err == nil {
+		err = s.show(sl, pointers(orders))
+	}
+	return orders, err
 }
 
 // ordersOf reads every order of some buyers, each buyer's oldest first.
@@ -120,6 +137,9 @@ func (s *session) ordersOf(sl *sale.Sale, buyers []string) ([]sale.Order, error)
 // OrdersOf implements engine.Ledger.
 func (l *Ledger) OrdersOf(ctx context.Context, s *sale.Sale, buyers []string) (map[string][]sale.Order, error) {
 	found, err := l.reader(ctx).ordersOf(s, buyers)
+	if err == nil {
+		err = l.reader(ctx).show(s, pointers(found))
+	}
 	orders := map[string][]sale.Order{}
 	for _, order := range found {
 		orders[order.Buyer] = append(orders[order.Buyer], order)
@@ -130,11 +150,16 @@ func (l *Ledger) OrdersOf(ctx context.Context, s *sale.Sale, buyers []string) (m
 // Buyers implements engine.Ledger.
 func (l *Ledger) Buyers(ctx context.Context, key sale.Key, lane int, after, last int64) ([]string, error) {
 	return collect(l.watcher(ctx), scanValue[string],
-		`SELECT buyer FROM dibs_orders WHERE sale = ? AND lane = ? AND serial > ? AND serial <= ?`, int64(key), lane, after, last)
+		`SELECT buyer FROM dibs_orders WHERE sale = ? AND lane = ? AND serial > ? AND serial <= ? ORDER BY serial`, int64(key), lane, after, last)
 }
 
 // Audit implements engine.Ledger.
 func (l *Ledger) Audit(ctx context.Context, id string) (problems []string, err error) {
+	end, err := l.beginLong(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer end()
 	err = l.transaction(ctx, l.db.Reader, func(s *session) error {
 		state, err := s.state(id)
 		if err != nil {
@@ -146,6 +171,14 @@ func (l *Ledger) Audit(ctx context.Context, id string) (problems []string, err e
 			audit.Count(order)
 			return err
 		}, selectOrders+`WHERE sale = ? ORDER BY buyer`, int64(state.Sale.Key))
+		if err != nil {
+			return err
+		}
+		err = s.each(func(rows *sql.Rows) error {
+			unit, err := scanUnit(rows)
+			audit.CountUnit(unit)
+			return err
+		}, `SELECT `+unitColumns+` FROM dibs_units WHERE sale = ?`, int64(state.Sale.Key))
 		problems = audit.Problems()
 		return err
 	})

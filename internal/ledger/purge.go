@@ -6,10 +6,10 @@ import (
 	"dibs/internal/sale"
 )
 
-// purgeRows bounds the orders that one transaction deletes.
+// purgeRows bounds the rows that one transaction deletes.
 const purgeRows = 500
 
-// bury deletes a sale, and leaves its orders, which may be very many, to Purge.
+// bury deletes a sale, and leaves its long lists to Purge.
 func (s *session) bury(key sale.Key) error {
 	for _, table := range []Table{restocksTable, stockTable, lanesTable, itemsTable, salesTable} {
 		if err := s.exec(`DELETE FROM `+table.Name+` WHERE sale = ?`, int64(key)); err != nil {
@@ -26,14 +26,29 @@ func (l *Ledger) Purge(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	return true, l.write(ctx, func(s *session) error {
-		ids, err := collect(s, scanValue[string], `SELECT id FROM dibs_orders WHERE sale = ? LIMIT ?`, keys[0], purgeRows)
-		if err != nil {
+		if found, err := deleteSome[string](s, ordersTable, "id", keys[0]); found || err != nil {
 			return err
 		}
-		if len(ids) == 0 {
-			return s.exec(`DELETE FROM dibs_deleted_sales WHERE sale = ?`, keys[0])
+		if found, err := deleteSome[int64](s, unitsTable, "id", keys[0]); found || err != nil {
+			return err
 		}
-		list, args := among(ids)
-		return s.exec(`DELETE FROM dibs_orders WHERE id IN `+list, args...)
+		if found, err := deleteSome[string](s, rosterTable, "buyer", keys[0]); found || err != nil {
+			return err
+		}
+		return s.exec(`DELETE FROM dibs_deleted_sales WHERE sale = ?`, keys[0])
 	})
+}
+
+// deleteSome removes up to purgeRows of a sale's rows by the last column of their key.
+func deleteSome[T string | int64](s *session, table Table, column string, key int64) (found bool, err error) {
+	values, err := collect(s, scanValue[T], `SELECT `+column+` FROM `+table.Name+` WHERE sale = ? LIMIT ?`, key, purgeRows)
+	if err != nil || len(values) == 0 {
+		return false, err
+	}
+	where, args := ` WHERE `, []any(nil)
+	if len(table.Key) > 1 {
+		where, args = ` WHERE sale = ? AND `, []any{key}
+	}
+	list, args := among(values, args...)
+	return true, s.exec(`DELETE FROM `+table.Name+where+column+` IN `+list, args...)
 }

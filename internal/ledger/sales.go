@@ -14,14 +14,14 @@ import (
 var (
 	termColumns = []string{
 		"revision", "title", "description", "image", "notice", "opens_at", "closes_at", "time_zone", "buyer_limit", "paused",
-		"hold_seconds", "currency", "checkout_url",
+		"hold_seconds", "currency", "checkout_url", "audience", "members",
 	}
 
 	salesTable = Table{Name: "dibs_sales", Key: []string{"sale"}, Columns: append([]string{"sale", "id", "rehearsal", "lanes"}, termColumns...)}
 	itemsTable = Table{
 		Name: "dibs_items", Key: []string{"sale", "item"},
-		Columns: []string{"sale", "item", "id", "title", "price", "total"},
-		Updates: []string{"title", "price", "total"},
+		Columns: []string{"sale", "item", "id", "title", "price", "total", "kind", "pick", "headings"},
+		Updates: []string{"title", "price", "total", "headings"},
 	}
 	lanesTable = Table{
 		Name: "dibs_lanes", Key: []string{"sale", "lane"},
@@ -30,8 +30,8 @@ var (
 	}
 	stockTable = Table{
 		Name: "dibs_stock", Key: []string{"sale", "lane", "item"},
-		Columns: []string{"sale", "lane", "item", "available", "held", "confirmed", "retired"},
-		Updates: []string{"available", "held", "confirmed", "retired"},
+		Columns: []string{"sale", "lane", "item", "available", "held", "confirmed", "retired", "turn"},
+		Updates: []string{"available", "held", "confirmed", "retired", "turn"},
 	}
 )
 
@@ -39,6 +39,7 @@ func saleRow(s *sale.Sale) Row {
 	return Row{
 		int64(s.Key), s.ID, s.Rehearsal, int64(s.Lanes), s.Revision, s.Title, s.Description, s.Image, s.Notice,
 		micros(s.OpensAt), micros(s.ClosesAt), s.TimeZone, s.Limit, s.Paused, s.HoldSeconds, s.Currency, s.CheckoutURL,
+		string(s.Audience), s.Members,
 	}
 }
 
@@ -47,6 +48,7 @@ func scanSale(rows *sql.Rows) (*sale.Sale, error) {
 	return s, rows.Scan(
 		&s.Key, &s.ID, &s.Rehearsal, &s.Lanes, &s.Revision, &s.Title, &s.Description, &s.Image, &s.Notice,
 		(*instant)(&s.OpensAt), (*instant)(&s.ClosesAt), &s.TimeZone, &s.Limit, &s.Paused, &s.HoldSeconds, &s.Currency, &s.CheckoutURL,
+		&s.Audience, &s.Members,
 	)
 }
 
@@ -67,7 +69,7 @@ func (s *session) writeSale(table Table, sl *sale.Sale) {
 	s.write(table, saleRow(sl))
 	items := make([]Row, len(sl.Items))
 	for i, item := range sl.Items {
-		items[i] = Row{int64(sl.Key), int64(i), item.ID, item.Title, item.Price, item.Total}
+		items[i] = Row{int64(sl.Key), int64(i), item.ID, item.Title, item.Price, item.Total, string(item.Kind), string(item.Pick), string(item.Columns)}
 	}
 	s.write(itemsTable, items...)
 }
@@ -80,7 +82,7 @@ func (s *session) writeLanes(sl *sale.Sale, lanes []sale.Lane, stored map[int][]
 		for i, stock := range lane.Stock {
 			if was := stored[lane.Number]; i >= len(was) || was[i] != stock {
 				stockRows = append(stockRows, Row{
-					int64(sl.Key), int64(lane.Number), int64(i), stock.Available, stock.Held, stock.Confirmed, stock.Retired,
+					int64(sl.Key), int64(lane.Number), int64(i), stock.Available, stock.Held, stock.Confirmed, stock.Retired, stock.Turn,
 				})
 			}
 		}
@@ -157,7 +159,7 @@ func (s *session) sales(where string, args ...any) ([]*sale.Sale, error) {
 		var key sale.Key
 		var index int
 		var item sale.Item
-		if err := rows.Scan(&key, &index, &item.ID, &item.Title, &item.Price, &item.Total); err != nil {
+		if err := rows.Scan(&key, &index, &item.ID, &item.Title, &item.Price, &item.Total, &item.Kind, &item.Pick, &item.Columns); err != nil {
 			return err
 		}
 		byKey[key].Items = append(byKey[key].Items, item)
@@ -189,7 +191,7 @@ func (s *session) fillStock(states map[sale.Key]*sale.State, where string, args 
 		var key sale.Key
 		var number, item int
 		var stock sale.Stock
-		if err := rows.Scan(&key, &number, &item, &stock.Available, &stock.Held, &stock.Confirmed, &stock.Retired, (*instant)(&now)); err != nil {
+		if err := rows.Scan(&key, &number, &item, &stock.Available, &stock.Held, &stock.Confirmed, &stock.Retired, &stock.Turn, (*instant)(&now)); err != nil {
 			return err
 		}
 		state := states[key]

@@ -13,13 +13,14 @@ import (
 const (
 	// LockWait and FrozenWait together bound how long a frozen node stalls the others:
 	// its connections stop waiting for locks after the one, and lose those that they hold after the other.
-	LockWait   = 3 * time.Second
+	// PostgreSQL may wait twice for one row, so LockWait is under half of FrozenWait.
+	LockWait   = 2 * time.Second
 	FrozenWait = 5 * time.Second
 	// ConnectWait bounds making one connection.
 	ConnectWait = 5 * time.Second
 
 	// MinConnections is the fewest that a node can work with.
-	MinConnections = 4
+	MinConnections = 6
 	// Watchers is how many of them are for Database.Watcher.
 	Watchers = 2
 )
@@ -27,7 +28,7 @@ const (
 // Shares divides the connections that are left between writing and reading.
 func (o Options) Shares() (writers, readers int) {
 	left := max(o.Connections, MinConnections) - Watchers
-	readers = max(1, left/3)
+	readers = max(2, left/3)
 	return left - readers, readers
 }
 

@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// chunkRows is how many rows of a long list go into one statement.
+const chunkRows = 2000
+
 // session runs statements for the length of one call, in a transaction or outside one.
 type session struct {
 	*Database
@@ -34,6 +37,14 @@ func (s *session) flush() error {
 	writes := s.writes
 	s.writes = nil
 	return s.Dialect.Write(s.ctx, s.tx, writes)
+}
+
+// flushFull sends a whole chunk at once, so that a long list is never all in memory as rows.
+func (s *session) flushFull(rows int) error {
+	if rows < chunkRows {
+		return nil
+	}
+	return s.flush()
 }
 
 func (s *session) exec(query string, args ...any) error {
@@ -72,7 +83,7 @@ func (s *session) forUpdate() string {
 
 // clock returns the ledger's time, given what the database said.
 func (s *session) clock(read time.Time) time.Time {
-	if s.Clock != nil {
+	if s.Clock != nil && !read.IsZero() {
 		return s.Clock().UTC().Truncate(time.Microsecond)
 	}
 	return read
@@ -80,12 +91,17 @@ func (s *session) clock(read time.Time) time.Time {
 
 // find returns what scan makes of the columns of each row that has one of the values.
 func find[T any, V string | int64](s *session, scan func(*sql.Rows) (T, error), columns string, lookup Lookup, values []V) ([]T, error) {
-	if len(values) == 0 {
-		return nil, nil
+	var all []T
+	for some := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(values))), chunkRows) {
+		lookup.Values = rowOf(some)
+		from, args := s.Dialect.Find(lookup)
+		found, err := collect(s, scan, `SELECT `+columns+` FROM `+from, args...)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
 	}
-	lookup.Values = rowOf(slices.Compact(slices.Sorted(slices.Values(values))))
-	from, args := s.Dialect.Find(lookup)
-	return collect(s, scan, `SELECT `+columns+` FROM `+from, args...)
+	return all, nil
 }
 
 // in narrows a lookup to the rows whose next column has a value.
@@ -150,12 +166,12 @@ func (i *instant) Scan(value any) error {
 	return nil
 }
 
-// orNull stores empty text as NULL, which no unique key counts.
-func orNull(text string) any {
-	if text == "" {
-		return (*string)(nil)
+// orNull stores a zero value as NULL, which no unique key counts.
+func orNull[T string | int64](value T) any {
+	if value == *new(T) {
+		return (*T)(nil)
 	}
-	return text
+	return value
 }
 
 // nullable scans text that orNull stored.

@@ -2,9 +2,11 @@ package ledger
 
 import (
 	"context"
+	secure "crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -37,11 +39,7 @@ func (s *session) transact(scope engine.Scope, decide func(*sale.Book)) (*sale.B
 	if err != nil {
 		return nil, err
 	}
-	orders, err := s.ordersOf(state.Sale, scope.Buyers)
-	if err != nil {
-		return nil, err
-	}
-	restocks, err := s.restocks(state.Sale.Key, scope.RestockKeys)
+	loaded, err := s.load(state, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -49,16 +47,39 @@ func (s *session) transact(scope engine.Scope, decide func(*sale.Book)) (*sale.B
 	for _, lane := range state.Lanes {
 		stored[lane.Number] = slices.Clone(lane.Stock)
 	}
-	book := sale.NewBook(state, now, orders, restocks)
+	book := sale.NewBook(state, now, unpredictable(), loaded)
 	decide(book)
 	switch {
-	case book.Short && scope.Lane == engine.AllLanes:
-		return nil, fmt.Errorf("%w: sale %s lacks a lane", engine.ErrRejected, state.Sale.ID)
+	case book.Damaged, book.Short && scope.Lane == engine.AllLanes:
+		return nil, fmt.Errorf("%w: sale %s lacks a lane or a unit", engine.ErrRejected, state.Sale.ID)
 	case book.Short:
 		return nil, errShort
 	}
 	book.EvenOut()
 	return book, s.store(book, stored)
+}
+
+func (s *session) load(state sale.State, scope engine.Scope) (loaded sale.Loaded, err error) {
+	sl := state.Sale
+	if loaded.Orders, err = s.ordersOf(sl, scope.Buyers); err != nil {
+		return loaded, err
+	}
+	if loaded.Restocks, err = s.restocks(sl.Key, scope.RestockKeys); err != nil {
+		return loaded, err
+	}
+	if sl.Members > 0 {
+		if loaded.Members, err = s.members(sl.Key, slices.Concat(scope.Members, scope.Buyers)); err != nil {
+			return loaded, err
+		}
+	}
+	loaded.Units, err = s.loadUnits(state, loaded.Orders, scope.Units)
+	return loaded, err
+}
+
+func unpredictable() *rand.Rand {
+	var seed [32]byte
+	_, _ = secure.Read(seed[:])            // it never fails
+	return rand.New(rand.NewChaCha8(seed)) //nolint:gosec // ChaCha8 is a cipher
 }
 
 // lock takes a scope's lanes, in ascending order, and then reads what they guard and the clock.
@@ -89,7 +110,9 @@ func (s *session) lock(scope engine.Scope) (state sale.State, now time.Time, err
 	for _, lane := range lanes {
 		state.Lanes = append(state.Lanes, lane.Lane)
 	}
-	now, err = s.fillStock(map[sale.Key]*sale.State{key: &state}, where, args...)
+	if now, err = s.fillStock(map[sale.Key]*sale.State{key: &state}, where, args...); err == nil && now.IsZero() {
+		err = ErrReplica
+	}
 	return state, now, err
 }
 
@@ -108,6 +131,12 @@ func (s *session) store(book *sale.Book, stored map[int][]sale.Stock) error {
 	}
 	if changes.Edited {
 		s.writeSale(salesTable.updating(termColumns...), book.Sale)
+	}
+	if err := s.writeUnits(key, changes.Units); err != nil {
+		return err
+	}
+	if err := s.writeRoster(key, changes); err != nil {
+		return err
 	}
 	var restocks []Row
 	for _, r := range changes.Restocks {

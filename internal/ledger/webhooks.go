@@ -42,7 +42,8 @@ func (l *Ledger) Webhooks(ctx context.Context) ([]webhook.Webhook, error) {
 	return collect(l.reader(ctx), func(rows *sql.Rows) (w webhook.Webhook, err error) {
 		err = rows.Scan(&w.ID, &w.URL, &w.Secret, (*instant)(&w.CreatedAt), &w.TriedUpTo, (*instant)(&w.RetryAt), &w.Holder, (*instant)(&w.HeldUntil))
 		return w, err
-	}, `SELECT `+webhooksTable.list()+`, (SELECT MIN(retry_at) FROM dibs_webhook_failures WHERE webhook = dibs_webhooks.id), holder, held_until
+	}, `SELECT `+webhooksTable.list()+`, 
+		(SELECT retry_at FROM dibs_webhook_failures WHERE webhook = dibs_webhooks.id AND retry_at IS NOT NULL ORDER BY retry_at LIMIT 1), holder, held_until
 		FROM dibs_webhooks ORDER BY id`)
 }
 

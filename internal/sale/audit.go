@@ -5,11 +5,13 @@ import "fmt"
 // maxProblems keeps the report on a badly damaged ledger readable.
 const maxProblems = 100
 
-// Audit recounts a sale from its orders, in memory that does not grow with them.
+// Audit recounts a sale from its orders and then its units.
 type Audit struct {
-	state    State
-	counted  [][]Stock // by lane and item
-	orders   []int64   // by lane
+	state   State
+	counted [][]Stock // by lane and item
+	orders  []int64   // by lane
+	// owners has the order of each unit that one lists, until the unit is counted.
+	owners   map[UnitKey]string
 	problems []string
 	unlisted int
 
@@ -19,7 +21,7 @@ type Audit struct {
 
 // NewAudit begins an audit of a state that has all its lanes.
 func NewAudit(state State) *Audit {
-	a := &Audit{state: state, orders: make([]int64, len(state.Lanes))}
+	a := &Audit{state: state, owners: map[UnitKey]string{}, orders: make([]int64, len(state.Lanes))}
 	for range state.Lanes {
 		a.counted = append(a.counted, make([]Stock, len(state.Sale.Items)))
 	}
@@ -47,20 +49,59 @@ func (a *Audit) Count(order Order) {
 		a.report("order %s is in lane %d, which is not its buyer's", order.ID, order.Lane)
 	default:
 		a.orders[order.Lane]++
-		*order.count(&a.counted[order.Lane][item]) += order.Quantity
+		listed := a.state.Sale.Items[item].Kind.Listed()
+		if order.Status.Live() || !listed {
+			*order.count(&a.counted[order.Lane][item]) += order.Quantity
+		}
+		labels := order.Units.List()
+		if owns := listed && order.Status.Live(); (owns && int64(len(labels)) != order.Quantity) || (!owns && len(labels) > 0) {
+			a.report("order %s is %s and for %d, but lists %d units", order.ID, order.Status, order.Quantity, len(labels))
+		}
+		for _, label := range labels {
+			if other := a.owners[UnitKey{item, label}]; other != "" {
+				a.report("orders %s and %s have the same unit", other, order.ID)
+			}
+			a.owners[UnitKey{item, label}] = order.ID
+		}
+	}
+}
+
+// CountUnit takes in one unit, after all orders. It goes by position, because a label may be a secret.
+func (a *Audit) CountUnit(unit *Unit) {
+	if unit.Item >= len(a.state.Sale.Items) || unit.Lane >= len(a.counted) {
+		a.report("a unit is in an item or lane that the sale lacks")
+		return
+	}
+	key, item := UnitKey{unit.Item, unit.Label}, a.state.Sale.Items[unit.Item].ID
+	switch {
+	case unit.Owner != a.owners[key]:
+		a.report("unit %d of item %s names the owner %q, but the orders name %q", unit.Position, item, unit.Owner, a.owners[key])
+	case unit.Turn != 0 && (unit.Owner != "" || unit.Spent):
+		a.report("unit %d of item %s is on sale, though somebody has it", unit.Position, item)
+	case unit.Turn != 0 && unit.Turn < a.state.Lanes[unit.Lane].Stock[unit.Item].Turn:
+		a.report("unit %d of item %s is free, but its turn has passed", unit.Position, item)
+	}
+	delete(a.owners, key)
+	if unit.Owner == "" {
+		*unit.count(&a.counted[unit.Lane][unit.Item])++
 	}
 }
 
 // Problems ends the audit, and returns a sentence for each thing that is wrong.
 func (a *Audit) Problems() []string {
 	a.finishBuyer()
+	for _, order := range a.owners {
+		a.report("order %s has a unit that does not exist", order)
+	}
 	for l, lane := range a.state.Lanes {
 		if a.orders[l] != lane.Serial {
 			a.report("lane %d granted %d orders, but %d are stored", lane.Number, lane.Serial, a.orders[l])
 		}
 		for i, item := range a.state.Sale.Items {
 			stored, counted := lane.Stock[i], a.counted[l][i]
-			counted.Available = max(stored.Available, 0)
+			if counted.Turn = stored.Turn; !item.Kind.Listed() {
+				counted.Available = max(stored.Available, 0)
+			}
 			if stored != counted {
 				a.report("item %s, lane %d: the counts are %s, but the orders make them %s", item.ID, lane.Number, stored, counted)
 			}

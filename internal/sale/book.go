@@ -1,6 +1,7 @@
 package sale
 
 import (
+	"math/rand/v2"
 	"slices"
 	"time"
 )
@@ -11,15 +12,24 @@ import (
 type Book struct {
 	// State has the locked lanes, as they stand after the changes so far.
 	State
-	Now     time.Time
+	Now time.Time
+	// Rand picks units and makes codes, so nobody may be able to predict it.
+	Rand    *rand.Rand
 	Changes Changes
 	// Short says that a rule lacked stock that other lanes may have. The book's
 	// verdicts are then void, and must be reached again with every lane locked.
 	Short bool
+	// Damaged says that the units do not match the counts. The book must not be stored.
+	Damaged bool
 
 	orders   map[string][]*Order // by buyer, oldest first
 	restocks []Restock
-	written  map[*Order]bool // orders that Changes lists already
+	members  map[string]Member
+	units    map[UnitKey]*Unit
+	shelves  map[shelf][]*Unit // by turn
+	// written and touched have what Changes lists already.
+	written map[*Order]bool
+	touched map[*Unit]bool
 }
 
 // Changes is what the ledger must write for a book.
@@ -28,6 +38,10 @@ type Changes struct {
 	UpdatedOrders []*Order
 	Events        []Event
 	Restocks      []Restock
+	Units         []*Unit
+	Members       []Member
+	// Struck is a buyer who leaves the roster.
+	Struck string
 	// Lanes has a bit set for the number of each lane that changed.
 	Lanes uint64
 	// Edited says that the sale or its items changed.
@@ -38,14 +52,36 @@ type Changes struct {
 // Has reports whether the lane with this number changed.
 func (c *Changes) Has(lane int) bool { return c.Lanes&(1<<lane) != 0 }
 
-// NewBook opens a book on locked lanes, which it takes over. It needs every
-// order of the buyers who will be served, each buyer's oldest first, and the
-// earlier restocks whose keys will be used.
-func NewBook(state State, now time.Time, orders []Order, restocks []Restock) *Book {
-	b := &Book{State: state, Now: now, orders: map[string][]*Order{}, restocks: restocks, written: map[*Order]bool{}}
-	for i := range orders {
-		order := &orders[i]
+// Loaded is what a batch needs besides its lanes.
+type Loaded struct {
+	// Orders are all those of the buyers who will be served, each buyer's oldest first.
+	Orders []Order
+	// Restocks are the earlier ones whose keys will be used.
+	Restocks []Restock
+	// Members are those of the buyers who are on the roster.
+	Members map[string]Member
+	// Units are those of the orders, those that will be named, and as many of each lane's next as may be given.
+	Units map[UnitKey]*Unit
+}
+
+// NewBook opens a book on locked lanes and on what was loaded, which it takes over.
+func NewBook(state State, now time.Time, random *rand.Rand, loaded Loaded) *Book {
+	b := &Book{
+		State: state, Now: now, Rand: random, restocks: loaded.Restocks, members: loaded.Members, units: loaded.Units,
+		orders: map[string][]*Order{}, shelves: map[shelf][]*Unit{}, written: map[*Order]bool{}, touched: map[*Unit]bool{},
+	}
+	for i := range loaded.Orders {
+		order := &loaded.Orders[i]
+		b.Sale.Show(order, b.units)
 		b.orders[order.Buyer] = append(b.orders[order.Buyer], order)
+	}
+	for _, unit := range b.units {
+		if at := (shelf{unit.Item, unit.Lane}); unit.Turn != 0 {
+			b.shelves[at] = append(b.shelves[at], unit)
+		}
+	}
+	for _, free := range b.shelves {
+		slices.SortFunc(free, byTurn)
 	}
 	return b
 }
@@ -60,9 +96,17 @@ func (b *Book) Order(buyer, id string) *Order {
 	return nil
 }
 
+// CheckPass refuses a roster's token that does not open this sale.
+func (b *Book) CheckPass(who Identity) error { return b.Sale.CheckPass(who.Pass, b.members[who.Buyer]) }
+
+// lane returns a locked lane.
+func (b *Book) lane(number int) *Lane {
+	return &b.Lanes[slices.IndexFunc(b.Lanes, func(l Lane) bool { return l.Number == number })]
+}
+
 // change returns a locked lane that is about to change.
 func (b *Book) change(number int) *Lane {
-	lane := &b.Lanes[slices.IndexFunc(b.Lanes, func(l Lane) bool { return l.Number == number })]
+	lane := b.lane(number)
 	if !b.Changes.Has(number) {
 		b.Changes.Lanes |= 1 << number
 		lane.Version++
@@ -70,29 +114,50 @@ func (b *Book) change(number int) *Lane {
 	return lane
 }
 
-// add enters a new order in its buyer's home lane, and gives it its units. If
-// they came from other lanes, the home lane owes them until EvenOut.
-func (b *Book) add(order *Order, item int) {
+// add enters a new order in its buyer's home lane, and gives it the named unit or else any.
+func (b *Book) add(order *Order, item int, named *Unit) {
 	lane := b.change(b.Sale.HomeLane(order.Buyer))
 	lane.Serial++
 	order.Lane, order.Serial = lane.Number, lane.Serial
-	stock := &lane.Stock[item]
-	stock.Available -= order.Quantity
-	*order.count(stock) += order.Quantity
+	b.supply(order, item, named)
+	*order.count(&lane.Stock[item]) += order.Quantity
 	b.orders[order.Buyer] = append(b.orders[order.Buyer], order)
 	b.Changes.NewOrders = append(b.Changes.NewOrders, order)
 	b.written[order] = true
 	b.announce(order, false)
 }
 
-// update edits an order, and moves its units to the count that it then belongs to.
+// supply takes an order's units off sale. If counted ones come from other lanes, the home lane owes them until EvenOut.
+func (b *Book) supply(order *Order, item int, named *Unit) {
+	if b.Sale.Items[item].Kind.Listed() {
+		b.give(order, item, named)
+	} else {
+		b.lane(order.Lane).Stock[item].Available -= order.Quantity
+	}
+}
+
+// update edits an order, and moves its units to where they then belong.
 func (b *Book) update(order *Order, edit func()) {
-	stock := &b.change(order.Lane).Stock[b.Sale.ItemIndex(order.Item)]
-	*order.count(stock) -= order.Quantity
-	was := order.Status
+	item := b.Sale.ItemIndex(order.Item)
+	kind, stock, was := b.Sale.Items[item].Kind, &b.change(order.Lane).Stock[item], *order
 	edit()
-	*order.count(stock) += order.Quantity
-	b.announce(order, order.Status == was)
+	switch {
+	case was.Status.Live() && order.Status.Live():
+		*was.count(stock) -= order.Quantity
+		*order.count(stock) += order.Quantity
+	case order.Status.Live():
+		b.supply(order, item, nil)
+		*order.count(stock) += order.Quantity
+	case was.Status.Live() && kind.Listed():
+		*was.count(stock) -= order.Quantity
+		spent := kind == KindCodes && was.Status == StatusConfirmed
+		order.Retired = order.Retired || spent
+		b.takeBack(order, item, spent)
+	case was.Status.Live():
+		*was.count(stock) -= order.Quantity
+		*order.count(stock) += order.Quantity
+	}
+	b.announce(order, order.Status == was.Status)
 	if !b.written[order] {
 		b.Changes.UpdatedOrders = append(b.Changes.UpdatedOrders, order)
 		b.written[order] = true
@@ -100,6 +165,7 @@ func (b *Book) update(order *Order, edit func()) {
 }
 
 func (b *Book) announce(order *Order, updated bool) {
+	b.Sale.Show(order, b.units)
 	if !b.Sale.Rehearsal {
 		b.Changes.Events = append(b.Changes.Events, Event{At: b.Now, Updated: updated, Order: *order})
 	}

@@ -1,6 +1,7 @@
 package sale
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 	"time"
@@ -15,6 +16,13 @@ const (
 	MaxQuantity = 1_000_000
 	// MaxOrdersPerBuyer counts ended orders too, because a claim reads them all.
 	MaxOrdersPerBuyer = 1000
+	// MaxUnits bounds an item that lists its units, and MaxUnitsPerOrder an order of it.
+	MaxUnits         = 5_000_000
+	MaxUnitsPerOrder = 100
+	MaxMembers       = 5_000_000
+	// MaxListRows and MaxColumns bound one file.
+	MaxListRows = 200_000
+	MaxColumns  = 100
 
 	maxID          = 64
 	maxBuyerBytes  = 128
@@ -51,6 +59,9 @@ func CheckBuyer(field, buyer string) error {
 	}
 	return nil
 }
+
+// CheckLabel says what is wrong with a unit's label, if anything.
+func CheckLabel(field, label string) error { return CheckBuyer(field, label) }
 
 // CheckKey says what is wrong with an idempotency key, if anything.
 func CheckKey(key string) error {
@@ -128,6 +139,9 @@ func (t *Terms) clean() error {
 	if _, err := time.LoadLocation(t.TimeZone); err != nil || t.TimeZone == "" || strings.HasPrefix(strings.ToLower(t.TimeZone), "local") {
 		return Invalid("time_zone", "must name a zone of the IANA database, such as Asia/Shanghai")
 	}
+	if t.Audience != AudienceAnyone && t.Audience != AudienceRoster {
+		return Invalid("audience", "must be anyone or roster")
+	}
 	return first(
 		checkText("title", t.Title, maxTitle),
 		checkText("description", t.Description, maxDescription),
@@ -137,6 +151,22 @@ func (t *Terms) clean() error {
 		checkRange("limit", t.Limit, 1, MaxStock),
 		checkRange("hold_seconds", t.HoldSeconds, 0, maxHoldSeconds),
 	)
+}
+
+// clean fills in a new item's defaults, and checks it.
+func (i *Item) clean(path, currency string) error {
+	i.Kind, i.Pick = cmp.Or(i.Kind, KindCounted), cmp.Or(i.Pick, PickInOrder)
+	switch {
+	case i.Kind != KindCounted && i.Kind != KindNumbered && i.Kind != KindCodes:
+		return Invalid(path+"kind", "must be counted, numbered or codes")
+	case i.Pick != PickInOrder && i.Pick != PickRandom:
+		return Invalid(path+"pick", "must be in_order or random")
+	case i.Pick == PickRandom && !i.Kind.Listed():
+		return Invalid(path+"pick", "is only for an item of the kind numbered or codes")
+	case i.Total != 0 && i.Kind.Listed():
+		return Invalid(path+"stock", "must be left out for this kind; upload a list of its units instead")
+	}
+	return i.check(path, currency)
 }
 
 // check names the fields that it faults with path in front.

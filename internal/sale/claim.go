@@ -7,16 +7,23 @@ const MaxClaimAge = 60 * time.Second
 
 // Request is what a buyer asks for.
 type Request struct {
-	Buyer    string
+	Identity
 	Item     string // empty for a sale's only item
 	Quantity int64
 	Key      string // idempotency key, or empty
+	// Unit is the label that an operator asks for, or empty.
+	Unit string
 }
 
 // Check refuses a request that no sale could grant.
 func (r Request) Check() error {
 	if r.Key != "" {
 		if err := CheckKey(r.Key); err != nil {
+			return err
+		}
+	}
+	if r.Unit != "" {
+		if err := CheckLabel("unit", r.Unit); err != nil {
 			return err
 		}
 	}
@@ -29,7 +36,7 @@ type Claim struct {
 	// ID becomes the order's id, so a claim that is delivered twice cannot buy twice.
 	ID        string
 	ArrivedAt time.Time
-	// Assigned marks an operator's claim, which ignores window and pause, and is never held.
+	// Assigned marks an operator's claim, which ignores window, pause and roster, and is never held.
 	Assigned bool
 }
 
@@ -43,7 +50,7 @@ type Outcome struct {
 // Screen returns the refusal that a buyer with no order in the sale would get,
 // or nil if their claim could win.
 func (s State) Screen(r Request, now time.Time) error {
-	item, err := s.Sale.pickItem(r.Item)
+	item, err := s.Sale.itemFor(r)
 	if err != nil {
 		return err
 	}
@@ -58,7 +65,10 @@ func (s State) Screen(r Request, now time.Time) error {
 
 // Claim grants a claim whole, recognises it as a repeat, or refuses it.
 func (b *Book) Claim(c Claim) (Outcome, error) {
-	item, err := b.Sale.pickItem(c.Item)
+	if err := b.CheckPass(c.Identity); err != nil {
+		return Outcome{}, err
+	}
+	item, err := b.Sale.itemFor(c.Request)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -66,6 +76,8 @@ func (b *Book) Claim(c Claim) (Outcome, error) {
 	history := b.orders[c.Buyer]
 	if earlier, err := c.repeats(history); err != nil {
 		return Outcome{}, err
+	} else if earlier != nil && c.Unit != "" && earlier.Status.Live() && string(earlier.Units) != c.Unit {
+		return Outcome{}, Errorf(CodeConflict, "This buyer has order %s, for another unit. Swap that, or send a new Idempotency-Key.", earlier.ID)
 	} else if earlier != nil {
 		return Outcome{Order: *earlier, Repeat: true}, nil
 	}
@@ -73,7 +85,7 @@ func (b *Book) Claim(c Claim) (Outcome, error) {
 		return Outcome{}, ErrBusy
 	}
 	if !c.Assigned {
-		if err := b.Sale.checkWindow(b.Now); err != nil {
+		if err := first(b.Sale.CheckAudience(b.members[c.Buyer]), b.Sale.checkWindow(b.Now)); err != nil {
 			return Outcome{}, err
 		}
 	}
@@ -82,6 +94,14 @@ func (b *Book) Claim(c Claim) (Outcome, error) {
 	}
 	if len(history) >= MaxOrdersPerBuyer {
 		return Outcome{}, Errorf(CodeLimitReached, "A buyer may make at most %d orders in one sale, ended ones included.", MaxOrdersPerBuyer)
+	}
+	var named *Unit
+	if c.Unit != "" {
+		if named, err = b.unowned(item, c.Unit); err != nil {
+			return Outcome{}, err
+		} else if named.Turn == 0 {
+			return Outcome{}, Errorf(CodeConflict, "That unit is withheld. Put it back on sale first.")
+		}
 	}
 	if err := b.checkStock(item, c.Quantity); err != nil {
 		return Outcome{}, err
@@ -97,7 +117,7 @@ func (b *Book) Claim(c Claim) (Outcome, error) {
 	if b.Sale.HoldSeconds > 0 && !c.Assigned {
 		order.Status, order.ExpiresAt = StatusHeld, b.Now.Truncate(time.Millisecond).Add(time.Duration(b.Sale.HoldSeconds)*time.Second)
 	}
-	b.add(order, item)
+	b.add(order, item, named)
 	return Outcome{Order: *order}, nil
 }
 
@@ -129,7 +149,22 @@ func (c *Claim) repeats(history []*Order) (*Order, error) {
 	return same, nil
 }
 
-func (s *Sale) pickItem(id string) (int, error) {
+// itemFor returns the index of a request's item, if the request suits its kind.
+func (s *Sale) itemFor(r Request) (int, error) {
+	item, err := s.PickItem(r.Item)
+	switch kind := s.Items[item].Kind; {
+	case err != nil:
+		return 0, err
+	case r.Unit != "" && (kind != KindNumbered || r.Quantity != 1):
+		return 0, Invalid("unit", "is only for one unit of a numbered item")
+	case kind.Listed() && r.Quantity > MaxUnitsPerOrder:
+		return 0, Invalid("quantity", "may be at most %d for this item", MaxUnitsPerOrder)
+	}
+	return item, nil
+}
+
+// PickItem returns the index of the item with an id, or with none of the only item.
+func (s *Sale) PickItem(id string) (int, error) {
 	if id == "" {
 		if len(s.Items) > 1 {
 			return 0, Invalid("item", "is required, because this sale has several")

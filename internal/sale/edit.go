@@ -30,7 +30,7 @@ func (b *Book) Edit(terms Terms) error {
 
 // AddItem puts a further item on sale.
 func (b *Book) AddItem(item Item) error {
-	if err := item.check("", b.Sale.Currency); err != nil {
+	if err := item.clean("", b.Sale.Currency); err != nil {
 		return err
 	}
 	if b.Sale.ItemIndex(item.ID) >= 0 {
@@ -48,15 +48,15 @@ func (b *Book) AddItem(item Item) error {
 	return nil
 }
 
-// EditItem changes how an item is offered. Its id and total stay as they are.
+// EditItem changes an item's title and price.
 func (b *Book) EditItem(id string, edit func(*Item)) error {
 	index := b.Sale.ItemIndex(id)
 	if index < 0 {
 		return ErrNoItem
 	}
-	item := b.Sale.Items[index]
-	edit(&item)
-	item.ID, item.Total = id, b.Sale.Items[index].Total
+	item, edited := b.Sale.Items[index], b.Sale.Items[index]
+	edit(&edited)
+	item.Title, item.Price = edited.Title, edited.Price
 	if err := item.check("", b.Sale.Currency); err != nil {
 		return err
 	}
@@ -66,18 +66,12 @@ func (b *Book) EditItem(id string, edit func(*Item)) error {
 
 // Restock changes an item's stock, once for each key.
 func (b *Book) Restock(r Restock) error {
-	index := b.Sale.ItemIndex(r.Item)
-	if index < 0 {
-		return ErrNoItem
-	}
-	if err := checkRange("add", r.Add, -MaxStock, MaxStock); err != nil {
+	index, repeat, err := b.checkRestock(r, "add", -MaxStock, MaxStock)
+	if err != nil || repeat {
 		return err
 	}
-	if i := slices.IndexFunc(b.restocks, func(earlier Restock) bool { return earlier.Key == r.Key }); i >= 0 {
-		if b.restocks[i] != r {
-			return errKeyReused
-		}
-		return nil
+	if b.Sale.Items[index].Kind.Listed() {
+		return Errorf(CodeConflict, "This item's stock is its list of units. Upload more, or withhold some.")
 	}
 	if available := b.Stock(index).Available; available+r.Add < 0 {
 		return Errorf(CodeConflict, "Only %d are available, so %d cannot be taken away.", available, -r.Add)
@@ -87,11 +81,27 @@ func (b *Book) Restock(r Restock) error {
 	}
 	b.revise().Items[index].Total += r.Add
 	b.Lanes[0].Stock[index].Available += r.Add
+	b.noteRestock(r)
+	return nil
+}
+
+// checkRestock finds the item, and says whether the restock has been done already.
+func (b *Book) checkRestock(r Restock, field string, least, most int64) (item int, repeat bool, err error) {
+	if item = b.Sale.ItemIndex(r.Item); item < 0 {
+		return 0, false, ErrNoItem
+	}
+	i := slices.IndexFunc(b.restocks, func(earlier Restock) bool { return earlier.Key == r.Key })
+	if i >= 0 && b.restocks[i] != r {
+		return 0, false, errKeyReused
+	}
+	return item, i >= 0, checkRange(field, r.Add, least, most)
+}
+
+func (b *Book) noteRestock(r Restock) {
 	if r.Key != "" {
 		b.restocks = append(b.restocks, r)
 		b.Changes.Restocks = append(b.Changes.Restocks, r)
 	}
-	return nil
 }
 
 // Delete removes a rehearsal, or a sale that never had an order.

@@ -3,6 +3,7 @@ package sale
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // Code is the stable name of a reason for saying no.
@@ -12,6 +13,7 @@ type Code string
 const (
 	CodeInvalid      Code = "invalid"
 	CodeUnauthorized Code = "unauthorized"
+	CodeNotEligible  Code = "not_eligible"
 	CodeNotFound     Code = "not_found"
 	CodeTooLarge     Code = "too_large"
 	CodeNotOpen      Code = "not_open"
@@ -22,6 +24,7 @@ const (
 	CodeLimitReached Code = "limit_reached"
 	CodeConflict     Code = "conflict"
 	CodeKeyReused    Code = "key_reused"
+	CodeRateLimited  Code = "rate_limited"
 	CodeBusy         Code = "busy"
 	CodeUnavailable  Code = "unavailable"
 )
@@ -35,6 +38,8 @@ type Error struct {
 	Field string
 	// MayReturn says, with CodeSoldOut, that units are held and may come back.
 	MayReturn bool
+	// RetryAfter is, with CodeRateLimited, how long to wait.
+	RetryAfter time.Duration
 }
 
 func (e *Error) Error() string { return e.Detail }
@@ -66,10 +71,13 @@ var (
 	ErrBusy        = Errorf(CodeBusy, "Too many requests are waiting. Repeat this one in a moment.")
 	ErrUnavailable = Errorf(CodeUnavailable, "The ledger gave no answer, so the outcome is unknown. Repeat the same request.")
 
-	errNotOpen   = Errorf(CodeNotOpen, "The sale has not opened. Claim again at opens_at.")
-	errPaused    = Errorf(CodePaused, "The sale is paused. Claim again once it resumes.")
-	errClosed    = Errorf(CodeClosed, "The sale has closed.")
-	errSoldOut   = Errorf(CodeSoldOut, "This item is sold out.")
-	errMayReturn = &Error{Code: CodeSoldOut, MayReturn: true, Detail: "This item is sold out, but unpaid units may return. Try again later."}
-	errKeyReused = Errorf(CodeKeyReused, "This Idempotency-Key was used for another item or quantity. Use a new key for a new request.")
+	errNoUnit      = Errorf(CodeNotFound, "This item has no such unit. Check its label.")
+	errNoMember    = Errorf(CodeNotFound, "This buyer is not on the sale's roster. Check the id.")
+	errNotEligible = Errorf(CodeNotEligible, "This sale is for the buyers on its roster, and this one is not on it.")
+	errNotOpen     = Errorf(CodeNotOpen, "The sale has not opened. Claim again at opens_at.")
+	errPaused      = Errorf(CodePaused, "The sale is paused. Claim again once it resumes.")
+	errClosed      = Errorf(CodeClosed, "The sale has closed.")
+	errSoldOut     = Errorf(CodeSoldOut, "This item is sold out.")
+	errMayReturn   = &Error{Code: CodeSoldOut, MayReturn: true, Detail: "This item is sold out, but unpaid units may return. Try again later."}
+	errKeyReused   = Errorf(CodeKeyReused, "This Idempotency-Key was used for another item or quantity. Use a new key for a new request.")
 )

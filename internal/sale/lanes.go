@@ -32,6 +32,9 @@ func (b *Book) EvenOut() {
 		return
 	}
 	for item := range b.Sale.Items {
+		if b.Sale.Items[item].Kind.Listed() {
+			continue // moving them would rewrite their rows, so they are fetched when needed
+		}
 		uneven := b.Changes.Edited
 		for _, lane := range b.Lanes {
 			uneven = uneven || lane.Stock[item].Available <= 0

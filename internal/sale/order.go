@@ -42,6 +42,9 @@ type Order struct {
 	// PaidAt and PaymentRef never change once they are set.
 	PaidAt     time.Time
 	PaymentRef string
+	// Units has the labels of those that it owns, which may be secret. Shown is what may be told.
+	Units Cells
+	Shown []ShownUnit
 }
 
 // count returns the count that holds the order's units.

@@ -55,9 +55,10 @@ func (b *Book) Cancel(order *Order, restock bool) {
 	}
 }
 
-// GiveUp is a buyer's own cancel, which never touches an order that money depends on.
+// GiveUp is a buyer's own cancel, which never touches an order that money depends on, or a code that was shown.
 func (b *Book) GiveUp(order *Order) error {
-	if order.Status == StatusConfirmed || order.Status == StatusRefundDue {
+	freeUnit := order.Amount == 0 && b.Sale.Items[b.Sale.ItemIndex(order.Item)].Kind == KindNumbered
+	if (order.Status == StatusConfirmed && !freeUnit) || order.Status == StatusRefundDue {
 		return Errorf(CodeConflict, "This order is %s, so only the seller can cancel it.", order.Status)
 	}
 	b.Cancel(order, true)

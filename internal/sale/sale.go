@@ -20,6 +20,8 @@ type Sale struct {
 	Lanes     int
 	// Revision counts edits, so that a cached copy can be told from a current one.
 	Revision int64
+	// Members counts the buyers on the roster.
+	Members int64
 	Terms
 	// Items only ever grows, so an item's index is stable.
 	Items []Item
@@ -40,11 +42,12 @@ type Terms struct {
 	HoldSeconds int64
 	Currency    string
 	CheckoutURL string
+	Audience    Audience
 }
 
 // DefaultTerms returns the value of every term that an operator leaves out.
 func DefaultTerms() Terms {
-	return Terms{TimeZone: "UTC", Limit: 1}
+	return Terms{TimeZone: "UTC", Limit: 1, Audience: AudienceAnyone}
 }
 
 // Item is one kind of thing in a sale.
@@ -54,6 +57,11 @@ type Item struct {
 	Price int64 // in minor units
 	// Total is every unit that was put on sale, whatever became of it.
 	Total int64
+	// Kind and Pick never change.
+	Kind Kind
+	Pick Pick
+	// Columns names the details of its units.
+	Columns Cells
 }
 
 // Phase says whether a sale takes claims.
@@ -79,6 +87,15 @@ func (t *Terms) Phase(now time.Time) Phase {
 	default:
 		return PhaseOpen
 	}
+}
+
+// Zone is the time zone to show times in.
+func (t *Terms) Zone() *time.Location {
+	zone, err := time.LoadLocation(t.TimeZone)
+	if err != nil { // it was checked on a node with newer zones
+		return time.UTC
+	}
+	return zone
 }
 
 // ItemIndex returns the position of an item in Items, or -1.
@@ -107,7 +124,7 @@ func New(s Sale) (State, error) {
 	lanes := make([]Lane, s.Lanes)
 	for i, item := range s.Items {
 		path := fmt.Sprintf("items[%d].", i)
-		if err := item.check(path, s.Currency); err != nil {
+		if err := s.Items[i].clean(path, s.Currency); err != nil {
 			return State{}, err
 		}
 		if s.ItemIndex(item.ID) != i {

@@ -4,6 +4,7 @@ package token
 import (
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -18,15 +19,30 @@ const (
 	// Up to maxVerified of a login's tokens are taken on trust for trustTime after their signature was checked.
 	maxVerified = 100_000
 	trustTime   = 5 * time.Minute
+	// signedInFor is the life of a token from a roster's sign-in.
+	signedInFor = 30 * 24 * time.Hour
+	passFormat  = "%016x%016x"
 )
 
 // Sign makes an HS256 token for a buyer.
 func Sign(secret, buyer string, expires time.Time) (string, error) {
-	if err := sale.CheckBuyer("buyer", buyer); err != nil {
+	return sign([]byte(secret), sale.Identity{Buyer: buyer}, expires)
+}
+
+// Issue makes the token of a buyer who has signed in with a code.
+func (v *Verifier) Issue(who sale.Identity) (string, error) {
+	return sign(v.secret, who, v.now().Add(signedInFor))
+}
+
+func sign(secret []byte, who sale.Identity, expires time.Time) (string, error) {
+	if err := sale.CheckBuyer("buyer", who.Buyer); err != nil {
 		return "", err
 	}
-	claims := jwt.RegisteredClaims{Subject: buyer, ExpiresAt: jwt.NewNumericDate(expires)}
-	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(secret))
+	c := &claims{RegisteredClaims: jwt.RegisteredClaims{Subject: who.Buyer, ExpiresAt: jwt.NewNumericDate(expires)}}
+	if who.Pass != (sale.Pass{}) {
+		c.Sale = new(fmt.Sprintf(passFormat, who.Pass.Sale, who.Pass.Stamp))
+	}
+	return jwt.NewWithClaims(jwt.SigningMethodHS256, c).SignedString(secret)
 }
 
 // Verifier checks buyers' tokens.
@@ -34,6 +50,9 @@ type Verifier struct {
 	secret []byte
 	now    func() time.Time
 	parser *jwt.Parser
+	// validator has the parser's rules, for the tokens that shortcut reads.
+	validator *jwt.Validator
+	shortcut  *shortcut
 
 	// The rest is nil without a login.
 	login    *Login
@@ -42,7 +61,7 @@ type Verifier struct {
 }
 
 type trusted struct {
-	buyer string
+	who   sale.Identity
 	until time.Time
 }
 
@@ -55,11 +74,15 @@ func NewVerifier(secret string, login *Login, now func() time.Time) *Verifier {
 		v.audience = jwt.NewValidator(jwt.WithIssuer(login.Issuer), jwt.WithAudience(login.Audience), jwt.WithTimeFunc(now))
 		v.verified = otter.Must(&otter.Options[[sha256.Size]byte, trusted]{MaximumSize: maxVerified})
 	}
-	v.parser = jwt.NewParser(jwt.WithValidMethods(methods), jwt.WithExpirationRequired(), jwt.WithTimeFunc(now))
+	rules := []jwt.ParserOption{jwt.WithValidMethods(methods), jwt.WithExpirationRequired(), jwt.WithTimeFunc(now)}
+	v.parser, v.validator, v.shortcut = jwt.NewParser(rules...), jwt.NewValidator(rules...), newShortcut(v.secret)
 	return v
 }
 
-type claims struct{ jwt.RegisteredClaims }
+type claims struct {
+	jwt.RegisteredClaims
+	Sale *string `json:"dibs_sale,omitempty"`
+}
 
 // GetNotBefore allows for skew here alone: the parser's own leeway would lengthen expiry too.
 func (c *claims) GetNotBefore() (*jwt.NumericDate, error) {
@@ -70,36 +93,48 @@ func (c *claims) GetNotBefore() (*jwt.NumericDate, error) {
 }
 
 // Buyer returns the buyer whom a token names, or a refusal that says what is wrong with it.
-func (v *Verifier) Buyer(token string) (string, error) {
+func (v *Verifier) Buyer(token string) (sale.Identity, error) {
 	if v.login == nil {
 		result, err := v.verify(token)
-		return result.buyer, err
+		return result.who, err
 	}
 	hash := sha256.Sum256([]byte(token))
 	if result, ok := v.verified.GetIfPresent(hash); ok && v.now().Before(result.until) {
-		return result.buyer, nil
+		return result.who, nil
 	}
 	result, err := v.verify(token)
 	if err == nil {
 		v.verified.Set(hash, result)
 	}
-	return result.buyer, err
+	return result.who, err
 }
 
 func (v *Verifier) verify(token string) (trusted, error) {
 	var c claims
-	parsed, err := v.parser.ParseWithClaims(token, &c, v.key)
-	if err == nil && parsed.Method != jwt.SigningMethodHS256 {
-		err = v.audience.Validate(&c)
-	}
-	if err != nil {
+	if err := v.parse(token, &c); err != nil {
 		return trusted{}, v.refusal(err, &c)
 	}
 	if err := sale.CheckBuyer("sub", c.Subject); err != nil {
 		return trusted{}, sale.Errorf(sale.CodeUnauthorized, "The token's %s", err)
 	}
-	now := v.now()
-	return trusted{c.Subject, now.Add(min(c.ExpiresAt.Sub(now), trustTime))}, nil
+	who, now := sale.Identity{Buyer: c.Subject}, v.now()
+	if c.Sale != nil {
+		if _, err := fmt.Sscanf(*c.Sale, passFormat, &who.Pass.Sale, &who.Pass.Stamp); err != nil || who.Pass.Stamp == 0 {
+			return trusted{}, sale.Errorf(sale.CodeUnauthorized, "The token's dibs_sale did not come from a sign-in. Leave it out of tokens that you sign.")
+		}
+	}
+	return trusted{who, now.Add(min(c.ExpiresAt.Sub(now), trustTime))}, nil
+}
+
+func (v *Verifier) parse(token string, c *claims) error {
+	if v.shortcut.read(token, c) {
+		return v.validator.Validate(c)
+	}
+	parsed, err := v.parser.ParseWithClaims(token, c, v.key)
+	if err == nil && parsed.Method != jwt.SigningMethodHS256 {
+		err = v.audience.Validate(c)
+	}
+	return err
 }
 
 // key goes by the algorithm, so that a public key can never pass for an HMAC secret.

@@ -93,7 +93,18 @@ func (s *sender) post(ctx context.Context, event sale.Event) (retryAfter time.Du
 		return 0, nil
 	}
 	seconds, _ := strconv.ParseInt(resp.Header.Get("Retry-After"), 10, 32)
-	return time.Duration(seconds) * time.Second, fmt.Errorf("the receiver answered %d", resp.StatusCode)
+	return time.Duration(seconds) * time.Second, refusal(resp.StatusCode)
+}
+
+// refusal is a receiver's answer other than 2xx.
+type refusal int
+
+func (r refusal) Error() string { return fmt.Sprintf("the receiver answered %d", int(r)) }
+
+// isAway tells a receiver that cannot take events from one that refused this event.
+func isAway(err error) bool {
+	status, answered := errors.AsType[refusal](err)
+	return err != nil && (!answered || status == http.StatusTooManyRequests || status >= http.StatusBadGateway)
 }
 
 func (s *sender) request(ctx context.Context, event sale.Event) (*http.Request, error) {

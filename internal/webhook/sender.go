@@ -16,7 +16,7 @@ const (
 	// A round starts up to roundSize requests within roundTime.
 	roundSize = 1000
 	roundTime = 2 * time.Second
-	// A receiver that took nothing in a round gets only atOnce attempts after each rest.
+	// A receiver that was away for a round gets only atOnce attempts after each rest.
 	restTicks = 4
 	// holdTime is how long a dead node keeps the others from sending.
 	holdTime = 6 * time.Second
@@ -31,7 +31,7 @@ type sender struct {
 	*Dispatcher
 	to   Webhook
 	busy atomic.Bool
-	// down says that nothing arrived in the last round.
+	// down says that the receiver was away throughout the last round.
 	down bool
 }
 
@@ -39,9 +39,10 @@ type sender struct {
 type delivery struct {
 	event sale.Event
 	Failure
-	// err and retryAfter are the result of this attempt.
+	// The rest is the result of this attempt.
 	err        error
 	retryAfter time.Duration
+	endedAt    time.Time
 }
 
 // work runs rounds while they come back full.
@@ -79,16 +80,19 @@ func (s *sender) round(ctx context.Context) (more bool, err error) {
 	}
 	sent := s.sendAll(ctx, all)
 
-	round, now := Round{TriedUpTo: triedUpTo}, s.Feed.Now()
+	round, away := Round{TriedUpTo: triedUpTo}, 0
 	for _, d := range sent {
 		round.TriedUpTo = max(round.TriedUpTo, d.Event)
 		if d.err != nil {
-			round.Failed = append(round.Failed, d.failed(now, d.err.Error(), d.retryAfter))
+			round.Failed = append(round.Failed, d.failed(d.endedAt, d.err.Error(), d.retryAfter))
+			if isAway(d.err) {
+				away++
+			}
 		} else if d.Attempts > 0 {
 			round.Mended = append(round.Mended, d.Event)
 		}
 	}
-	if down := len(round.Failed) == len(sent); len(sent) > 0 && down != s.down && ctx.Err() == nil {
+	if down := away == len(sent); len(sent) > 0 && down != s.down && ctx.Err() == nil {
 		if s.down = down; down {
 			s.Log.Warn("a webhook fails, and will be tried again", "webhook", s.to.ID, "error", round.Failed[0].Reason)
 		} else {
@@ -98,7 +102,7 @@ func (s *sender) round(ctx context.Context) (more bool, err error) {
 	// A node that is stopping still records what arrived.
 	record, cancel := context.WithTimeout(context.WithoutCancel(ctx), holdTime)
 	defer cancel()
-	return (len(all) == size || len(sent) < len(all)) && ctx.Err() == nil, s.Store.RecordRound(record, s.to.ID, s.holder, round)
+	return (len(all) >= size/2 || len(sent) < len(all)) && ctx.Err() == nil, s.Store.RecordRound(record, s.to.ID, s.holder, round)
 }
 
 func (s *sender) hold(ctx context.Context) (triedUpTo int64, held bool, err error) {
@@ -108,15 +112,15 @@ func (s *sender) hold(ctx context.Context) (triedUpTo int64, held bool, err erro
 	return s.Store.HoldWebhook(ctx, s.to.ID, s.holder, now, now.Add(holdTime))
 }
 
-// gather lists the retries that are due, and then new events in order.
+// gather lists due retries and new events by turns, so that neither starves the other.
 func (s *sender) gather(ctx context.Context, triedUpTo int64, size int) ([]*delivery, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	due, err := s.Store.DueFailures(ctx, s.to.ID, s.Feed.Now(), size)
+	due, err := s.Store.DueFailures(ctx, s.to.ID, s.Feed.Now(), size/2)
 	if err != nil {
 		return nil, err
 	}
-	var all []*delivery
+	var retries, all []*delivery
 	// Failures come in runs, so one read of the feed tends to serve several.
 	read := map[int64]sale.Event{}
 	for _, failure := range due {
@@ -129,16 +133,16 @@ func (s *sender) gather(ctx context.Context, triedUpTo int64, size int) ([]*deli
 				read[event.Number] = event
 			}
 		}
-		all = append(all, &delivery{event: read[failure.Event], Failure: failure})
+		retries = append(retries, &delivery{event: read[failure.Event], Failure: failure})
 	}
-	if len(all) == size {
-		return all, nil
-	}
-	events, err := s.Feed.Events(ctx, triedUpTo, size-len(all))
+	events, err := s.Feed.Events(ctx, triedUpTo, size-len(retries))
 	for _, event := range events {
+		if len(retries) > 0 {
+			all, retries = append(all, retries[0]), retries[1:]
+		}
 		all = append(all, &delivery{event: event, Failure: Failure{Event: event.Number}})
 	}
-	return all, err
+	return append(all, retries...), err
 }
 
 // sendAll starts deliveries in order until the time is up or the receiver seems down, and returns those that it started.
@@ -154,11 +158,12 @@ func (s *sender) sendAll(ctx context.Context, all []*delivery) []*delivery {
 					return
 				}
 				d := all[n]
-				if d.retryAfter, d.err = s.post(ctx, d.event); d.err != nil {
+				if d.retryAfter, d.err = s.post(ctx, d.event); isAway(d.err) {
 					failedInARow.Add(1)
 				} else {
 					failedInARow.Store(0)
 				}
+				d.endedAt = s.Feed.Now()
 			}
 		})
 	}

@@ -28,6 +28,9 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+// isReplica reads read_only as text, since servers give it as a number or as a word.
+const isReplica = `(CONCAT(@@read_only) NOT IN ('0', 'OFF') OR @@innodb_read_only)`
+
 // role is how the connections of one pool are set up.
 type role struct {
 	isolation, settings string
@@ -69,7 +72,7 @@ func Open(ctx context.Context, address *url.URL, opts ledger.Options) (*ledger.L
 		Reader:  ledger.NewPool(connect(reading), readers, time.Minute),
 		Watcher: ledger.NewPool(connect(watching), ledger.Watchers, time.Minute),
 		Dialect: dialect{}, Shared: true, Clock: opts.Clock,
-		Now: `TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))`,
+		Now: `IF(` + isReplica + `, NULL, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)))`,
 	}), nil
 }
 
@@ -131,7 +134,7 @@ func check(ctx context.Context, db *sql.DB, opts ledger.Options) error {
 	var version, binlogFormat string
 	var readOnly, binlog bool
 	var flush, syncBinlog int64
-	err := db.QueryRowContext(ctx, `SELECT VERSION(), @@read_only NOT IN ('0', 'OFF'), @@innodb_flush_log_at_trx_commit, @@log_bin, @@sync_binlog, @@binlog_format`).
+	err := db.QueryRowContext(ctx, `SELECT VERSION(), `+isReplica+`, @@innodb_flush_log_at_trx_commit, @@log_bin, @@sync_binlog, @@binlog_format`).
 		Scan(&version, &readOnly, &flush, &binlog, &syncBinlog, &binlogFormat)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ package postgres
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"embed"
 	"errors"
 	"fmt"
@@ -28,7 +29,8 @@ const (
 	// everyConnection keeps commits durable, and plans on indexes however stale the statistics are.
 	everyConnection = `
 		SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') IN ('off', 'local');
-		SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan;`
+		SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off;
+		 SET jit = off; SET plan_cache_mode = force_generic_plan;`
 	reading = `
 		SET default_transaction_isolation = 'repeatable read'; SET default_transaction_read_only = on;
 		SET idle_in_transaction_session_timeout = '1min'; SET statement_timeout = '1min'`
@@ -63,10 +65,17 @@ func Open(ctx context.Context, address *url.URL, opts ledger.Options) (*ledger.L
 			return nil
 		}
 	}
+	dial := config.DialFunc
+	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		if ctx.Value(connector{}) == nil {
+			return nil, errors.ErrUnsupported
+		}
+		return dial(ctx, network, address)
+	}
 	connect := func(settings string) *sql.DB {
-		return stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		return sql.OpenDB(connector{stdlib.GetConnector(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 			return conn.PgConn().Exec(ctx, settings).Close()
-		}))
+		}))})
 	}
 	setup := connect(migrating)
 	if err := check(ctx, setup, opts.Log); err != nil {
@@ -84,6 +93,14 @@ func Open(ctx context.Context, address *url.URL, opts ledger.Options) (*ledger.L
 		Dialect: dialect{}, Shared: true, Clock: opts.Clock,
 		Now: `CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000 AS BIGINT)`,
 	}), nil
+}
+
+// connector marks the dials that make connections, so that the others can be refused. Those are
+// pgx's requests to cancel, and a cancelled COMMIT shows its orders before the standby has them.
+type connector struct{ driver.Connector }
+
+func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
+	return c.Connector.Connect(context.WithValue(ctx, connector{}, true))
 }
 
 // check refuses a server that cannot keep a ledger, and warns of one that may lose it.

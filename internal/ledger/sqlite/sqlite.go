@@ -54,7 +54,7 @@ func Open(ctx context.Context, path string, opts ledger.Options) (*ledger.Ledger
 		Writer:  ledger.NewPool(connect(path, write), 1, 0),
 		Reader:  ledger.NewPool(connect(path, read), readers, 0),
 		Watcher: ledger.NewPool(connect(path, read), ledger.Watchers, 0),
-		Dialect: dialect{}, Now: "NULL", Clock: opts.Clock,
+		Dialect: dialect{}, Now: "1", Clock: opts.Clock,
 	}
 	steps := ledger.Migrations{Dialect: goose.DialectSQLite3, Files: migrations}
 	if err := steps.Run(ctx, connect(path, write), opts.ReadOnly); err != nil {

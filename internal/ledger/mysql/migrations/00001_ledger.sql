@@ -17,6 +17,8 @@ CREATE TABLE IF NOT EXISTS dibs_sales (
     rehearsal    BOOLEAN NOT NULL,
     lanes        INT NOT NULL CHECK (lanes BETWEEN 1 AND 64),
     revision     BIGINT NOT NULL,
+    members      BIGINT NOT NULL,
+    audience     VARBINARY(16) NOT NULL,
     opens_at     BIGINT NOT NULL,
     closes_at    BIGINT,
     time_zone    BLOB NOT NULL,
@@ -44,6 +46,9 @@ CREATE TABLE IF NOT EXISTS dibs_items (
     title VARBINARY(800) NOT NULL,
     price BIGINT NOT NULL CHECK (price >= 0),
     total BIGINT NOT NULL CHECK (total >= 0),
+    kind  VARBINARY(16) NOT NULL,
+    pick  VARBINARY(16) NOT NULL,
+    headings BLOB NOT NULL,
     PRIMARY KEY (sale, item)
 ) ENGINE = InnoDB;
 
@@ -64,6 +69,7 @@ CREATE TABLE IF NOT EXISTS dibs_stock (
     held      BIGINT NOT NULL CHECK (held >= 0),
     confirmed BIGINT NOT NULL CHECK (confirmed >= 0),
     retired   BIGINT NOT NULL CHECK (retired >= 0),
+    turn      BIGINT NOT NULL,
     PRIMARY KEY (sale, lane, item)
 ) ENGINE = InnoDB;
 
@@ -93,10 +99,36 @@ CREATE TABLE IF NOT EXISTS dibs_orders (
     ended_at    BIGINT,
     expires_at  BIGINT,
     paid_at     BIGINT,
+    units       VARBINARY(13000) NOT NULL,
     payment_ref VARBINARY(1020) NOT NULL,
     UNIQUE INDEX dibs_orders_by_serial (lane, sale, serial),
     UNIQUE INDEX dibs_orders_by_buyer (sale, buyer, claim_key),
     INDEX dibs_orders_by_expiry (status, expires_at)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_units (
+    id       BIGINT AUTO_INCREMENT PRIMARY KEY,
+    sale     BIGINT NOT NULL,
+    item     INT NOT NULL CHECK (item >= 0),
+    position BIGINT NOT NULL,
+    lane     TINYINT NOT NULL CHECK (lane >= 0),
+    turn     BIGINT,
+    spent    BOOLEAN NOT NULL,
+    owner    VARBINARY(26) NOT NULL,
+    label    VARBINARY(128) NOT NULL,
+    details  MEDIUMBLOB NOT NULL,
+    CHECK (turn IS NULL OR (owner = '' AND spent = 0)),
+    UNIQUE INDEX dibs_units_by_label (sale, item, label),
+    INDEX dibs_units_by_turn (lane, sale, item, turn)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_roster (
+    sale  BIGINT NOT NULL,
+    buyer VARBINARY(128) NOT NULL,
+    name  VARBINARY(4096) NOT NULL,
+    code  VARBINARY(128) NOT NULL,
+    stamp BIGINT NOT NULL,
+    PRIMARY KEY (sale, buyer)
 ) ENGINE = InnoDB;
 
 CREATE TABLE IF NOT EXISTS dibs_events (

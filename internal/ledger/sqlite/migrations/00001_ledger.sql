@@ -14,6 +14,8 @@ CREATE TABLE dibs_sales (
     rehearsal    INTEGER NOT NULL,
     lanes        INTEGER NOT NULL CHECK (lanes BETWEEN 1 AND 64),
     revision     INTEGER NOT NULL,
+    members      INTEGER NOT NULL,
+    audience     TEXT NOT NULL,
     opens_at     INTEGER NOT NULL,
     closes_at    INTEGER,
     time_zone    TEXT NOT NULL,
@@ -40,6 +42,9 @@ CREATE TABLE dibs_items (
     title TEXT NOT NULL,
     price INTEGER NOT NULL CHECK (price >= 0),
     total INTEGER NOT NULL CHECK (total >= 0),
+    kind  TEXT NOT NULL,
+    pick  TEXT NOT NULL,
+    headings TEXT NOT NULL,
     PRIMARY KEY (sale, item)
 ) STRICT, WITHOUT ROWID;
 
@@ -60,6 +65,7 @@ CREATE TABLE dibs_stock (
     held      INTEGER NOT NULL CHECK (held >= 0),
     confirmed INTEGER NOT NULL CHECK (confirmed >= 0),
     retired   INTEGER NOT NULL CHECK (retired >= 0),
+    turn      INTEGER NOT NULL,
     PRIMARY KEY (sale, lane, item)
 ) STRICT, WITHOUT ROWID;
 
@@ -89,6 +95,7 @@ CREATE TABLE dibs_orders (
     ended_at    INTEGER,
     expires_at  INTEGER,
     paid_at     INTEGER,
+    units       TEXT NOT NULL,
     payment_ref TEXT NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX dibs_orders_by_id ON dibs_orders (id);
@@ -98,6 +105,32 @@ CREATE UNIQUE INDEX dibs_orders_by_serial ON dibs_orders (lane, sale, serial);
 -- finds a buyer's orders and allows one order for each key.
 CREATE UNIQUE INDEX dibs_orders_by_buyer ON dibs_orders (sale, buyer, claim_key);
 CREATE INDEX dibs_orders_by_expiry ON dibs_orders (expires_at) WHERE status = 'held';
+
+-- A unit is free while it has a turn. Its one row can name only one owner.
+CREATE TABLE dibs_units (
+    id       INTEGER PRIMARY KEY,
+    sale     INTEGER NOT NULL,
+    item     INTEGER NOT NULL CHECK (item >= 0),
+    position INTEGER NOT NULL,
+    lane     INTEGER NOT NULL CHECK (lane >= 0),
+    turn     INTEGER,
+    spent    INTEGER NOT NULL,
+    owner    TEXT NOT NULL,
+    label    TEXT NOT NULL,
+    details  TEXT NOT NULL,
+    CHECK (turn IS NULL OR (owner = '' AND NOT spent))
+) STRICT;
+CREATE UNIQUE INDEX dibs_units_by_label ON dibs_units (sale, item, label);
+CREATE INDEX dibs_units_by_turn ON dibs_units (lane, sale, item, turn) WHERE turn IS NOT NULL;
+
+CREATE TABLE dibs_roster (
+    sale  INTEGER NOT NULL,
+    buyer TEXT NOT NULL,
+    name  TEXT NOT NULL,
+    code  TEXT NOT NULL,
+    stamp INTEGER NOT NULL,
+    PRIMARY KEY (sale, buyer)
+) STRICT, WITHOUT ROWID;
 
 -- A row has the events of one transaction. They are numbered up to last_number once it has committed.
 CREATE TABLE dibs_events (

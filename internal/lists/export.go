@@ -1,0 +1,157 @@
+package lists
+
+import (
+	"context"
+	"io"
+	"iter"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"dibs/internal/engine"
+	"dibs/internal/money"
+	"dibs/internal/sale"
+	"dibs/internal/sheet"
+)
+
+// pageSize is how many rows are read from the ledger at a time.
+const pageSize = 1000
+
+// Export is a table that is read from the ledger as it is written.
+type Export struct {
+	// Name is for the file, less its extension.
+	Name    string
+	columns []sheet.Column
+	// next returns the rows of one page, and none at the end.
+	next func(context.Context) ([][]string, error)
+}
+
+// Write writes an export in a format.
+func (l *Lists) Write(ctx context.Context, w io.Writer, format sheet.Format, export Export) error {
+	return l.inTurn(ctx, func() error { return format.Write(w, export.columns, export.rows(ctx)) })
+}
+
+func (e Export) rows(ctx context.Context) iter.Seq2[[]string, error] {
+	return func(yield func([]string, error) bool) {
+		for {
+			page, err := e.next(ctx)
+			if err != nil {
+				yield(nil, err)
+			}
+			if err != nil || len(page) == 0 {
+				return
+			}
+			for _, row := range page {
+				if !yield(row, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func texts(headings ...string) []sheet.Column {
+	columns := make([]sheet.Column, len(headings))
+	for i, heading := range headings {
+		columns[i].Heading = heading
+	}
+	return columns
+}
+
+// Link is a member's personal link. The code is in the fragment, which no server is sent.
+func Link(publicURL, saleID string, m sale.Member) string {
+	escape := func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
+	return publicURL + "/s/" + saleID + "#buyer=" + escape(m.Buyer) + "&code=" + escape(m.Code)
+}
+
+// Roster exports a sale's members with their links.
+func (l *Lists) Roster(s *sale.Sale, page engine.TextPage, publicURL string) Export {
+	page.Limit = pageSize
+	return Export{s.ID + "-roster", texts("buyer", "name", "code", "link"), func(ctx context.Context) (rows [][]string, err error) {
+		members, err := l.engine.Roster(ctx, s, page)
+		for _, m := range members {
+			rows, page.After = append(rows, []string{m.Buyer, m.Name, m.Code, Link(publicURL, s.ID, m)}), m.Buyer
+		}
+		return rows, err
+	}}
+}
+
+// Units exports an item's units.
+func (l *Lists) Units(s *sale.Sale, item int, page engine.TextPage) Export {
+	page.Limit = pageSize
+	details := s.Items[item].Columns.List()
+	return Export{s.ID + "-" + s.Items[item].ID, texts(append([]string{"unit", "status", "order"}, details...)...), func(ctx context.Context) (rows [][]string, err error) {
+		units, err := l.engine.Units(ctx, s, item, page)
+		for _, u := range units {
+			rows, page.After = append(rows, append([]string{u.Label, string(u.State()), u.Owner}, u.Details.Padded(len(details))[:len(details)]...)), u.Label
+		}
+		return rows, err
+	}}
+}
+
+// Orders exports a sale's orders, with the names from its roster and the details of their units.
+func (l *Lists) Orders(s *sale.Sale, query engine.OrderQuery) Export {
+	query.Limit = pageSize
+	var details []string
+	for _, item := range s.Items {
+		for _, name := range item.Columns.List() {
+			if !slices.Contains(details, name) && len(details) < maxDetails {
+				details = append(details, name)
+			}
+		}
+	}
+	columns := slices.Concat(texts("id", "buyer", "name", "item", "status", "units"), texts(details...),
+		[]sheet.Column{{Heading: "quantity", Numbers: true}, {Heading: "total", Numbers: true}},
+		texts("currency", "created_at", "expires_at", "paid_at", "payment_ref"))
+	zone := s.Zone()
+	local := func(t time.Time) string {
+		if t.IsZero() {
+			return ""
+		}
+		return t.In(zone).Format("2006-01-02T15:04:05.000Z07:00")
+	}
+	return Export{s.ID + "-orders", columns, func(ctx context.Context) (rows [][]string, err error) {
+		orders, err := l.engine.Orders(ctx, s, query)
+		if err != nil {
+			return nil, err
+		}
+		buyers := make([]string, len(orders))
+		for i, o := range orders {
+			buyers[i] = o.Buyer
+		}
+		members, err := l.engine.Members(ctx, s, buyers)
+		for _, o := range orders {
+			query.After = engine.OrderCursor{Lane: o.Lane, Serial: o.Serial}
+			rows = append(rows, slices.Concat([]string{o.ID, o.Buyer, members[o.Buyer].Name, o.Item, string(o.Status)}, unitCells(o.Shown, details), []string{
+				strconv.FormatInt(o.Quantity, 10), money.Format(o.Amount, o.Currency), o.Currency, local(o.CreatedAt), local(o.ExpiresAt), local(o.PaidAt), o.PaymentRef,
+			}))
+		}
+		return rows, err
+	}}
+}
+
+// maxDetails bounds the columns that all of a sale's items add to its orders.
+const maxDetails = 1000
+
+// unitCells returns the labels and then each detail. Several units share a cell, in the same order in each.
+func unitCells(units []sale.ShownUnit, details []string) []string {
+	cells := make([]string, 1+len(details))
+	for n, unit := range units {
+		values := make([]string, len(cells))
+		values[0] = unit.Label
+		for _, detail := range unit.Details {
+			if i := slices.Index(details, detail.Name); i >= 0 {
+				values[1+i] = detail.Value
+			}
+		}
+		for i, value := range values {
+			if n > 0 {
+				cells[i] += "; "
+			}
+			cells[i] += value
+		}
+	}
+	return cells
+}

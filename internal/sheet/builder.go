@@ -1,0 +1,187 @@
+package sheet
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"dibs/internal/sale"
+)
+
+var (
+	// mangled is what a spreadsheet makes of an id that it took for a number, a date or a formula.
+	mangled = regexp.MustCompile(`^(\d([.,]\d+)?[Ee]\+\d+|\d\d?-(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)|\d\d?月\d\d?日|#(N/A|[A-Z/0]+[!?]|#+))$`)
+	// rule is a line that only frames a list, as when it was pasted from a chat.
+	rule = regexp.MustCompile("^(```\\w*|[-=_]{3,})$")
+	// footer is the start of a line that sums a list up.
+	footer = regexp.MustCompile(`(?i)^((grand )?total|sum|合计|总计|小计|共计?)($|[\s:：]|\d+[人个条名])`)
+)
+
+// exactDigits is how many digits of a number a spreadsheet keeps.
+const exactDigits = 15
+
+// builder makes a table of rows, as they come.
+type builder struct {
+	*Table
+	opts Options
+	// spreadsheet says that no separator can have split a cell.
+	spreadsheet bool
+
+	// head holds the first rows, until there is a layout.
+	head []row
+	*layout
+	// others lists the file's columns that have had text, apart from the ids.
+	others     []int
+	seen       map[string]int // the place in Rows of each id
+	rows, size int
+	// zeros counts the digits beyond exactDigits while all of them are 0, from the row firstLong on. Then it is -1.
+	zeros, firstLong int
+}
+
+func (b *builder) add(number int, cells []string) error {
+	if cells = clean(cells); len(cells) == 0 || (len(cells) == 1 && rule.MatchString(cells[0])) {
+		return nil
+	}
+	if len(cells) > sale.MaxColumns {
+		return tooLarge("Row %d has over %d columns. Keep only those that you need.", number, sale.MaxColumns)
+	}
+	size := 0
+	for _, cell := range cells {
+		if size += len(cell); strings.ContainsFunc(cell, func(r rune) bool { return r == unicode.ReplacementChar || unicode.IsControl(r) }) {
+			if b.spreadsheet {
+				return RefuseRow(number, "has a damaged character. Type that cell again.")
+			}
+			return RefuseRow(number, "is not text in the encoding %s. Save the file as .xlsx or CSV UTF-8, or give its encoding, such as gb18030 or windows-1252.",
+				cmp.Or(b.opts.Encoding, "UTF-8"))
+		}
+	}
+	if b.size += size; size > maxRowText || b.size > MaxBytes {
+		return tooLarge("Row %d passes the limit of %d KiB of text in a row, or of %d MiB in a file. Keep only the columns that you need.", number, maxRowText>>10, MaxBytes>>20)
+	}
+	if b.layout != nil {
+		return b.take(row{number, cells})
+	}
+	if b.head = append(b.head, row{number, cells}); len(b.head) == headRows {
+		return b.takeHead()
+	}
+	return nil
+}
+
+func (b *builder) takeHead() error {
+	rows, err := b.arrange(b.head)
+	for _, r := range rows {
+		if err == nil {
+			err = b.take(r)
+		}
+	}
+	return err
+}
+
+// take adds a row of data.
+func (b *builder) take(r row) error {
+	id, first := "", r.cells[slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })]
+	if b.id < len(r.cells) {
+		id = r.cells[b.id]
+	}
+	switch {
+	case b.header != nil && id == b.IDColumn: // the header again, as where two files were joined
+		return nil
+	case footer.MatchString(first) && (id == "" || id == first || filled(r.cells) < filled(b.header)):
+		b.Warn("Row %d looks like a total, and was left out.", r.number)
+		return nil
+	case id == "":
+		return RefuseRow(r.number, "has no id in the column %s. Fill it in, or delete the row.", b.name(b.id))
+	case mangled.MatchString(id):
+		return errMangled(r.number, id)
+	case sale.CheckLabel("id", id) != nil:
+		return RefuseRow(r.number, "has an id of over 128 bytes. Check that the column %s is the right one.", b.name(b.id))
+	case !b.spreadsheet && b.header != nil && len(r.cells) > len(b.header):
+		return RefuseRow(r.number, "has more cells than the header. Give each column a heading, or put quotation marks around a cell that has the separator in it.")
+	case b.header == nil && b.opts.Column == "" && filled(r.cells) > 1:
+		return b.noIDColumn(r)
+	}
+	if b.rows++; b.rows > sale.MaxListRows {
+		return tooLarge("The file has over %d rows. Split it, and upload the parts one after another.", sale.MaxListRows)
+	}
+	b.watchRounding(r.number, id)
+
+	for column, cell := range r.cells {
+		if cell != "" && column != b.id && !slices.Contains(b.others, column) {
+			b.others = append(b.others, column)
+		}
+	}
+	r.cells[b.id] = ""
+	cells := sale.JoinCells(r.cells)
+	if earlier, repeated := b.seen[id]; !repeated {
+		id = strings.Clone(id) // or it would keep its whole line in memory
+		b.seen[id] = len(b.Rows)
+		b.Rows = append(b.Rows, sale.ListRow{Number: r.number, ID: id, Cells: cells})
+	} else if same := b.Rows[earlier]; same.Cells == cells {
+		b.Warn("Row %d repeats row %d, and was left out.", r.number, same.Number)
+	} else {
+		return RefuseRow(r.number, "has the id of row %d, but differs from it in another column. Delete or correct one of them.", same.Number)
+	}
+	return nil
+}
+
+func errMangled(number int, id string) error {
+	return RefuseRow(number, "has the id %s, which a spreadsheet has changed or rounded. Format the column as text, and paste the ids in again from their source.", id)
+}
+
+func (b *builder) watchRounding(number int, id string) {
+	if b.zeros < 0 || len(id) <= exactDigits || !isDigits(id) {
+		return
+	}
+	if b.firstLong = cmp.Or(b.firstLong, number); strings.Trim(id[exactDigits:], "0") == "" && id[0] != '0' {
+		b.zeros += len(id) - exactDigits
+	} else {
+		b.zeros = -1
+	}
+}
+
+// finish keeps the columns that have a heading or text, in the file's order.
+func (b *builder) finish() error {
+	if b.layout == nil && len(b.head) > 0 {
+		if err := b.takeHead(); err != nil {
+			return err
+		}
+	}
+	if len(b.Rows) == 0 {
+		return refuse("The file has no rows with an id. Check that it is the right one.")
+	}
+	// One id in ten ends in a 0 by chance, but only one file in a thousand has three such digits and no other.
+	if b.zeros >= 3 {
+		return errMangled(b.firstLong, b.Rows[slices.IndexFunc(b.Rows, func(r sale.ListRow) bool { return r.Number == b.firstLong })].ID)
+	} else if b.zeros > 0 {
+		b.Warn("Row %d has a long id that ends in 0. Check that a spreadsheet has not rounded it.", b.firstLong)
+	}
+	for column, heading := range b.header {
+		if heading != "" && column != b.id && !slices.Contains(b.others, column) {
+			b.others = append(b.others, column)
+		}
+	}
+	slices.Sort(b.others)
+	for _, column := range b.others {
+		name := b.name(column)
+		if len(name) > maxHeading || slices.Contains(b.Columns, name) {
+			return refuse("The heading %q is over %d bytes long, or is there twice. Rename it.", shorten(name), maxHeading)
+		}
+		b.Columns = append(b.Columns, name)
+	}
+	kept := make([]string, len(b.others))
+	for i := range b.Rows {
+		cells := b.Rows[i].Cells.List()
+		for n, column := range b.others {
+			if kept[n] = ""; column < len(cells) {
+				kept[n] = cells[column]
+			}
+		}
+		b.Rows[i].Cells = sale.JoinCells(kept)
+	}
+	return nil
+}
+
+// Mangled reports whether a cell shows that a spreadsheet has changed it.
+func Mangled(cell string) bool { return mangled.MatchString(cell) }

@@ -1,0 +1,36 @@
+package throttle
+
+import (
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+// Proxies are the addresses whose X-Forwarded-For counts.
+type Proxies []netip.Prefix
+
+// Client returns the network that a request came from: the last address that a trusted proxy did not have itself.
+func (p Proxies) Client(r *http.Request) string {
+	hops := strings.Split(strings.Join(r.Header["X-Forwarded-For"], ","), ",")
+	client := parseAddress(r.RemoteAddr)
+	for _, hop := range slices.Backward(hops) {
+		next := parseAddress(strings.TrimSpace(hop))
+		if !next.IsValid() || !slices.ContainsFunc(p, func(proxy netip.Prefix) bool { return proxy.Contains(client) }) {
+			break
+		}
+		client = next
+	}
+	if client.Is6() { // one machine has a whole /64 to choose from
+		return netip.PrefixFrom(client, 64).Masked().String()
+	}
+	return client.String()
+}
+
+func parseAddress(text string) netip.Addr {
+	address, _ := netip.ParseAddr(text)
+	if withPort, err := netip.ParseAddrPort(text); err == nil {
+		address = withPort.Addr()
+	}
+	return address.Unmap().WithZone("")
+}

@@ -1,0 +1,130 @@
+package test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"dibs/internal/app"
+	"dibs/internal/client"
+)
+
+const rosterPath = "/sales/drop/roster"
+
+type member struct{ Buyer, Name, Code, Link string }
+
+// enrol uploads a roster, and returns its members by buyer.
+func (c *cluster) enrol(file string) map[string]member {
+	c.t.Helper()
+	c.expect("200", c.admin(http.MethodPost, rosterPath, file))
+	members := map[string]member{}
+	for after := ""; ; {
+		page := decode[struct {
+			Roster []member
+			Next   string
+		}](c, c.expect("200", c.admin(http.MethodGet, rosterPath+"?limit=2&after="+after, "")))
+		for _, m := range page.Roster {
+			members[m.Buyer] = m
+		}
+		if after = page.Next; after == "" {
+			return members
+		}
+	}
+}
+
+func signIn(buyer, code string, forwardedFor ...string) client.Request {
+	return client.Request{
+		Method: http.MethodPost, Path: "/v1/sales/drop/sign-in", Body: fmt.Sprintf(`{"buyer": %q, "code": %q}`, buyer, code),
+		Header: http.Header{"X-Forwarded-For": forwardedFor},
+	}
+}
+
+func (c *cluster) token(buyer, code string) string {
+	c.t.Helper()
+	return decode[struct{ Token string }](c, c.expect("200", c.do(signIn(buyer, code)))).Token
+}
+
+func with(token string, r client.Request) client.Request {
+	r.Bearer = token
+	return r
+}
+
+func TestOnlyTheRosterMayClaimAndOnlyWithACurrentToken(t *testing.T) {
+	onEachLedger(t, func(t *testing.T, s setup) {
+		s.configure = func(cfg *app.Config) { cfg.PublicURL = "https://lockers.example/" }
+		c := start(t, s)
+		c.open(2, `"audience": "roster"`, `"hold_seconds": 600`)
+		c.expect("201", c.admin(http.MethodPost, "/sales", c.saleJSON("other", 1)))
+		roster := c.enrol("buyer,name,code\nann,Ann,\nb &b,Bob,my-own-code-421\ncat,,\ndan,,")
+		if len(roster) != 4 || roster["b &b"].Link != "https://lockers.example/s/drop#buyer=b%20%26b&code=my-own-code-421" || len(roster["ann"].Code) != 14 {
+			t.Fatalf("got %+v", roster)
+		}
+		exported := c.admin(http.MethodGet, rosterPath+"?format=xlsx", "").Body
+		c.expectJSON(`{"added": 0, "updated": 0, "unchanged": 4, "warnings": []}`, c.admin(http.MethodPost, rosterPath, string(exported)))
+
+		ann := c.token(" ann ", strings.ToLower(strings.ReplaceAll(roster["ann"].Code, "-", " ")))
+		cat, dan := c.token("cat", roster["cat"].Code), c.token("dan", roster["dan"].Code)
+		c.token("b &b", "ＭＹ0WN—CODE42l")
+		c.expect("401 unauthorized", c.do(signIn("ann", roster["cat"].Code)))
+		c.expect("401 unauthorized", c.do(signIn("nobody", "")))
+		c.expect("401 unauthorized", c.do(with(ann, claimIn("other", "ann", "", ""))))
+		c.expect("403 not_eligible", c.claim("outsider"))
+		order := c.expect("201 won", c.do(claimWith(ann))).Answer().Order
+		c.win("b &b")
+		c.expect("403 not_eligible", c.claim("outsider"))
+		c.expect("409 sold_out", c.do(claimWith(cat)))
+
+		renewed := decode[member](c, c.expect("200", c.admin(http.MethodPost, rosterPath+"/ann/renew", "")))
+		c.expect("204", c.admin(http.MethodDelete, rosterPath+"/cat", ""))
+		c.expect("404 not_found", c.admin(http.MethodDelete, rosterPath+"/cat", ""))
+		c.expect("403 not_eligible", c.claim("cat"))
+		c.enrol("buyer,name\ncat,Cat\ndan,Dan")
+		for range c.nodes {
+			for _, request := range []client.Request{
+				claimWith(ann), claimWith(cat), with(ann, meRequest(drop, "ann")), with(ann, giveUp("ann", order.ID)), signIn("ann", roster["ann"].Code),
+			} {
+				c.expect("401 unauthorized", c.do(request))
+			}
+		}
+		c.expect("409 sold_out", c.do(claimWith(dan)))
+		c.expect("200 won", c.do(claimWith(c.token("ann", renewed.Code))))
+		c.expect("204", c.admin(http.MethodDelete, rosterPath+"/ann", ""))
+		c.expect("200 won", c.claim("ann"))
+	})
+}
+
+func TestWrongCodesDoNotLockTheOwnerOut(t *testing.T) {
+	onEachLedger(t, func(t *testing.T, s setup) {
+		s.nodes = 1
+		c := start(t, s)
+		c.open(1)
+		roster := c.enrol("ann\nbob")
+		guesses := together(50, func(n int) client.Reply { return c.do(signIn("ann", fmt.Sprint(n))) })
+		c.expectAll(tally{"401 unauthorized": 10, "429 rate_limited": 40}, guesses)
+		c.token("ann", roster["ann"].Code)
+		c.expect("401 unauthorized", c.do(signIn("bob", "wrong")))
+		if wait := c.do(signIn("ann", "wrong")).Header.Get("Retry-After"); wait != "60" {
+			t.Errorf("Retry-After is %q", wait)
+		}
+		c.clock.advance(time.Minute)
+		c.expect("401 unauthorized", c.do(signIn("ann", "wrong")))
+	})
+}
+
+func TestOnlyATrustedProxysAdditionCounts(t *testing.T) {
+	for _, trusted := range [][]string{nil, {"127.0.0.1", "10.0.0.0/8"}} {
+		c := start(t, setup{configure: func(cfg *app.Config) { cfg.TrustedProxy = trusted }})
+		c.open(1)
+		if got := c.admin(http.MethodPost, rosterPath, "buyer,code\nann,1234"); !strings.Contains(string(got.Body), "short enough to guess") {
+			t.Errorf("got %s", got.Body)
+		}
+		c.expectAll(tally{"401 unauthorized": 10, "429 rate_limited": 20}, together(30, func(n int) client.Reply {
+			return c.do(signIn("ann", "0000", fmt.Sprint("192.0.2.", n), fmt.Sprint("203.0.113.9, 10.0.0.", n)))
+		}))
+		// A code that could be guessed is not even checked for the guesser.
+		c.expect("429 rate_limited", c.do(signIn("ann", "1234", "203.0.113.9")))
+		c.expect(map[bool]string{true: "200", false: "429 rate_limited"}[trusted != nil], c.do(signIn("ann", "1234", "203.0.113.10")))
+	}
+}
