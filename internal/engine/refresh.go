@@ -120,13 +120,19 @@ func (e *Engine) reload(ctx context.Context, d *desk, id string) (sale.State, er
 
 // readRounds runs one round after another until ctx ends.
 func (e *Engine) readRounds(ctx context.Context) {
+	var due time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-e.rounds.kick:
 		}
-		began, r := time.Now(), e.rounds.take()
+		// A round that begins a little late does not put off the ones after it.
+		if time.Since(due) > roundGap {
+			due = time.Now()
+		}
+		due = due.Add(roundGap)
+		r := e.rounds.take()
 		if r.err = e.read(ctx, r); r.err == nil && len(r.behind) > 0 {
 			e.rounds.join(r.behind, false)
 		}
@@ -134,7 +140,7 @@ func (e *Engine) readRounds(ctx context.Context) {
 		if r.sweep || e.deskCount() > maxDesks {
 			e.evict()
 		}
-		time.Sleep(roundGap - time.Since(began))
+		time.Sleep(time.Until(due))
 	}
 }
 
