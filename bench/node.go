@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,6 +24,7 @@ type node struct {
 	*rig.Server
 	api  *client.Client
 	data string
+	db   url.URL
 }
 
 func (b *bench) startNode(ctx context.Context, dir string, args ...string) (*node, error) {
@@ -32,7 +34,7 @@ func (b *bench) startNode(ctx context.Context, dir string, args ...string) (*nod
 		return nil, err
 	}
 	api, err := client.New(server.URL, rig.AdminKey, 1)
-	return &node{server, api, data}, err
+	return &node{Server: server, api: api, data: data}, err
 }
 
 // onNewNode measures something on a node with an empty ledger.
@@ -138,15 +140,23 @@ func (b *bench) soldOut(ctx context.Context, n *node, crowd string) (sample, err
 	if err := n.open(ctx, stock, "", ""); err != nil {
 		return sample{}, err
 	}
-	var last client.Reply
-	for range stock + 1 {
-		bearer, err := newBuyer()
-		if err != nil {
+	for range stock {
+		if _, err := n.win(ctx); err != nil {
 			return sample{}, err
 		}
-		if last, err = n.api.Do(ctx, client.Request{Method: http.MethodPost, Path: claimsPath, Bearer: bearer}); err != nil {
-			return sample{}, err
-		}
+	}
+	return b.refusals(ctx, n, crowd)
+}
+
+// refusals measures a rush on a sale that is sold out.
+func (b *bench) refusals(ctx context.Context, n *node, crowd string) (sample, error) {
+	bearer, err := newBuyer()
+	if err != nil {
+		return sample{}, err
+	}
+	last, err := n.api.Do(ctx, client.Request{Method: http.MethodPost, Path: claimsPath, Bearer: bearer})
+	if err != nil {
+		return sample{}, err
 	}
 	l, err := b.rush(ctx, n.URL, crowd)
 	if err != nil {

@@ -13,6 +13,8 @@ type sample struct {
 	rate     float64 // a second
 	p50, p99 float64 // milliseconds
 	memory   float64 // peak resident MiB; of several runs, the highest
+	// count is a further figure, which the suite explains.
+	count float64
 }
 
 func sampleOf(l load, server *rig.Server) (sample, error) {
@@ -53,6 +55,7 @@ func (b *bench) alternate(subjects ...*subject) error {
 			rate:   median(rates),
 			p50:    median(sorted(samples[i], func(s sample) float64 { return s.p50 })),
 			p99:    median(sorted(samples[i], func(s sample) float64 { return s.p99 })),
+			count:  median(sorted(samples[i], func(s sample) float64 { return s.count })),
 			memory: slices.Max(sorted(samples[i], func(s sample) float64 { return s.memory })),
 		}
 		fmt.Printf("| %s | %.0f | %.0f to %.0f | %.1f ms | %.1f ms | %.0f MiB |\n", s.name, s.rate, rates[0], rates[len(rates)-1], s.p50, s.p99, s.memory)
@@ -88,6 +91,11 @@ func memoryUnder(target float64, subjects ...*subject) {
 		peak = max(peak, s.memory)
 	}
 	fmt.Printf("| Peak memory of a node | %.0f MiB | under %g MiB | %s |\n", peak, target, yesNo(peak < target))
+}
+
+// report adds a figure that has no target.
+func report(measure, format string, figure float64) {
+	fmt.Printf("| %s | "+format+" | | |\n", measure, figure)
 }
 
 func yesNo(met bool) string {

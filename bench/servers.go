@@ -77,6 +77,9 @@ type cluster struct {
 	nodes int
 	// delay is added to each round trip to the database.
 	delay time.Duration
+	// flags are for every node. With worker, they are edges beside one worker.
+	flags  []string
+	worker bool
 }
 
 func (b *bench) onCluster(ctx context.Context, c cluster, measure func([]*node) (sample, error)) (sample, error) {
@@ -97,12 +100,22 @@ func (b *bench) onCluster(ctx context.Context, c cluster, measure func([]*node) 
 		}
 		address = proxy.URL
 	}
+	flags := append([]string{"--db", address.String()}, c.flags...)
+	if c.worker {
+		worker, err := b.startNode(ctx, b.dir, append(flags, "--role", "worker")...)
+		if err != nil {
+			return sample{}, err
+		}
+		defer worker.Stop()
+		flags = append(flags, "--role", "edge")
+	}
 	nodes := make([]*node, c.nodes)
 	for i := range nodes {
-		if nodes[i], err = b.startNode(ctx, b.dir, "--db", address.String()); err != nil {
+		if nodes[i], err = b.startNode(ctx, b.dir, flags...); err != nil {
 			return sample{}, err
 		}
 		defer nodes[i].Stop()
+		nodes[i].db = db.URL
 	}
 	return measure(nodes)
 }
@@ -132,7 +145,7 @@ func (b *bench) spreadOrders(ctx context.Context, nodes []*node) (total sample, 
 			return total, err
 		}
 		stored -= l.Answers
-		total = sample{total.rate + one.rate, max(total.p50, one.p50), max(total.p99, one.p99), max(total.memory, one.memory)}
+		total = sample{rate: total.rate + one.rate, p50: max(total.p50, one.p50), p99: max(total.p99, one.p99), memory: max(total.memory, one.memory)}
 	}
 	return total, nil
 }

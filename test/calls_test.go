@@ -56,7 +56,7 @@ func (c *cluster) insist(r client.Request) client.Reply {
 	for deadline := time.Now().Add(rig.Patience); ; time.Sleep(20 * time.Millisecond) {
 		reply := c.do(r)
 		switch told(reply) {
-		case "202 queued", "429 busy", "503 unavailable":
+		case "202 queued", "429 busy", "429 rate_limited", "503 unavailable":
 			if time.Now().Before(deadline) {
 				continue
 			}

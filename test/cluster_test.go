@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -25,6 +26,8 @@ type setup struct {
 	processes bool
 	// tick replaces the short time between looks for background work.
 	tick time.Duration
+	// flags are for every process.
+	flags []string
 	// configure adjusts a node that runs in this process.
 	configure func(*app.Config)
 }
@@ -121,10 +124,11 @@ func (c *cluster) restart() {
 	c.start()
 }
 
-func (c *cluster) startNode() *node {
+func (c *cluster) startNode(flags ...string) *node {
 	c.t.Helper()
 	if c.processes {
-		server, err := rig.Serve(c.t.Context(), c.t.TempDir(), program(c.t), "serve", "--data", c.storage.Data, "--db", c.storage.DB)
+		args := slices.Concat([]string{"serve", "--data", c.storage.Data, "--db", c.storage.DB}, c.flags, flags)
+		server, err := rig.Serve(c.t.Context(), c.t.TempDir(), program(c.t), args...)
 		rig.Need(c.t, err)
 		n := c.connect(server.URL, server.Kill)
 		n.process = server.Process

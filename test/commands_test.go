@@ -123,8 +123,14 @@ func TestServeStopsWithOneSentence(t *testing.T) {
 	defer func() { _ = taken.Close() }()
 	stops(t, "choose another HOST:PORT with --listen", "serve", "--listen", taken.Addr().String())
 	stops(t, "32 characters", "serve", free, "DIBS_ADMIN_KEY=short")
-	stops(t, "unknown flag --role", "serve", free, "--role", "edge")
-	stops(t, "unknown variable DIBS_ROLE", "serve", free, "DIBS_ROLE=edge")
+	stops(t, "needs both --redis and --db", "serve", free, "--role", "edge", "--redis", "redis://127.0.0.1:1")
+	stops(t, "--signals must look like", "serve", free, "--signals", "zk://127.0.0.1:port/dibs")
+	stops(t, "--rate-limit must be", "serve", free, "--rate-limit=-1")
+	for _, address := range []string{"127.0.0.1:1", "http://127.0.0.1:1", "redis://:hush/x@127.0.0.1:1", "redis://:hush@127.0.0.1:1?pool=5"} {
+		if got := stops(t, "--redis", "serve", free, "DIBS_REDIS="+address); strings.Contains(got.stderr, "hush") {
+			t.Errorf("the password shows: %s", got.stderr)
+		}
+	}
 	stops(t, "point --data at", "token", "ann")
 	stops(t, "point --data at", "audit")
 	c.expect("201 won", c.claim("ann"))

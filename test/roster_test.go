@@ -80,7 +80,7 @@ func TestOnlyTheRosterMayClaimAndOnlyWithACurrentToken(t *testing.T) {
 		c.expect("204", c.admin(http.MethodDelete, rosterPath+"/cat", ""))
 		c.expect("404 not_found", c.admin(http.MethodDelete, rosterPath+"/cat", ""))
 		c.expect("403 not_eligible", c.claim("cat"))
-		c.enrol("buyer,name\ncat,Cat\ndan,Dan")
+		c.expect("200", c.admin(http.MethodPost, rosterPath, string(exported)))
 		for range c.nodes {
 			for _, request := range []client.Request{
 				claimWith(ann), claimWith(cat), with(ann, meRequest(drop, "ann")), with(ann, giveUp("ann", order.ID)), signIn("ann", roster["ann"].Code),

@@ -30,7 +30,7 @@ var errFound = errors.New("problems found")
 // unsupported lists variables that this version has no flag for. A node that
 // ignored one would quietly run otherwise than its operator believes.
 var unsupported = []string{
-	"DIBS_REDIS", "DIBS_ROLE", "DIBS_CACHE", "DIBS_SIGNALS",
+	"DIBS_CACHE",
 }
 
 func main() {

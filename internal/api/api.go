@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"dibs/internal/engine"
+	"dibs/internal/health"
 	"dibs/internal/lists"
 	"dibs/internal/sale"
 	"dibs/internal/throttle"
@@ -29,8 +30,13 @@ type Options struct {
 	// PublicURL is where buyers reach the pages; with none, where the request did.
 	PublicURL string
 	Proxies   throttle.Proxies
-	Version   string
-	Log       *slog.Logger
+	// Limiter, unless it is nil, slows each buyer.
+	Limiter *throttle.Limiter
+	Parts   []*health.Part
+	// OnlyHealth leaves out every other route, for a worker.
+	OnlyHealth bool
+	Version    string
+	Log        *slog.Logger
 }
 
 type server struct {
@@ -44,6 +50,8 @@ type server struct {
 	publicURL string
 	proxies   throttle.Proxies
 	signIns   *throttle.Limiter
+	limiter   *throttle.Limiter
+	parts     []*health.Part
 
 	mux *http.ServeMux
 	// served routes are validated and documented by huma; documented ones only documented.
@@ -59,10 +67,18 @@ func New(opts Options) http.Handler {
 		adminKey: sha256.Sum256([]byte(opts.AdminKey)),
 		log:      opts.Log,
 		lists:    opts.Lists, publicURL: opts.PublicURL, proxies: opts.Proxies,
+		limiter: opts.Limiter, parts: opts.Parts,
 		signIns: throttle.New(signInGap, signInBurst),
 		mux:     http.NewServeMux(),
 	}
 	s.startSpec(opts.Version)
+	s.healthRoutes()
+	if opts.OnlyHealth {
+		s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+			s.fail(w, r, sale.Errorf(sale.CodeUnavailable, "This node is a worker. Send requests to an edge."))
+		})
+		return s.mux
+	}
 	s.publicRoutes()
 	s.buyerRoutes()
 	s.saleRoutes()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"net/http"
 	"strconv"
 	"strings"
@@ -35,13 +36,17 @@ func (p *problem) GetHeaders() http.Header {
 	case http.StatusUnauthorized:
 		return http.Header{"Www-Authenticate": {"Bearer"}}
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		return http.Header{"Retry-After": {strconv.Itoa(max(1, int(math.Ceil(p.wait.Seconds()))))}}
+		wait := p.wait
+		if wait == 0 {
+			wait = 1 + rand.N(3*time.Second) //nolint:gosec // jitter, so that a crowd does not come back as one
+		}
+		return http.Header{"Retry-After": {strconv.Itoa(int(math.Ceil(wait.Seconds())))}}
 	default:
 		return nil
 	}
 }
 
-// retryAfter is when to ask again, in seconds.
+// retryAfter is when to ask again for a verdict, in seconds.
 const retryAfter = "1"
 
 func statusOf(code sale.Code) int {

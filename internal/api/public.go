@@ -37,14 +37,16 @@ type clock struct {
 	Now time.Time `json:"now"`
 }
 
-type health struct {
-	Status string `json:"status" enum:"ok"`
+type condition struct {
+	Status  string   `json:"status" enum:"ok"`
+	Failing []string `json:"failing,omitempty" doc:"The parts that the node is selling without, such as redis."`
+}
+
+func public(id, path, summary string) huma.Operation {
+	return huma.Operation{OperationID: id, Method: http.MethodGet, Path: path, Summary: summary, Tags: []string{"Public"}}
 }
 
 func (s *server) publicRoutes() {
-	public := func(id, path, summary string) huma.Operation {
-		return huma.Operation{OperationID: id, Method: http.MethodGet, Path: path, Summary: summary, Tags: []string{"Public"}}
-	}
 	readSale := public("read-public-sale", "/v1/sales/{sale}", "Read a sale as buyers see it")
 	readSale.Responses = map[string]*huma.Response{"304": {Description: "If-None-Match has the current ETag."}}
 	direct[SalePath, body[publicSale]](s, readSale, s.publicSale)
@@ -53,26 +55,35 @@ func (s *server) publicRoutes() {
 		func(w http.ResponseWriter, _ *http.Request) error {
 			return sendJSON(w, http.StatusOK, jsonType, noStore, clock{shown(s.engine.Now())})
 		})
-	direct[struct{}, body[health]](s, public("check-alive", "/healthz", "Check that the process lives"), healthy)
-	direct[struct{}, body[health]](s, public("check-ready", "/readyz", "Check that the node can sell"),
+}
+
+func (s *server) healthRoutes() {
+	direct[struct{}, body[condition]](s, public("check-alive", "/healthz", "Check that the process lives"), s.healthy)
+	direct[struct{}, body[condition]](s, public("check-ready", "/readyz", "Check that the node can sell"),
 		func(w http.ResponseWriter, r *http.Request) error {
 			if err := s.engine.Ready(); err != nil {
 				return err
 			}
-			return healthy(w, r)
+			return s.healthy(w, r)
 		})
 }
 
-func healthy(w http.ResponseWriter, _ *http.Request) error {
-	return sendJSON(w, http.StatusOK, jsonType, noStore, health{"ok"})
+func (s *server) healthy(w http.ResponseWriter, _ *http.Request) error {
+	view := condition{Status: "ok"}
+	for _, part := range s.parts {
+		if part.Failure() != nil {
+			view.Failing = append(view.Failing, part.Name)
+		}
+	}
+	return sendJSON(w, http.StatusOK, jsonType, noStore, view)
 }
 
 func (s *server) publicSale(w http.ResponseWriter, r *http.Request) error {
-	state, err := s.engine.Cached(r.Context(), r.PathValue("sale"))
+	sl, _, err := s.engine.Status(r.Context(), r.PathValue("sale"))
 	if err != nil {
 		return err
 	}
-	data, err := json.Marshal(publicSale{saleFacts(state.Sale), views(state.Sale.Items, viewPublicItem)})
+	data, err := json.Marshal(publicSale{saleFacts(sl), views(sl.Items, viewPublicItem)})
 	if err != nil {
 		return err
 	}
@@ -88,15 +99,13 @@ func (s *server) publicSale(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) status(w http.ResponseWriter, r *http.Request) error {
-	state, err := s.engine.Cached(r.Context(), r.PathValue("sale"))
+	sl, counts, err := s.engine.Status(r.Context(), r.PathValue("sale"))
 	if err != nil {
 		return err
 	}
-	sl := state.Sale
 	view := status{Phase: sl.Phase(s.engine.Now()), OpensAt: sl.OpensAt, ClosesAt: timeOrNull(sl.ClosesAt), Notice: orNull(sl.Notice)}
-	for i, item := range sl.Items {
-		stock := state.Stock(i)
-		view.Items = append(view.Items, itemStatus{ID: item.ID, Available: stock.Available, MayReturn: stock.Held > 0})
+	for _, item := range counts.Items {
+		view.Items = append(view.Items, itemStatus{ID: item.ID, Available: item.Available, MayReturn: item.Held > 0})
 	}
 	return sendJSON(w, http.StatusOK, jsonType, oneSecond, view)
 }

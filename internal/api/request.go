@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -50,7 +51,18 @@ func (s *server) buyer(r *http.Request) (sale.Identity, error) {
 	if token == "" {
 		return sale.Identity{}, sale.Errorf(sale.CodeUnauthorized, "Send the buyer's token as Authorization: Bearer <token>.")
 	}
-	return s.tokens.Buyer(token)
+	who, err := s.tokens.Buyer(token)
+	if err != nil || s.limiter == nil {
+		return who, err
+	}
+	key := who.Buyer
+	if who.Pass.Sale != 0 { // two rosters may have different people under one id
+		key += "\n" + strconv.FormatInt(int64(who.Pass.Sale), 36)
+	}
+	if wait := s.limiter.Take(key, time.Now()); wait > 0 {
+		return who, &sale.Error{Code: sale.CodeRateLimited, RetryAfter: wait, Detail: "This buyer is asking too often. Repeat the request after Retry-After."}
+	}
+	return who, nil
 }
 
 // guard authorises a request and reads its body before huma sees it, so that

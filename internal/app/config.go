@@ -2,9 +2,12 @@
 package app
 
 import (
+	"errors"
 	"log/slog"
 	"runtime/debug"
 	"time"
+
+	"dibs/internal/throttle"
 )
 
 // Storage says where the ledger is. Its tags are those of the command line.
@@ -20,6 +23,9 @@ type Config struct {
 	DBConnections int `name:"db-connections" default:"20" help:"The most connections that this node opens to --db."`
 	Secrets
 	Access
+	Tiers
+	RateLimit float64 `default:"5" help:"Requests a second that each buyer may keep up; 0 for no limit."`
+	RateBurst int     `default:"20" help:"Requests that each buyer may make at once."`
 
 	Log *slog.Logger `kong:"-"`
 	// Clock stands in for this machine's clock, and LedgerClock for the database's.
@@ -28,6 +34,19 @@ type Config struct {
 	RequestTimeout time.Duration `kong:"-"`
 	// Tick replaces the time between looks for lapsed holds and for events to send.
 	Tick time.Duration `kong:"-"`
+	// Reread replaces the time between checks of the sales in memory.
+	Reread time.Duration `kong:"-"`
+}
+
+// limiter returns nil for no limit.
+func (c *Config) limiter() (*throttle.Limiter, error) {
+	switch {
+	case c.RateLimit == 0:
+		return nil, nil
+	case c.RateLimit >= 0.001 && c.RateLimit <= 1e6 && c.RateBurst >= 1 && c.RateBurst <= 1e6:
+		return throttle.New(time.Duration(float64(time.Second)/c.RateLimit), c.RateBurst), nil
+	}
+	return nil, errors.New("--rate-limit must be 0 or from 0.001 to 1000000, and --rate-burst from 1 to 1000000")
 }
 
 // Version is the version that Go stamped into the binary.

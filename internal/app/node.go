@@ -69,7 +69,7 @@ func StartThrowaway(ctx context.Context, listen string, log *slog.Logger) (*Node
 	if err != nil {
 		return nil, err
 	}
-	n, err := Start(ctx, Config{Listen: listen, Storage: Storage{Data: dir}, Log: log})
+	n, err := Start(ctx, Config{Listen: listen, Storage: Storage{Data: dir}, RateLimit: 5, RateBurst: 20, Log: log})
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
@@ -80,23 +80,31 @@ func StartThrowaway(ctx context.Context, listen string, log *slog.Logger) (*Node
 // Close answers the open requests, decides what is queued, and stops.
 func (n *Node) Close() error { return n.close() }
 
+func (n *Node) onClose(closer func()) {
+	n.closers = append(n.closers, func() error { closer(); return nil })
+}
+
+// plan is a Config that has been checked, before anything is opened.
+type plan struct {
+	api   api.Options
+	login *token.Login
+	tiers addresses
+}
+
+func (c *Config) plan() (p plan, err error) {
+	var errs [7]error
+	errs[0] = c.check()
+	p.login, errs[1] = c.login(c.Log)
+	p.api.Origins, errs[2] = c.origins()
+	p.api.Proxies, errs[3] = c.proxies()
+	p.api.PublicURL, errs[4] = CleanPublicURL(c.PublicURL)
+	p.api.Limiter, errs[5] = c.limiter()
+	p.tiers, errs[6] = c.parse(c.Storage)
+	return p, cmp.Or(errs[:]...)
+}
+
 func (n *Node) start(ctx context.Context, cfg Config) error {
-	if err := cfg.check(); err != nil {
-		return err
-	}
-	login, err := cfg.login(cfg.Log)
-	if err != nil {
-		return err
-	}
-	origins, err := cfg.origins()
-	if err != nil {
-		return err
-	}
-	proxies, err := cfg.proxies()
-	if err != nil {
-		return err
-	}
-	publicURL, err := CleanPublicURL(cfg.PublicURL)
+	p, err := cfg.plan()
 	if err != nil {
 		return err
 	}
@@ -120,7 +128,7 @@ func (n *Node) start(ctx context.Context, cfg Config) error {
 		}
 		return fmt.Errorf("cannot listen on %s (%w); free that port, or choose another HOST:PORT with --listen", cfg.Listen, err)
 	}
-	n.closers = append(n.closers, func() error { _ = listener.Close(); return nil })
+	n.onClose(func() { _ = listener.Close() })
 	n.URL = "http://" + listener.Addr().String()
 
 	store, err := cfg.OpenLedger(ctx, ledger.Options{Connections: cfg.DBConnections, Clock: cfg.LedgerClock, Log: cfg.Log})
@@ -129,31 +137,28 @@ func (n *Node) start(ctx context.Context, cfg Config) error {
 	}
 	n.closers = append(n.closers, store.Close)
 
+	identity, err := store.Identity(ctx)
+	if err != nil {
+		return fmt.Errorf("cannot read the ledger: %w", err)
+	}
+
 	cfg.Tick = cmp.Or(cfg.Tick, tick)
-	eng, err := engine.Start(ctx, engine.Options{Ledger: store, Log: cfg.Log, Clock: cfg.Clock, Tick: cfg.Tick})
+	eng, err := engine.Start(ctx, engine.Options{Ledger: store, Log: cfg.Log, Clock: cfg.Clock, Tick: cfg.Tick, Reread: cmp.Or(cfg.Reread, time.Second)})
 	if err != nil {
 		return fmt.Errorf("cannot load the sales: %w", err)
 	}
-	n.closers = append(n.closers, func() error { eng.Close(); return nil })
-
+	n.onClose(eng.Close)
 	webhooks := webhook.Start(webhook.Options{Store: store, Feed: eng, Encode: api.EncodeEvent, Log: cfg.Log, Tick: cfg.Tick})
-	n.closers = append(n.closers, func() error { webhooks.Close(); return nil })
-	if login != nil {
-		login.Refresh(eng.Now())
+	n.onClose(webhooks.Close)
+	if p.login != nil {
+		p.login.Refresh(eng.Now())
 	}
 
-	n.serve(listener, cfg, api.New(api.Options{
-		Engine:    eng,
-		Webhooks:  webhooks,
-		Lists:     lists.New(eng),
-		Origins:   origins,
-		PublicURL: publicURL,
-		Proxies:   proxies,
-		Tokens:    token.NewVerifier(n.Secrets.BuyerSecret, login, eng.Now),
-		AdminKey:  n.Secrets.AdminKey,
-		Version:   Version(),
-		Log:       cfg.Log,
-	}))
+	p.api.Parts = n.connect(p.tiers, cfg.Role, identity, eng, cfg.Log)
+	p.api.Engine, p.api.Webhooks, p.api.Lists = eng, webhooks, lists.New(eng)
+	p.api.Tokens, p.api.AdminKey = token.NewVerifier(n.Secrets.BuyerSecret, p.login, eng.Now), n.Secrets.AdminKey
+	p.api.OnlyHealth, p.api.Version, p.api.Log = cfg.Role == RoleWorker, Version(), cfg.Log
+	n.serve(listener, cfg, api.New(p.api))
 	return nil
 }
 

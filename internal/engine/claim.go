@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
+	mathrand "math/rand/v2"
 	"time"
 
 	"github.com/oklog/ulid/v2"
@@ -14,8 +16,10 @@ import (
 const (
 	// maxClaims bounds the undecided claims of one sale on one node.
 	maxClaims = 4096
-	// admitMargin is how many more claims than free units are let in, since some will be refused.
-	admitMargin = 64
+	// AdmitMargin is how many more claims than free units are let in, since some will be refused.
+	AdmitMargin = 64
+	// targetDelay is the wait in a queue beyond which new claims are shed.
+	targetDelay = 500 * time.Millisecond
 )
 
 // Verdict is the answer to a claim that was not refused.
@@ -66,7 +70,11 @@ func (e *Engine) Claim(ctx context.Context, saleID string, request sale.Request,
 			case next.ticket != nil && async && !next.mayRepeat:
 				return e.detach(d, next.ticket)
 			case next.ticket != nil:
-				return e.await(ctx, d, next.ticket, deadline)
+				verdict, refusal := e.await(ctx, d, next.ticket, deadline)
+				if !errors.Is(refusal, errNoRoom) || time.Now().After(deadline) {
+					return verdict, refusal
+				}
+				a.read, err = e.reload(ctx, d, saleID)
 			case next.wait != nil:
 				err = e.waitForRoom(ctx, next.wait, deadline)
 			default:
@@ -104,15 +112,25 @@ func (e *Engine) admit(d *desk, a *attempt) (admission, error) {
 		}
 	}
 
-	if d.claims >= maxClaims || (contends && d.contenders >= admitMargin && int64(d.contenders) >= d.state.Available()+admitMargin) {
+	if d.claims >= maxClaims || (contends && d.contenders >= AdmitMargin && int64(d.contenders) >= d.state.Available()+AdmitMargin) {
 		if d.room == nil {
 			d.room = make(chan struct{})
 		}
 		return admission{wait: d.room}, nil
 	}
-	t := &ticket{job: claimJob(stamp(a.request, a.arrivedAt)), claim: true, contends: contends}
+	claim := stamp(a.request, a.arrivedAt)
+	t := &ticket{job: claimJob(claim), claim: true, contends: contends}
+	if contends && e.openRelay() != nil {
+		item, _ := s.PickItem(claim.Item) // Screen has found it
+		if claim.Item, t.relayed = s.Items[item].ID, &claim; !known {
+			t.uses = claim.Quantity
+		}
+	}
 	if code := sale.CodeOf(refusal); code == sale.CodeSoldOut || code == sale.CodeNotEnough {
 		t.wide = true // or it would make its lane's whole batch start again
+	}
+	if shed(d.queues[d.queueOf(t)].delay()) {
+		return admission{}, sale.ErrBusy
 	}
 	if err := e.enqueue(d, t); err != nil {
 		return admission{}, err
@@ -123,6 +141,12 @@ func (e *Engine) admit(d *desk, a *attempt) (admission, error) {
 		d.contenders++
 	}
 	return admission{ticket: t, mayRepeat: known || !contends}, nil
+}
+
+// shed turns claims away by chance, so that repeating fast gains no place. The
+// share grows from none at the target to nearly all at twice that.
+func shed(delay time.Duration) bool {
+	return delay > targetDelay && mathrand.N(targetDelay) < min(delay-targetDelay, targetDelay*19/20) //nolint:gosec // no secret
 }
 
 // basis returns the state on which a request may be answered from memory. If
@@ -167,7 +191,7 @@ func claimJob(claim sale.Claim) job {
 }
 
 func (e *Engine) waitForRoom(ctx context.Context, room <-chan struct{}, deadline time.Time) error {
-	if !e.reserve() {
+	if !e.reserve(maxLoad) {
 		return sale.ErrBusy
 	}
 	defer e.load.Add(-1)

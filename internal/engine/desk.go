@@ -15,7 +15,7 @@ type desk struct {
 	// state is replaced, never changed, so it may be used after unlocking.
 	state sale.State
 	lanes []deskLane
-	// queues has one for each lane and then, if there are several, one for the jobs that need all.
+	// queues has one for each lane, then one for each lane's way to the relay, and one for the jobs that need all lanes.
 	queues []queue
 	// buyers has everybody with an order, up to each lane's seen.
 	buyers filter
@@ -34,6 +34,11 @@ type desk struct {
 	standings lookups[[]sale.Order]
 	members   lookups[sale.Member]
 
+	// hint is the latest signal.
+	hint Counts
+	// stocked belongs to stockGate.
+	stocked stocking
+
 	// used is set by requests, and cleared by the search for idle desks.
 	used   bool
 	usedAt time.Time
@@ -50,7 +55,7 @@ type deskLane struct {
 
 func newDesk(state sale.State) *desk {
 	lanes := len(state.Lanes)
-	return &desk{state: state, lanes: make([]deskLane, lanes), queues: make([]queue, lanes+min(1, lanes-1)), pending: map[string]int{}, used: true}
+	return &desk{state: state, lanes: make([]deskLane, lanes), queues: make([]queue, 2*lanes+1), pending: map[string]int{}, used: true}
 }
 
 func (d *desk) snapshot() sale.State {

@@ -36,6 +36,8 @@ type Options struct {
 	Clock func() time.Time
 	// Tick is how often to look for holds that have lapsed.
 	Tick time.Duration
+	// Reread is how often to check the sales in memory against the ledger.
+	Reread time.Duration
 }
 
 // Engine is one node's selling machinery.
@@ -49,6 +51,12 @@ type Engine struct {
 	desks   map[string]*desk
 	rounds  rounds
 	lookups lookups[sale.Order]
+
+	relay atomic.Pointer[Relay]
+	// news has the sales that are to be announced, by id.
+	newsMu     sync.Mutex
+	news       map[string]sale.Key
+	announcers []Announcer
 
 	refusals *otter.Cache[buyerKey, sale.Refusal]
 	health   health
@@ -70,6 +78,7 @@ func Start(ctx context.Context, opts Options) (*Engine, error) {
 		log:      opts.Log,
 		clock:    opts.Clock,
 		desks:    map[string]*desk{},
+		news:     map[string]sale.Key{},
 		rounds:   rounds{kick: make(chan struct{}, 1)},
 		refusals: otter.Must(&otter.Options[buyerKey, sale.Refusal]{MaximumSize: maxRefusals}),
 		health:   health{log: opts.Log},
@@ -87,7 +96,9 @@ func Start(ctx context.Context, opts Options) (*Engine, error) {
 	e.background.Go(func() { e.readRounds(life) })
 	e.warm(ctx)
 	e.every(life, time.Second, e.checkLedger)
-	e.every(life, time.Second, e.reread)
+	e.every(life, opts.Reread, e.reread)
+	e.every(life, signalGap, e.announce)
+	e.every(life, time.Second, e.stockGate)
 	e.every(life, time.Second, e.purge)
 	e.every(life, time.Second, e.numberEvents)
 	e.every(life, opts.Tick, expiry{e, map[string]time.Time{}}.run)

@@ -82,7 +82,7 @@ func (s *shop) now() time.Time { return time.Now().Add(time.Duration(s.ahead.Loa
 
 func (s *shop) start() {
 	var err error
-	s.Engine, err = engine.Start(s.t.Context(), engine.Options{Ledger: s.ledger, Clock: s.now, Tick: time.Second, Log: slog.New(slog.NewTextHandler(s.t.Output(), nil))})
+	s.Engine, err = engine.Start(s.t.Context(), engine.Options{Ledger: s.ledger, Clock: s.now, Tick: time.Second, Reread: time.Second, Log: slog.New(slog.NewTextHandler(s.t.Output(), nil))})
 	rig.Need(s.t, err)
 }
 
@@ -231,4 +231,25 @@ func TestARetryFindsACommitWhoseAnswerWasLost(t *testing.T) {
 	s.expect("sold_out", s.claim("bob", false))
 	s.expect("repeat", s.claim("ann", false))
 	s.balanced(0)
+}
+
+func TestAQueueThatLagsShedsAShareButNotTheOperator(t *testing.T) {
+	s := open(t, 1_000_000)
+	release := s.hold(1)
+	next, answers := 1, map[string]int{}
+	rig.Await(t, "a claim is shed", func() bool { next++; return s.claim(fmt.Sprint(next), true) == "busy" })
+	for n := range 1000 {
+		answers[s.claim(fmt.Sprint("late-", n), true)]++
+	}
+	if answers["busy"] == 0 || answers["queued"] == 0 || len(answers) != 2 {
+		t.Errorf("got %v", answers)
+	}
+	var pausing sync.WaitGroup
+	pausing.Go(func() {
+		if _, err := s.EditSale(t.Context(), "drop", func(terms *sale.Terms) { terms.Paused = true }); err != nil {
+			t.Error(err)
+		}
+	})
+	release()
+	pausing.Wait()
 }

@@ -31,7 +31,7 @@ func (ls *lookups[T]) get(ctx context.Context, e *Engine, key string, read func(
 	if e.health.unreachable.Load() {
 		return none, sale.ErrUnavailable
 	}
-	if !e.reserve() {
+	if !e.reserve(maxLoad + operatorRoom) {
 		return none, sale.ErrBusy
 	}
 	ls.mu.Lock()

@@ -14,6 +14,8 @@ const (
 	maxBatch = 1024
 	// maxLoad bounds the requests that a node holds for all sales, queued or waiting to be.
 	maxLoad = 50_000
+	// operatorRoom is kept beyond that for what is not a claim.
+	operatorRoom = 10_000
 )
 
 // job is a change to a sale, with what it needs locked and loaded.
@@ -48,6 +50,10 @@ type ticket struct {
 	// detached says that the buyer was told "queued", and settled that the
 	// verdict is in. Both need desk.mu.
 	detached, settled bool
+	// relayed is set for a claim that goes through the relay, with the units that it may use.
+	relayed  *sale.Claim
+	uses     int64
+	queuedAt time.Time
 	// abandoned says that nobody will hear the answer, so the work is best not begun.
 	abandoned atomic.Bool
 
@@ -63,31 +69,55 @@ type queue struct {
 	working bool
 }
 
+// delay is how long the first in the queue has waited.
+func (q *queue) delay() time.Duration {
+	if len(q.tickets) == 0 {
+		return 0
+	}
+	return time.Since(q.tickets[0].queuedAt)
+}
+
+// queueOf returns a ticket's place in queues. It needs d.mu.
+func (d *desk) queueOf(t *ticket) int {
+	lanes := len(d.lanes)
+	switch {
+	case t.wide && lanes > 1:
+		return 2 * lanes
+	case t.wide:
+		return 0
+	case t.relayed != nil:
+		return lanes + d.state.Sale.HomeLane(t.buyers[0])
+	default:
+		return d.state.Sale.HomeLane(t.buyers[0])
+	}
+}
+
 // enqueue adds a ticket to its queue, and starts that queue's worker if it rests. It needs d.mu.
 func (e *Engine) enqueue(d *desk, t *ticket) error {
 	if e.closing.Load() || e.health.unreachable.Load() {
 		return sale.ErrUnavailable
 	}
-	if !e.reserve() {
+	room := int64(maxLoad + operatorRoom)
+	if t.claim {
+		room = maxLoad
+	}
+	if !e.reserve(room) {
 		return sale.ErrBusy
 	}
-	t.done = make(chan struct{})
-	lane := len(d.queues) - 1
-	if !t.wide {
-		lane = d.state.Sale.HomeLane(t.buyers[0])
-	}
-	l := &d.queues[lane]
+	t.done, t.queuedAt = make(chan struct{}), time.Now()
+	index := d.queueOf(t)
+	l := &d.queues[index]
 	l.tickets = append(l.tickets, t)
 	if !l.working {
 		l.working = true
-		e.workers.Go(func() { e.work(d, lane) })
+		e.workers.Go(func() { e.work(d, index) })
 	}
 	return nil
 }
 
 // reserve counts a request in the node's load, if there is room.
-func (e *Engine) reserve() bool {
-	if e.load.Add(1) > maxLoad {
+func (e *Engine) reserve(room int64) bool {
+	if e.load.Add(1) > room {
 		e.load.Add(-1)
 		return false
 	}
@@ -95,10 +125,10 @@ func (e *Engine) reserve() bool {
 }
 
 // work is group commit: it takes what queued while the last commit ran, and never waits for more.
-func (e *Engine) work(d *desk, lane int) {
+func (e *Engine) work(d *desk, index int) {
 	for {
 		d.mu.Lock()
-		l := &d.queues[lane]
+		l := &d.queues[index]
 		n := 0
 		for size := 0; n < len(l.tickets) && size < maxBatch && (n == 0 || !l.tickets[n].alone); n++ {
 			if size += max(1, len(l.tickets[n].buyers)); l.tickets[n].alone {
@@ -113,7 +143,11 @@ func (e *Engine) work(d *desk, lane int) {
 		batch := l.tickets[:n:n]
 		l.tickets = l.tickets[n:]
 		d.mu.Unlock()
-		e.commit(d, lane, batch)
+		if lane := index % len(d.lanes); batch[0].relayed != nil {
+			e.forward(d, lane, batch)
+		} else {
+			e.commit(d, lane, batch)
+		}
 	}
 }
 
@@ -137,7 +171,9 @@ func (e *Engine) commit(d *desk, lane int, batch []*ticket) {
 	d.mu.Lock()
 	switch {
 	case err == nil:
-		d.learn(book)
+		if d.learn(book); book.News {
+			e.noteNews(book.Sale)
+		}
 	case errors.Is(err, sale.ErrNoSale):
 		d.retire()
 		err = errRetired
@@ -151,6 +187,13 @@ func (e *Engine) commit(d *desk, lane int, batch []*ticket) {
 		} else {
 			t.state = book.State
 		}
+	}
+	e.answer(d, batch)
+}
+
+// answer ends the wait of tickets that have their results. It needs d.mu, and unlocks it.
+func (e *Engine) answer(d *desk, batch []*ticket) {
+	for _, t := range batch {
 		if t.claim {
 			e.settle(d, t)
 		}

@@ -31,17 +31,6 @@ func (e *Engine) CreateSale(ctx context.Context, s sale.Sale) (sale.State, error
 	return state, nil
 }
 
-// Cached returns a sale as this node last saw it, with no I/O once it is loaded.
-func (e *Engine) Cached(ctx context.Context, id string) (sale.State, error) {
-	return atDesk(ctx, e, id, func(d *desk) (sale.State, error) {
-		if err := d.enter(); err != nil {
-			return sale.State{}, err
-		}
-		defer d.mu.Unlock()
-		return d.state, nil
-	})
-}
-
 // Sale reads a sale from the ledger.
 func (e *Engine) Sale(ctx context.Context, id string) (sale.State, error) {
 	if !sale.ValidID(id) {

@@ -103,6 +103,12 @@ func (l *Ledger) Now(ctx context.Context) (now time.Time, err error) {
 	return s.clock(now), err
 }
 
+// Identity tells this ledger from every other.
+func (l *Ledger) Identity(ctx context.Context) (identity string, err error) {
+	err = l.reader(ctx).each(func(rows *sql.Rows) error { return rows.Scan(&identity) }, `SELECT identity FROM dibs_ledger`)
+	return identity, err
+}
+
 // Probe implements engine.Ledger.
 func (l *Ledger) Probe(ctx context.Context) error {
 	return l.write(ctx, (*session).probe)

@@ -11,11 +11,11 @@ import (
 
 var rosterTable = Table{
 	Name: "dibs_roster", Key: []string{"sale", "buyer"},
-	Columns: []string{"sale", "buyer", "name", "code", "stamp"}, Updates: []string{"name", "code", "stamp"},
+	Columns: []string{"sale", "buyer", "name", "code", "stamp", "renewed"}, Updates: []string{"name", "code", "stamp", "renewed"},
 }
 
 func scanMember(rows *sql.Rows) (m sale.Member, err error) {
-	err = rows.Scan(new(int64), &m.Buyer, &m.Name, &m.Code, &m.Stamp)
+	err = rows.Scan(new(int64), &m.Buyer, &m.Name, &m.Code, &m.Stamp, &m.Renewed)
 	return m, err
 }
 
@@ -32,7 +32,7 @@ func (s *session) writeRoster(key sale.Key, changes *sale.Changes) error {
 	for some := range slices.Chunk(changes.Members, chunkRows) {
 		rows := make([]Row, len(some))
 		for i, m := range some {
-			rows[i] = Row{int64(key), m.Buyer, m.Name, m.Code, m.Stamp}
+			rows[i] = Row{int64(key), m.Buyer, m.Name, m.Code, m.Stamp, m.Renewed}
 		}
 		s.write(rosterTable, rows...)
 		if err := s.flushFull(len(some)); err != nil {

@@ -25,8 +25,8 @@ var (
 	}
 	lanesTable = Table{
 		Name: "dibs_lanes", Key: []string{"sale", "lane"},
-		Columns: []string{"sale", "lane", "version", "serial", "revision"},
-		Updates: []string{"version", "serial", "revision"},
+		Columns: []string{"sale", "lane", "version", "serial", "resumed_at", "revision"},
+		Updates: []string{"version", "serial", "resumed_at", "revision"},
 	}
 	stockTable = Table{
 		Name: "dibs_stock", Key: []string{"sale", "lane", "item"},
@@ -78,7 +78,7 @@ func (s *session) writeSale(table Table, sl *sale.Sale) {
 func (s *session) writeLanes(sl *sale.Sale, lanes []sale.Lane, stored map[int][]sale.Stock) {
 	var laneRows, stockRows []Row
 	for _, lane := range lanes {
-		laneRows = append(laneRows, Row{int64(sl.Key), int64(lane.Number), lane.Version, lane.Serial, sl.Revision})
+		laneRows = append(laneRows, Row{int64(sl.Key), int64(lane.Number), lane.Version, lane.Serial, micros(lane.ResumedAt), sl.Revision})
 		for i, stock := range lane.Stock {
 			if was := stored[lane.Number]; i >= len(was) || was[i] != stock {
 				stockRows = append(stockRows, Row{
@@ -176,7 +176,7 @@ type storedLane struct {
 }
 
 func scanLane(rows *sql.Rows) (lane storedLane, err error) {
-	err = rows.Scan(&lane.sale, &lane.Number, &lane.Version, &lane.Serial, &lane.revision)
+	err = rows.Scan(&lane.sale, &lane.Number, &lane.Version, &lane.Serial, (*instant)(&lane.ResumedAt), &lane.revision)
 	return lane, err
 }
 

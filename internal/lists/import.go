@@ -110,7 +110,7 @@ func membersOf(table *sheet.Table) ([]sale.Member, error) {
 	} else if name < 0 && len(table.Columns) > max(0, code+1) {
 		table.Warn("No column is called name, so no names were imported.")
 	}
-	members, weak := make([]sale.Member, len(table.Rows)), false
+	members, weak, codes := make([]sale.Member, len(table.Rows)), false, map[string]int{}
 	for i, row := range table.Rows {
 		m, cells := sale.Member{Buyer: row.ID}, row.Cells.Padded(len(table.Columns))
 		if name >= 0 {
@@ -120,7 +120,10 @@ func membersOf(table *sheet.Table) ([]sale.Member, error) {
 			if m.Code = cells[code]; sale.CheckCode(m.Code) != nil || sheet.Mangled(m.Code) {
 				return nil, sheet.RefuseRow(row.Number, "has a code that is too long, has no letter or digit, or was changed by a spreadsheet. Correct it, or leave it empty.")
 			}
-			if !weak && !sale.StrongCode(m.Code) {
+			if earlier := codes[m.Code]; earlier != 0 {
+				table.Warn("Row %d has the code of row %d, so each can sign in as the other.", row.Number, earlier)
+			}
+			if codes[m.Code] = row.Number; !weak && !sale.StrongCode(m.Code) {
 				weak = true
 				table.Warn("Row %d is the first with a code that is short enough to guess. Leave the codes out, and Dibs makes safe ones.", row.Number)
 			}

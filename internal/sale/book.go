@@ -19,6 +19,8 @@ type Book struct {
 	// Short says that a rule lacked stock that other lanes may have. The book's
 	// verdicts are then void, and must be reached again with every lane locked.
 	Short bool
+	// News says that other nodes should hear of this at once: a lane ran out, or has stock again, or the sale was edited.
+	News bool
 	// Damaged says that the units do not match the counts. The book must not be stored.
 	Damaged bool
 
@@ -114,6 +116,15 @@ func (b *Book) change(number int) *Lane {
 	return lane
 }
 
+// refill returns a lane's count of an item, which is about to rise.
+func (b *Book) refill(number, item int) *Stock {
+	lane := b.change(number)
+	if lane.Stock[item].Available < b.Sale.Limit {
+		lane.ResumedAt, b.News = b.Now, b.News || lane.Stock[item].Available <= 0
+	}
+	return &lane.Stock[item]
+}
+
 // add enters a new order in its buyer's home lane, and gives it the named unit or else any.
 func (b *Book) add(order *Order, item int, named *Unit) {
 	lane := b.change(b.Sale.HomeLane(order.Buyer))
@@ -134,6 +145,7 @@ func (b *Book) supply(order *Order, item int, named *Unit) {
 	} else {
 		b.lane(order.Lane).Stock[item].Available -= order.Quantity
 	}
+	b.News = b.News || b.Stock(item).Available == 0
 }
 
 // update edits an order, and moves its units to where they then belong.
@@ -155,7 +167,7 @@ func (b *Book) update(order *Order, edit func()) {
 		b.takeBack(order, item, spent)
 	case was.Status.Live():
 		*was.count(stock) -= order.Quantity
-		*order.count(stock) += order.Quantity
+		*order.count(b.refill(order.Lane, item)) += order.Quantity
 	}
 	b.announce(order, order.Status == was.Status)
 	if !b.written[order] {

@@ -1,6 +1,9 @@
 package sale
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // MaxClaimAge is how long a claim may wait before it is dropped undecided.
 const MaxClaimAge = 60 * time.Second
@@ -38,6 +41,8 @@ type Claim struct {
 	ArrivedAt time.Time
 	// Assigned marks an operator's claim, which ignores window, pause and roster, and is never held.
 	Assigned bool
+	// Relayed marks one that came through a queue which may deliver it again after it was refused.
+	Relayed bool
 }
 
 // Outcome is the order that a request led to.
@@ -106,6 +111,9 @@ func (b *Book) Claim(c Claim) (Outcome, error) {
 	if err := b.checkStock(item, c.Quantity); err != nil {
 		return Outcome{}, err
 	}
+	if c.Relayed && b.resumedSince(c.ArrivedAt, history) {
+		return Outcome{}, ErrBusy
+	}
 	amount := b.Sale.Items[item].Price * c.Quantity
 	if amount > maxAmount {
 		return Outcome{}, Invalid("quantity", "would make the amount too large; claim fewer at a time")
@@ -119,6 +127,13 @@ func (b *Book) Claim(c Claim) (Outcome, error) {
 	}
 	b.add(order, item, named)
 	return Outcome{Order: *order}, nil
+}
+
+// resumedSince reports whether a claim that can win now may have been refused since it arrived.
+func (b *Book) resumedSince(arrival time.Time, history []*Order) bool {
+	return arrival.Before(b.Sale.OpensAt) ||
+		slices.ContainsFunc(b.Lanes, func(lane Lane) bool { return arrival.Before(lane.ResumedAt) }) ||
+		slices.ContainsFunc(history, func(order *Order) bool { return arrival.Before(order.EndedAt) })
 }
 
 // repeats finds the order, among the buyer's, that the claim asks for again.

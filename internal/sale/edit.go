@@ -124,9 +124,9 @@ func (b *Book) revise() *Sale {
 		edited := *b.Sale
 		edited.Items = slices.Clone(edited.Items)
 		edited.Revision++
-		b.Sale, b.Changes.Edited = &edited, true
+		b.Sale, b.Changes.Edited, b.News = &edited, true, true
 		for number := range edited.Lanes {
-			b.change(number)
+			b.change(number).ResumedAt = b.Now
 		}
 	}
 	return b.Sale

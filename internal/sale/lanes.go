@@ -42,7 +42,7 @@ func (b *Book) EvenOut() {
 		available := b.Stock(item).Available
 		for _, lane := range b.Lanes {
 			if share := b.Sale.share(available, lane.Number); uneven && lane.Stock[item].Available != share {
-				b.change(lane.Number).Stock[item].Available = share
+				b.refill(lane.Number, item).Available = share
 			}
 		}
 	}

@@ -23,6 +23,8 @@ type Member struct {
 	Buyer, Name, Code string
 	// Stamp is new with each code, and so tells current tokens from ended ones.
 	Stamp int64
+	// Renewed keeps an old file from bringing back a code that had leaked.
+	Renewed bool
 }
 
 // Pass is what a token from a roster's sign-in adds to its buyer. Other tokens have the zero Pass.

@@ -1,5 +1,7 @@
 package sale
 
+import "time"
+
 // Stock counts an item's units by what became of them.
 type Stock struct {
 	Available, Held, Confirmed, Retired int64
@@ -17,6 +19,8 @@ type Lane struct {
 	Version int64
 	// Serial is that of the lane's latest order. Order ids are not in commit order; serials are.
 	Serial int64
+	// ResumedAt is the last time that a claim which had been refused could have become able to win.
+	ResumedAt time.Time
 	// Stock is indexed like Sale.Items.
 	Stock []Stock
 }

@@ -138,13 +138,13 @@ func (b *Book) lift(unit *Unit) {
 	} else {
 		b.shelves[at] = slices.DeleteFunc(free, func(other *Unit) bool { return other == unit })
 	}
-	unit.Turn = 0
+	unit.Turn, b.News = 0, b.News || b.Stock(unit.Item).Available == 0
 	b.touch(unit)
 }
 
 // place puts a unit into a lane and its count, as free or else retired.
 func (b *Book) place(unit *Unit, lane int, free bool) {
-	stock := &b.change(lane).Stock[unit.Item]
+	stock := b.refill(lane, unit.Item)
 	unit.Lane, unit.Owner = lane, ""
 	if free {
 		unit.Turn = b.nextTurn(unit, stock)

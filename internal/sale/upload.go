@@ -1,6 +1,9 @@
 package sale
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // The rules in this file need a book of their own, with every lane locked.
 
@@ -18,7 +21,7 @@ func (b *Book) AddUnits(itemID string, list List, dry bool) (Tally, error) {
 	// A column that the file lacks keeps its values.
 	columns, places := item.Columns.List(), make([]int, len(list.Columns))
 	for n, name := range list.Columns {
-		if places[n] = slices.Index(columns, name); places[n] < 0 {
+		if places[n] = slices.IndexFunc(columns, func(column string) bool { return strings.EqualFold(column, name) }); places[n] < 0 || slices.Contains(places[:n], places[n]) {
 			places[n], columns = len(columns), append(columns, name)
 		}
 	}
@@ -104,7 +107,7 @@ func (b *Book) Enrol(members []Member, dry bool) (tally Tally, err error) {
 		if next.Buyer = m.Buyer; m.Name != "" {
 			next.Name = m.Name
 		}
-		if !found || (m.Code != "" && !stored.HasCode(m.Code)) {
+		if !found || (m.Code != "" && !stored.Renewed && !stored.HasCode(m.Code)) {
 			next = b.withCode(next, m.Code)
 		}
 		switch {
@@ -135,6 +138,7 @@ func (b *Book) RenewCode(buyer string) (Member, error) {
 		return Member{}, errNoMember
 	}
 	b.revise()
+	m.Renewed = true
 	b.Changes.Members = []Member{b.withCode(m, "")}
 	return b.Changes.Members[0], nil
 }

@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,8 +37,10 @@ type builder struct {
 	others     []int
 	seen       map[string]int // the place in Rows of each id
 	rows, size int
-	// zeros counts the digits beyond exactDigits while all of them are 0, from the row firstLong on. Then it is -1.
-	zeros, firstLong int
+	// long counts the ids of over exactDigits, rounded those with only zeros after them, and
+	// byChance how many such there should be. The first of them is firstRounded.
+	long, rounded, byChance float64
+	firstRounded            sale.ListRow
 }
 
 func (b *builder) add(number int, cells []string) error {
@@ -86,9 +89,9 @@ func (b *builder) take(r row) error {
 		id = r.cells[b.id]
 	}
 	switch {
-	case b.header != nil && id == b.IDColumn: // the header again, as where two files were joined
+	case b.header != nil && strings.EqualFold(id, b.IDColumn): // the header again, as where two files were joined
 		return nil
-	case footer.MatchString(first) && (id == "" || id == first || filled(r.cells) < filled(b.header)):
+	case footer.MatchString(first) && (id == "" || id == first || footer.FindString(first) == first):
 		b.Warn("Row %d looks like a total, and was left out.", r.number)
 		return nil
 	case id == "":
@@ -106,6 +109,9 @@ func (b *builder) take(r row) error {
 		return tooLarge("The file has over %d rows. Split it, and upload the parts one after another.", sale.MaxListRows)
 	}
 	b.watchRounding(r.number, id)
+	if filled(r.cells) == 1 && filled(b.header) > 1 && strings.ContainsAny(id, " :：") {
+		b.Warn("Row %d has nothing but its id, which reads like a note. Delete the row if it is one.", r.number)
+	}
 
 	for column, cell := range r.cells {
 		if cell != "" && column != b.id && !slices.Contains(b.others, column) {
@@ -131,13 +137,14 @@ func errMangled(number int, id string) error {
 }
 
 func (b *builder) watchRounding(number int, id string) {
-	if b.zeros < 0 || len(id) <= exactDigits || !isDigits(id) {
+	if len(id) <= exactDigits || !isDigits(id) || id[0] == '0' {
 		return
 	}
-	if b.firstLong = cmp.Or(b.firstLong, number); strings.Trim(id[exactDigits:], "0") == "" && id[0] != '0' {
-		b.zeros += len(id) - exactDigits
-	} else {
-		b.zeros = -1
+	b.long, b.byChance = b.long+1, b.byChance+math.Pow10(exactDigits-len(id))
+	if strings.Trim(id[exactDigits:], "0") == "" {
+		if b.rounded++; b.rounded == 1 {
+			b.firstRounded = sale.ListRow{Number: number, ID: id}
+		}
 	}
 }
 
@@ -151,11 +158,12 @@ func (b *builder) finish() error {
 	if len(b.Rows) == 0 {
 		return refuse("The file has no rows with an id. Check that it is the right one.")
 	}
-	// One id in ten ends in a 0 by chance, but only one file in a thousand has three such digits and no other.
-	if b.zeros >= 3 {
-		return errMangled(b.firstLong, b.Rows[slices.IndexFunc(b.Rows, func(r sale.ListRow) bool { return r.Number == b.firstLong })].ID)
-	} else if b.zeros > 0 {
-		b.Warn("Row %d has a long id that ends in 0. Check that a spreadsheet has not rounded it.", b.firstLong)
+	// Either refusal would be wrong for about one file in a thousand.
+	switch all := b.rounded > 0 && b.rounded == b.long; {
+	case all && math.Pow(b.byChance/b.long, b.long) < 0.002, b.rounded > 4+2*b.byChance:
+		return errMangled(b.firstRounded.Number, b.firstRounded.ID)
+	case all:
+		b.Warn("Row %d has a long id that ends in 0. Check that a spreadsheet has not rounded it.", b.firstRounded.Number)
 	}
 	for column, heading := range b.header {
 		if heading != "" && column != b.id && !slices.Contains(b.others, column) {

@@ -41,7 +41,7 @@ func filled(cells []string) (count int) {
 }
 
 // findHeader returns the first row that names the id column, and that column; or -1.
-// A title that happens to be such a name gives way to a wider header below it.
+// A title that happens to be such a name, or a label such as "Unit:", gives way to a header below it.
 func findHeader(rows []row, opts Options) (at, column int) {
 	headings := opts.Headings
 	if isDigits(opts.Column) {
@@ -50,8 +50,12 @@ func findHeader(rows []row, opts Options) (at, column int) {
 		headings = []string{opts.Column}
 	}
 	at, column = -1, -1
+	labelled := false
 	for i, r := range rows {
-		if found := Find(r.cells, headings); found >= 0 && (at < 0 || (filled(rows[at].cells) == 1 && filled(r.cells) > 1)) {
+		found := Find(r.cells, headings)
+		label := found >= 0 && (strings.HasSuffix(r.cells[found], ":") || strings.HasSuffix(r.cells[found], "："))
+		if found >= 0 && (at < 0 || labelled || (filled(rows[at].cells) == 1 && filled(r.cells) > 1)) {
+			labelled = label
 			at, column = i, found
 		}
 	}
@@ -72,12 +76,20 @@ func (b *builder) arrange(rows []row) ([]row, error) {
 	switch number, err := strconv.Atoi(b.opts.Column); {
 	case at >= 0:
 	case err == nil && number >= 1 && number <= len(widest.cells):
-		b.layout = &layout{id: number - 1}
-		return rows, nil
+		at = slices.IndexFunc(rows, func(r row) bool {
+			return number <= len(r.cells) && Find(r.cells[number-1:number], b.opts.Headings) == 0
+		})
+		if column = number - 1; at < 0 {
+			b.layout = &layout{id: column}
+			return rows, nil
+		}
 	case b.opts.Column != "" || filled(widest.cells) > 1:
 		return nil, b.noIDColumn(widest)
 	default:
 		if at, column = oddHeading(rows), len(rows[len(rows)-1].cells)-1; at < 0 {
+			if first := rows[0].cells; !strings.ContainsAny(first[len(first)-1], "0123456789@") {
+				b.Warn("Row %d was taken for an id. If it is a heading, delete it, or give it as the column.", rows[0].number)
+			}
 			b.layout = &layout{id: column}
 			return rows, nil
 		}
@@ -102,6 +114,12 @@ func (b *builder) arrange(rows []row) ([]row, error) {
 // oddHeading returns the last of the first rows of a lone column that are words, if the rest are nothing like them; or -1.
 func oddHeading(rows []row) int {
 	text := func(r row) string { return r.cells[len(r.cells)-1] }
+	isProse := func(r row) bool {
+		return strings.ContainsFunc(text(r), func(r rune) bool { return r == ' ' || r > unicode.MaxASCII })
+	}
+	if plain := slices.IndexFunc(rows, func(r row) bool { return !isProse(r) }); plain >= 1 && plain <= 3 && len(rows) > plain+1 && !slices.ContainsFunc(rows[plain:], isProse) {
+		return plain + oddHeading(rows[plain:])
+	}
 	isID := func(r row) bool {
 		return strings.ContainsAny(text(r), "0123456789@") && !strings.Contains(text(r), " ")
 	}

@@ -69,6 +69,8 @@ func TestFilesAsPeopleSaveThemReadAsTheCleanOne(t *testing.T) {
 		"buyer,name\r01,Ann Lee\r02,Bo\r",
 		"sep=;\nbuyer;name\n01;Ann Lee\n02;Bo\n",
 		"```csv\nbuyer,name\n-----\n01,Ann Lee\n02,Bo\n```\n",
+		"\"buyer\" ,\"name\" \n\"01\" , \"Ann Lee\" \n02,Bo",
+		"Buyer:,Office\nbuyer,name\n01,Ann Lee\nBUYER,NAME\n02,Bo",
 		"buyer|name\n01|Ann Lee\n02|Bo\n",
 		"\n\n,,,\n,Student_ID,,name,\n,01,,Ann Lee,\n,,,,\n,02,,Bo,\n",
 		"Lockers, spring; list\n\nname\tBUYER\nAnn Lee\t01\nBo\t02\n",
@@ -86,6 +88,10 @@ func TestFilesAsPeopleSaveThemReadAsTheCleanOne(t *testing.T) {
 		{"no,buyer,Matrikel\n1,a,01\n", "matrikel", "01|1|a"},
 		{"Voucher\nA1B2C3\nD4E5F6\n", "", "A1B2C3 D4E5F6"},
 		{"ABCDEF\nA1B2C3\nD4E5F6\n", "", "ABCDEF A1B2C3 D4E5F6"},
+		{"code;\nAB12;\n;\nCD34;\n", "", "AB12 CD34"},
+		{"2027春季券码\nABCDEFGHJKMNPQRS\nBBCDEFGHJKMNPQRS\n", "", "ABCDEFGHJKMNPQRS BBCDEFGHJKMNPQRS"},
+		{"locker,floor\n1,2\n", "1", "1|2"},
+		{"name,buyer,mail\nSum Yi Chan,01,\n", "", "01|Sum Yi Chan"},
 		{"ann\nbob\n", "", "ann bob"},
 		{"locker,size\n1E5,12\" deep\nB,\"a, b\"\n", "", `1E5|12" deep B|a, b`},
 		{"buyer\n110101199003071000\n110101199003071234\n", "", "110101199003071000 110101199003071234"},
@@ -98,22 +104,24 @@ func TestFilesAsPeopleSaveThemReadAsTheCleanOne(t *testing.T) {
 
 func TestWhatIsAmbiguousOrDamagedIsRefusedByRow(t *testing.T) {
 	for file, says := range map[string]string{
-		"":                                   "no rows",
-		"buyer,name\n":                       "no rows",
-		"who,what\n1,2\n":                    `Row 1 has "who", "what"`,
-		"buyer,Buyer\n1,2\n":                 "two columns",
-		"buyer,name\n1,Ann\n,Bo\n":           "row 3 has no id",
-		"buyer,name\n1,Ann\n1,Bo\n":          "row 3 has the id of row 2",
-		"buyer,name\n1,Lee, Ann\n":           "row 2 has more cells",
-		"buyer,name\n1,\"Ann\n2,Bo\n":        "row 2 has a quotation mark",
-		"buyer;name\n1,23457E+11;Ann\n":      "row 2 has the id",
-		"locker\n01-Feb\n":                   "row 2 has the id",
-		"buyer\n#N/A\n":                      "row 2 has the id",
-		"buyer\n110101199003071000\n":        "rounded",
-		"b\x00u\x00y\x00":                    "encoding",
-		"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1":   ".xls",
-		"PK\x03\x04 and no more":             "damaged",
-		"buyer\n" + strings.Repeat("9x", 65): "row 2 has an id of over 128",
+		"":                              "no rows",
+		"buyer,name\n":                  "no rows",
+		"who,what\n1,2\n":               `Row 1 has "who", "what"`,
+		"buyer,Buyer\n1,2\n":            "two columns",
+		"buyer,name\n1,Ann\n,Bo\n":      "row 3 has no id",
+		"buyer,name\n1,Ann\n1,Bo\n":     "row 3 has the id of row 2",
+		"buyer,name\n1,Lee, Ann\n":      "row 2 has more cells",
+		"buyer,name\n1,\"Ann\n2,Bo\n":   "row 2 has a quotation mark",
+		"buyer;name\n1,23457E+11;Ann\n": "row 2 has the id",
+		"locker\n01-Feb\n":              "row 2 has the id",
+		"buyer\n#N/A\n":                 "row 2 has the id",
+		"buyer\n110101199003071000\n":   "rounded",
+		"buyer\n110101199003071234\n" + strings.Repeat("110101199003071000\n", 5): "row 3 has the id",
+		"locker,a\n=\"1\",\"East\nwing\"\n":                                       "row 2 has a quotation mark",
+		"b\x00u\x00y\x00":                                                         "encoding",
+		"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1":                                        ".xls",
+		"PK\x03\x04 and no more":                                                  "damaged",
+		"buyer\n" + strings.Repeat("9x", 65):                                      "row 2 has an id of over 128",
 	} {
 		if got, _ := summary([]byte(file), Options{}); !strings.HasPrefix(got, "invalid") || !strings.Contains(got, says) {
 			t.Errorf("%q gives %s", file, got)
@@ -158,6 +166,13 @@ func TestAWorkbookReadsAsItIsShown(t *testing.T) {
 	got, table := summary(students, Options{})
 	if got != "00123|张三 9007199254740993|Zoë 202712345678|1.5 123456789012345|x" || len(table.Warnings) != 1 || !strings.Contains(table.Warnings[0], "Notes") {
 		t.Errorf("got %s, with %q", got, table.Warnings)
+	}
+	_, table = summary(workbook(func(book *excelize.File) {
+		_ = book.SetSheetCol("Sheet1", "A1", &[]any{"locker", 1, 2})
+		_ = book.MergeCell("Sheet1", "B2", "B3")
+	}), Options{})
+	if !strings.Contains(strings.Join(table.Warnings, ""), "B2:B3 are merged") {
+		t.Errorf("the warnings are %q", table.Warnings)
 	}
 	rounded := workbook(func(book *excelize.File) { _ = book.SetSheetCol("Sheet1", "A1", &[]any{"buyer", 110101199003071234.0}) })
 	cut := repack(students, func(sheet string, out io.Writer) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
@@ -58,16 +59,16 @@ func readText(file io.Reader, b *builder) error {
 	return split(rest, separator(head, b.opts), b.add)
 }
 
-// separator returns the one that gives the widest header or, with no header, splits the most rows.
+// separator returns the one that gives the widest header and, after that, splits the most rows.
 func separator(head []byte, opts Options) (best rune) {
 	enough, bestScore := errors.New("enough"), -1
 	for _, candidate := range ",\t;|" {
 		var rows []row
 		score := 0
 		_ = split(bytes.NewReader(head), candidate, func(number int, cells []string) error {
+			splits := min(len(cells)-1, 1) // empty cells count, or they would stay on the ids
 			if cells = clean(cells); len(cells) > 0 {
-				rows = append(rows, row{number, cells})
-				score += min(len(cells)-1, 1)
+				rows, score = append(rows, row{number, cells}), score+splits
 			}
 			if len(rows) == headRows {
 				return enough
@@ -75,7 +76,7 @@ func separator(head []byte, opts Options) (best rune) {
 			return nil
 		})
 		if at, _ := findHeader(rows, opts); at >= 0 {
-			score = headRows + filled(rows[at].cells)
+			score += (headRows + 1) * filled(rows[at].cells)
 		}
 		if score > bestScore {
 			best, bestScore = candidate, score
@@ -91,8 +92,9 @@ func split(text io.Reader, separator rune, visit func(number int, cells []string
 		reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace, reader.LazyQuotes = separator, -1, separator != '\t', lazy
 		return reader
 	}
-	// A quote within a cell is only text, as in 12" shelf. One that opens a cell and is
-	// not closed is an error: reading on would swallow the rows after it.
+	padding := regexp.MustCompile(`" +(` + regexp.QuoteMeta(string(separator)) + `|\r?\n|$)`)
+	// A quote within a cell is only text, as in 12" shelf, and spaces after a closing one are padding.
+	// One that opens a cell and is not closed is an error: reading on would swallow the rows after it.
 	source := &recorder{from: text}
 	reader := records(source, false)
 	for {
@@ -105,13 +107,13 @@ func split(text io.Reader, separator rune, visit func(number int, cells []string
 			return nil
 		case err == nil:
 			number, _ = reader.FieldPos(0)
-		case errors.Is(err, csv.ErrBareQuote):
-			number = broken.StartLine
-			if cells, err = records(bytes.NewReader(raw), true).Read(); err != nil {
-				return err
-			}
 		case broken != nil:
-			return RefuseRow(broken.StartLine, `has a quotation mark that is not closed at the end of its cell. Correct it, or save the file as .xlsx.`)
+			number = broken.StartLine
+			bare := errors.Is(err, csv.ErrBareQuote)
+			cells, err = records(bytes.NewReader(padding.ReplaceAll(raw, []byte(`"$1`))), bare).Read()
+			if err != nil || (bare && strings.HasSuffix(cells[len(cells)-1], "\n")) {
+				return RefuseRow(number, `has a quotation mark that is not closed at the end of its cell. Correct it, or save the file as .xlsx.`)
+			}
 		default:
 			return err
 		}

@@ -37,7 +37,7 @@ func readXLSX(upload io.Reader, b *builder) error {
 	}
 	size, err := io.Copy(file, upload)
 	if err == nil {
-		err = checkParts(file, size)
+		err = checkParts(file, size, b.Table)
 	}
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
@@ -128,7 +128,7 @@ func isShortened(cell string) bool { return strings.Contains(cell, "E+") }
 
 // checkParts refuses a workbook that would take too much memory, or that is cut
 // short, of which excelize would read the beginning without a word.
-func checkParts(file io.ReaderAt, size int64) error {
+func checkParts(file io.ReaderAt, size int64, table *Table) error {
 	archive, err := zip.NewReader(file, size)
 	if err != nil {
 		return errNotXLSX
@@ -151,17 +151,19 @@ func checkParts(file io.ReaderAt, size int64) error {
 		return tooLarge("This workbook is over %d MiB unpacked, or is mostly not cells. Copy the list to a new one, or save it as CSV UTF-8.", maxUnpacked>>20)
 	}
 	for _, part := range streamed {
-		if err := checkCells(part); err != nil {
+		if err := checkCells(part, table); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+var merged = regexp.MustCompile(`mergeCell ref="([A-Z]{1,3}(\d{1,7}):[A-Z]{1,3}(\d{1,7}))"`)
+
 var endOfCells = regexp.MustCompile(`</(\w+:)?(sheetData|sst)>|<(\w+:)?(sheetData|sst)[^<>]*/>`)
 
 // checkCells goes through a part a row or a shared string at a time, up to the end of its cells.
-func checkCells(part *zip.File) error {
+func checkCells(part *zip.File, table *Table) error {
 	data, err := part.Open()
 	if err != nil {
 		return errNotXLSX
@@ -171,6 +173,7 @@ func checkCells(part *zip.File) error {
 	if !strings.HasPrefix(strings.ToLower(part.Name), "xl/worksheets/") {
 		closer = []byte("si>")
 	}
+	var rest []byte
 	pieces := bufio.NewScanner(data)
 	pieces.Buffer(nil, inMemory)
 	pieces.Split(func(text []byte, atEOF bool) (int, []byte, error) {
@@ -178,6 +181,7 @@ func checkCells(part *zip.File) error {
 			return i + len(closer), text[:i], nil
 		}
 		if ended = endOfCells.Match(text); ended || atEOF {
+			rest = text
 			return 0, nil, bufio.ErrFinalToken
 		}
 		return 0, nil, nil
@@ -192,6 +196,13 @@ func checkCells(part *zip.File) error {
 	}
 	if !ended {
 		return errNotXLSX
+	}
+	more, _ := io.ReadAll(io.LimitReader(data, inMemory)) // the cells are whole
+	for _, merge := range merged.FindAllSubmatch(slices.Concat(rest, more), -1) {
+		if !bytes.Equal(merge[2], merge[3]) {
+			table.Warn("The cells %s are merged, so only the first of their rows has the value. Unmerge and fill in all such cells, and upload the file again.", merge[1])
+			break
+		}
 	}
 	return nil
 }

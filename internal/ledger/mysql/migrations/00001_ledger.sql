@@ -6,10 +6,11 @@
 
 CREATE TABLE IF NOT EXISTS dibs_ledger (
     only_row   INT PRIMARY KEY CHECK (only_row = 1),
+    identity   VARBINARY(36) NOT NULL,
     probes     BIGINT NOT NULL,
     last_event BIGINT NOT NULL
 ) ENGINE = InnoDB;
-INSERT IGNORE INTO dibs_ledger VALUES (1, 0, 0);
+INSERT IGNORE INTO dibs_ledger VALUES (1, UUID(), 0, 0);
 
 CREATE TABLE IF NOT EXISTS dibs_sales (
     sale         BIGINT PRIMARY KEY,
@@ -57,6 +58,7 @@ CREATE TABLE IF NOT EXISTS dibs_lanes (
     lane     INT NOT NULL CHECK (lane >= 0),
     version  BIGINT NOT NULL,
     serial   BIGINT NOT NULL,
+    resumed_at BIGINT,
     revision BIGINT NOT NULL,
     PRIMARY KEY (sale, lane)
 ) ENGINE = InnoDB;
@@ -128,6 +130,7 @@ CREATE TABLE IF NOT EXISTS dibs_roster (
     name  VARBINARY(4096) NOT NULL,
     code  VARBINARY(128) NOT NULL,
     stamp BIGINT NOT NULL,
+    renewed BOOLEAN NOT NULL,
     PRIMARY KEY (sale, buyer)
 ) ENGINE = InnoDB;
 

@@ -4,10 +4,11 @@
 
 CREATE TABLE dibs_ledger (
     only_row   BIGINT PRIMARY KEY CHECK (only_row = 1),
+    identity   TEXT NOT NULL,
     probes     BIGINT NOT NULL,
     last_event BIGINT NOT NULL
 );
-INSERT INTO dibs_ledger VALUES (1, 0, 0);
+INSERT INTO dibs_ledger VALUES (1, gen_random_uuid(), 0, 0);
 
 CREATE TABLE dibs_sales (
     sale         BIGINT PRIMARY KEY,
@@ -55,6 +56,7 @@ CREATE TABLE dibs_lanes (
     lane     BIGINT NOT NULL CHECK (lane >= 0),
     version  BIGINT NOT NULL,
     serial   BIGINT NOT NULL,
+    resumed_at BIGINT,
     revision BIGINT NOT NULL,
     PRIMARY KEY (sale, lane)
 ) WITH (fillfactor = 50);
@@ -126,6 +128,7 @@ CREATE TABLE dibs_roster (
     name  TEXT NOT NULL,
     code  TEXT NOT NULL,
     stamp BIGINT NOT NULL,
+    renewed BOOLEAN NOT NULL,
     PRIMARY KEY (sale, buyer)
 );
 

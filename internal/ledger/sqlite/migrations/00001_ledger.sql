@@ -3,10 +3,11 @@
 
 CREATE TABLE dibs_ledger (
     only_row   INTEGER PRIMARY KEY CHECK (only_row = 1),
+    identity   TEXT NOT NULL,
     probes     INTEGER NOT NULL,
     last_event INTEGER NOT NULL
 ) STRICT;
-INSERT INTO dibs_ledger VALUES (1, 0, 0);
+INSERT INTO dibs_ledger VALUES (1, lower(hex(randomblob(16))), 0, 0);
 
 CREATE TABLE dibs_sales (
     sale         INTEGER PRIMARY KEY,
@@ -53,6 +54,7 @@ CREATE TABLE dibs_lanes (
     lane     INTEGER NOT NULL CHECK (lane >= 0),
     version  INTEGER NOT NULL,
     serial   INTEGER NOT NULL,
+    resumed_at INTEGER,
     revision INTEGER NOT NULL,
     PRIMARY KEY (sale, lane)
 ) STRICT, WITHOUT ROWID;
@@ -129,6 +131,7 @@ CREATE TABLE dibs_roster (
     name  TEXT NOT NULL,
     code  TEXT NOT NULL,
     stamp INTEGER NOT NULL,
+    renewed INTEGER NOT NULL,
     PRIMARY KEY (sale, buyer)
 ) STRICT, WITHOUT ROWID;
 

@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+
+	"dibs/internal/sale"
+)
+
+// relayWait is how long claims wait for a worker elsewhere, takeover included, before this node decides them itself.
+const relayWait = 3 * time.Second
+
+// Queue takes batches of claims to a worker. The Engine is the one in memory.
+type Queue interface {
+	// Decide returns a result for each claim. After an error, any of them may still be decided.
+	Decide(ctx context.Context, batch Batch) ([]Result, error)
+}
+
+// Relay is a Queue that all nodes share.
+type Relay interface {
+	Queue
+	// Open reports whether the relay works and has a worker.
+	Open() bool
+	// Stock tells the gate of a sale's counts, and Drop that the sale is over.
+	Stock(ctx context.Context, counts Counts)
+	Drop(ctx context.Context, counts Counts)
+}
+
+// Route names a lane of a sale.
+type Route struct {
+	SaleID      string
+	Sale        sale.Key
+	Lane, Lanes int
+}
+
+// Batch is some claims with one home lane, each of which names its item.
+type Batch struct {
+	Route
+	Claims []sale.Claim
+	// Counts are the sender's latest, and Uses what the gate should set aside for each claim: 0 for a likely repeat.
+	Counts Counts
+	Uses   []int64
+}
+
+// Result is what came of a claim. With neither an order nor a refusal, it is undecided, and its sender should decide it.
+type Result struct {
+	sale.Outcome
+	Refusal *sale.Error
+	// NoRoom says that the gate has let in enough others.
+	NoRoom bool
+}
+
+// errNoRoom sends a claim back to be screened again.
+var errNoRoom = sale.Errorf(sale.CodeBusy, "%s", sale.ErrBusy.Detail)
+
+// UseRelay sends later claims through a relay, whenever it is open.
+func (e *Engine) UseRelay(relay Relay) { e.relay.Store(&relay) }
+
+func (e *Engine) openRelay() Relay {
+	if relay := e.relay.Load(); relay != nil && !e.closing.Load() && (*relay).Open() {
+		return *relay
+	}
+	return nil
+}
+
+// Decide implements Queue, for claims that another node has admitted.
+func (e *Engine) Decide(ctx context.Context, batch Batch) ([]Result, error) {
+	return atDesk(ctx, e, batch.SaleID, func(d *desk) ([]Result, error) {
+		if err := d.enter(); err != nil {
+			return nil, err
+		}
+		s, tickets := d.state.Sale, make([]*ticket, len(batch.Claims))
+		for i, claim := range batch.Claims {
+			claim.Relayed, claim.Assigned, claim.Unit = true, false, ""
+			if _, err := ulid.ParseStrict(claim.ID); err == nil && s.Key == batch.Sale && claim.Check() == nil {
+				if t := (&ticket{job: claimJob(claim)}); e.enqueue(d, t) == nil {
+					tickets[i] = t
+				}
+			}
+		}
+		d.mu.Unlock()
+		results := make([]Result, len(tickets))
+		for i, t := range tickets {
+			if t == nil {
+				continue
+			}
+			select {
+			case <-ctx.Done():
+				return nil, ctx.Err()
+			case <-t.done:
+			}
+			results[i].Outcome = t.outcome
+			results[i].Order.Units = "" // a held code stays in the ledger
+			if refusal, ok := errors.AsType[*sale.Error](t.err); ok && refusal.Code != sale.CodeBusy && refusal.Code != sale.CodeUnavailable {
+				results[i].Refusal = refusal
+			}
+		}
+		return results, nil
+	})
+}
+
+// forward has a batch decided elsewhere, and itself decides whatever comes back undecided. A claim
+// keeps its id, so it cannot buy twice.
+func (e *Engine) forward(d *desk, lane int, tickets []*ticket) {
+	state := d.snapshot()
+	batch := Batch{Route: Route{state.Sale.ID, state.Sale.Key, lane, state.Sale.Lanes}, Counts: CountsOf(state)}
+	var sent, own []*ticket
+	for _, t := range tickets {
+		if t.abandoned.Load() {
+			own = append(own, t)
+		} else {
+			sent, batch.Claims, batch.Uses = append(sent, t), append(batch.Claims, *t.relayed), append(batch.Uses, t.uses)
+		}
+	}
+	results := make([]Result, len(sent))
+	if relay := e.openRelay(); relay != nil && len(sent) > 0 {
+		ctx, cancel := context.WithTimeout(*e.health.reachable.Load(), relayWait)
+		if decided, err := relay.Decide(ctx, batch); err == nil {
+			results = decided
+		}
+		cancel()
+	}
+	var answered []*ticket
+	outdated := false
+	for i, t := range sent {
+		switch r := results[i]; {
+		case r.NoRoom:
+			t.err = errNoRoom
+		case r.Refusal != nil:
+			t.err, outdated = r.Refusal, true
+		case r.Order.ID != "":
+			t.outcome = sale.Outcome{Order: r.Order, Repeat: r.Repeat || r.Order.ID != t.relayed.ID}
+		default:
+			own = append(own, t)
+			continue
+		}
+		answered = append(answered, t)
+	}
+	d.mu.Lock()
+	d.doubts++ // orders were made that this desk has not seen
+	e.answer(d, answered)
+	if outdated {
+		e.rounds.join([]string{state.Sale.ID}, false)
+	}
+	if len(own) > 0 {
+		e.commit(d, lane, own)
+	}
+}

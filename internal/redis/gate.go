@@ -1,0 +1,226 @@
+package redis
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redis/rueidis"
+
+	"dibs/internal/engine"
+)
+
+// common begins the scripts whose KEYS are keys.sale. ARGV[1] is the lane, and
+// ARGV[2] the ledger's counts as "version item=count …", which are installed if they are newer.
+const common = `
+local stock, at = KEYS[1], 2 + 3 * ARGV[1]
+local stream, index, lease = KEYS[at], KEYS[at + 1], KEYS[at + 2]
+local ttl = 300000
+local version = string.match(ARGV[2], '^%d+')
+if version and tonumber(version) > (tonumber(redis.call('HGET', stock, 'version')) or -1) then
+  redis.call('HSET', stock, 'version', version)
+  for item, count in string.gmatch(ARGV[2], '(%S+)=(%d+)') do redis.call('HSET', stock, '#' .. item, count) end
+end
+redis.call('PEXPIRE', stock, ttl)
+`
+
+var stockScript = rueidis.NewLuaScript(common + `return 1`)
+
+// gateScript merges identical claims, sets stock aside, and appends the batch.
+// ARGV 3 on: the call, the batch, the channel and message that wake workers, the
+// margin, the most claims in a lane; and then print, item and units for each claim.
+// It returns a letter for each claim: admitted, merged, or no room.
+var gateScript = rueidis.NewLuaScript(common + `
+local call, margin, most = ARGV[3], tonumber(ARGV[7]), tonumber(ARGV[8])
+if redis.call('XLEN', stream) == 0 then redis.call('DEL', stream, index) end
+local function number(key, field) return tonumber(redis.call('HGET', key, field)) or 0 end
+local room, aside, prints, letters, joined = {}, {}, {}, {}, {[call] = true}
+local claims = number(index, '#')
+for i = 9, #ARGV, 3 do
+  local print, item, units = ARGV[i], '#' .. ARGV[i + 1], tonumber(ARGV[i + 2])
+  if not room[item] then
+    room[item] = number(stock, item) + margin
+    for lane = 2, #KEYS, 3 do
+      if redis.call('XLEN', KEYS[lane]) > 0 then room[item] = room[item] - number(KEYS[lane + 1], item) end
+    end
+  end
+  local carrier = redis.call('HGET', index, print)
+  if carrier then
+    if not joined[carrier] then
+      joined[carrier] = true
+      redis.call('HSET', index, '@' .. carrier, (redis.call('HGET', index, '@' .. carrier) or '') .. ' ' .. call)
+    end
+    letters[#letters + 1] = 'm'
+  elseif claims + #prints >= most or (units > 0 and room[item] <= 0) then
+    letters[#letters + 1] = 'n'
+  else
+    redis.call('HSET', index, print, call)
+    room[item], aside[item], prints[#prints + 1] = room[item] - units, (aside[item] or 0) + units, print
+    letters[#letters + 1] = 'a'
+  end
+end
+if #prints > 0 then
+  local uses = '#=' .. #prints
+  redis.call('HINCRBY', index, '#', #prints)
+  for item, units in pairs(aside) do
+    redis.call('HINCRBY', index, item, units)
+    uses = uses .. ' ' .. item .. '=' .. units
+  end
+  redis.call('XADD', stream, '*', 'call', call, 'prints', table.concat(prints), 'uses', uses, 'claims', ARGV[4])
+  redis.call('PEXPIRE', stream, ttl)
+  redis.call('PEXPIRE', index, ttl)
+end
+if redis.call('EXISTS', lease) == 0 then redis.call('PUBLISH', ARGV[5], ARGV[6]) end
+return table.concat(letters)`)
+
+// dropScript removes a sale. KEYS: keys.sale.
+var dropScript = rueidis.NewLuaScript(`return redis.call('DEL', unpack(KEYS))`)
+
+// maxQueued bounds the claims in one lane's Stream.
+const maxQueued = 8192
+
+func countsArg(counts engine.Counts) string {
+	if counts.Sale == 0 {
+		return ""
+	}
+	var arg strings.Builder
+	arg.WriteString(strconv.FormatInt(counts.Version, 10))
+	for _, item := range counts.Items {
+		arg.WriteString(" " + item.ID + "=" + strconv.FormatInt(item.Available, 10))
+	}
+	return arg.String()
+}
+
+// Open implements engine.Relay.
+func (r *Redis) Open() bool {
+	return since(&r.workerAt) < silence && !r.Health.Resting() && !r.Workers.Resting()
+}
+
+// Stock implements engine.Relay.
+func (r *Redis) Stock(ctx context.Context, counts engine.Counts) {
+	_, _ = r.run(ctx, stockScript, r.keys.sale(counts.Sale, 1), "0", countsArg(counts))
+}
+
+// Drop implements engine.Relay.
+func (r *Redis) Drop(ctx context.Context, counts engine.Counts) {
+	_, _ = r.run(ctx, dropScript, r.keys.sale(counts.Sale, counts.Lanes))
+}
+
+// Decide implements engine.Queue.
+func (r *Redis) Decide(ctx context.Context, batch engine.Batch) ([]engine.Result, error) {
+	c := r.calls.begin(r.node, len(batch.Claims))
+	defer r.calls.end(c)
+	wake, prints := message(kindWake, batch.Route), make([]string, len(batch.Claims))
+	args := []string{
+		strconv.Itoa(batch.Lane), countsArg(batch.Counts), c.id, encode(batch.Claims),
+		r.keys.everybody(), wake, strconv.Itoa(engine.AdmitMargin), strconv.Itoa(maxQueued),
+	}
+	for i, claim := range batch.Claims {
+		prints[i] = printOf(claim)
+		args = append(args, prints[i], claim.Item, strconv.FormatInt(batch.Uses[i], 10))
+	}
+	reply, err := r.run(ctx, gateScript, r.keys.sale(batch.Sale, batch.Lanes), args...)
+	if err != nil {
+		return nil, err
+	}
+	letters, _ := reply.ToString()
+	results, open := make([]engine.Result, len(prints)), map[string][]int{}
+	for i, letter := range []byte(letters) {
+		if results[i].NoRoom = letter == 'n'; letter != 'n' {
+			open[prints[i]] = append(open[prints[i]], i)
+		}
+	}
+	nudge := time.NewTicker(beat)
+	defer nudge.Stop()
+	for len(open) > 0 {
+		select {
+		case data := <-c.verdicts:
+			verdicts, err := decode[[]verdict](data)
+			if err != nil || len(verdicts) == 0 {
+				return results, nil // the rest are undecided
+			}
+			for _, v := range verdicts {
+				for _, i := range open[v.Print] {
+					results[i] = v.Result
+				}
+				delete(open, v.Print)
+			}
+		case <-nudge.C: // the worker may have died, or the batch been lost
+			if err := r.nudge(ctx, batch.Route, wake); err != nil {
+				return results, nil
+			}
+		case <-ctx.Done():
+			_ = r.Workers.Note(errors.New("claims were not decided in time"))
+			return results, nil
+		}
+	}
+	return results, nil
+}
+
+// nudgeScript wakes the workers again. It returns 0 if the Stream is gone. ARGV 3 on: channel, message.
+var nudgeScript = rueidis.NewLuaScript(common + `
+redis.call('PUBLISH', ARGV[3], ARGV[4])
+return redis.call('XLEN', stream)`)
+
+func (r *Redis) nudge(ctx context.Context, route engine.Route, wake string) error {
+	reply, err := r.run(ctx, nudgeScript, r.keys.sale(route.Sale, route.Lanes), strconv.Itoa(route.Lane), "", r.keys.everybody(), wake)
+	if entries, _ := reply.AsInt64(); err == nil && (entries == 0 || !r.Open()) {
+		return errAway
+	}
+	return err
+}
+
+// call is a batch that waits for verdicts. Its id is its node's, a colon and a number.
+type call struct {
+	id string
+	// verdicts has room for a message from each entry that can carry one of its claims.
+	verdicts chan string
+}
+
+type calls struct {
+	mu      sync.Mutex
+	count   int64
+	waiting map[string]*call
+}
+
+func (cs *calls) begin(node string, claims int) *call {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	cs.count++
+	c := &call{node + ":" + strconv.FormatInt(cs.count, 10), make(chan string, claims+1)}
+	cs.waiting[c.id] = c
+	return c
+}
+
+func (cs *calls) end(c *call) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	delete(cs.waiting, c.id)
+}
+
+func (cs *calls) deliver(id, verdicts string) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if c := cs.waiting[id]; c != nil {
+		c.offer(verdicts)
+	}
+}
+
+// giveUp ends every wait, since no verdict can arrive.
+func (cs *calls) giveUp() {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for _, c := range cs.waiting {
+		c.offer("")
+	}
+}
+
+func (c *call) offer(verdicts string) {
+	select {
+	case c.verdicts <- verdicts:
+	default:
+	}
+}
