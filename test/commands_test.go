@@ -190,6 +190,11 @@ func TestTheDemosCommandsWork(t *testing.T) {
 	if err != nil || !regexp.MustCompile(`(?s)"phase":"open".*"state":"won".*"orders":\[\{.*"total":15.*"ok":true`).Match(out) {
 		t.Errorf("the pasted commands give %v:\n%s", err, out)
 	}
+	for _, link := range regexp.MustCompile(`http://\S+/s/\S+`).FindAllString(demo.Log(), -1) {
+		if err := exec.CommandContext(t.Context(), "curl", "--fail", link).Run(); err != nil {
+			t.Errorf("%s: %v", link, err)
+		}
+	}
 	status := demo.Stop()
 	if left, _ := os.ReadDir(temp); status != 0 || len(left) > 0 {
 		t.Errorf("the demo exits with %d and leaves %v", status, left)

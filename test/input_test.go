@@ -126,7 +126,7 @@ func TestBadOperatorInputChangesNothing(t *testing.T) {
 			{create(`"title": " "`), invalid, "title"},
 			{create(`"title": "a\u0000b"`), invalid, "title"},
 			{create(`"titel": "T"`), invalid, "titel"},
-			{create(`"pace": 10`), invalid, "pace"},
+			{create(`"speed": 10`), invalid, "speed"},
 			{create(`"opens_at": "2027-03-01T12:00:00"`), invalid, "opens_at must be a time with an offset"},
 			{create(`"opens_at": "2027-02-30T12:00:00Z"`), invalid, "opens_at"},
 			{create(`"closes_at": "2001-01-01T00:00:00Z"`), invalid, "closes_at"},

@@ -8,6 +8,7 @@ import (
 
 // model is the documented behaviour of one sale, written apart from the engine.
 type model struct {
+	modelLine
 	now, opens, closes time.Time
 	paused             bool
 	limit              int64
@@ -112,24 +113,27 @@ func (m *model) claim(wish modelOrder, assigned bool) (string, *modelOrder) {
 		return "422 key_reused", nil
 	case m.find(earlier) != nil:
 		return "409 conflict", nil
-	case !assigned && !m.closes.IsZero() && !m.now.Before(m.closes):
+	case !assigned && m.place(wish.buyer) >= 0:
+		return m.rejoin(wish), nil
+	case !assigned && m.closed():
 		return "409 closed", nil
 	case !assigned && m.paused:
 		return "409 paused", nil
-	case !assigned && m.now.Before(m.opens):
+	case !assigned && m.now.Before(m.opens) && !m.draw:
 		return "409 not_open", nil
 	case m.owned(wish.buyer)+wish.quantity > m.limit:
 		return "409 limit_reached", nil
+	case !assigned && m.draw && !m.drawn, !assigned && (m.draw || m.waitlist) && m.mayCover(wish) && (left < wish.quantity || m.wanted(wish.item) > 0):
+		return m.join(wish), nil
 	case left == 0:
 		return "409 sold_out", nil
 	case left < wish.quantity:
 		return "409 not_enough", nil
 	}
-	if wish.status = "confirmed"; m.hold > 0 && !assigned {
-		wish.status, wish.expires = "held", m.now.Add(m.hold)
+	if assigned {
+		return "201", m.grant(wish, 0)
 	}
-	m.orders = append(m.orders, &wish)
-	return "201", &wish
+	return "201", m.grant(wish, m.hold)
 }
 
 func (m *model) cancel(o *modelOrder, restock bool) {
@@ -166,7 +170,7 @@ func (m *model) confirm(o *modelOrder, ref string, amount int64) string {
 		return "409 conflict"
 	}
 	if !o.paid {
-		fits := m.available(o.item) >= o.quantity && m.owned(o.buyer)+o.quantity <= m.limit
+		fits := m.available(o.item)-m.wanted(o.item) >= o.quantity && m.owned(o.buyer)+o.quantity <= m.limit
 		if o.live() || (o.status == "expired" && fits) {
 			o.status = "confirmed"
 		} else {
@@ -188,13 +192,14 @@ func (m *model) extend(o *modelOrder, by time.Duration) string {
 	return "200"
 }
 
-func (m *model) pass(d time.Duration) {
+func (m *model) pass(d time.Duration) (lapsed []*modelOrder) {
 	m.now = m.now.Add(d)
 	for _, o := range m.orders {
 		if o.status == "held" && !o.expires.After(m.now) {
-			o.status, o.units = "expired", nil
+			o.status, o.units, lapsed = "expired", nil, append(lapsed, o)
 		}
 	}
+	return lapsed
 }
 
 func (m *model) restock(item string, add int64) string {
@@ -209,7 +214,9 @@ func (m *model) standing(buyer string) string {
 	switch {
 	case m.owned(buyer) > 0:
 		return "200 won"
-	case m.find(func(o *modelOrder) bool { return o.buyer == buyer }) != nil:
+	case m.place(buyer) >= 0:
+		return "200 waiting"
+	case m.find(func(o *modelOrder) bool { return o.buyer == buyer }) != nil, slices.ContainsFunc(m.entries, func(e *modelEntry) bool { return e.wish.buyer == buyer }):
 		return "200 lost"
 	default:
 		return "200 none"

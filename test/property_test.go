@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"dibs/internal/client"
+	"dibs/internal/draw"
 	"dibs/internal/rig"
 )
 
@@ -32,9 +33,16 @@ func TestRandomHistoriesMatchTheModel(t *testing.T) {
 				total:    map[string]int64{"shoe": rapid.Int64Range(0, 8).Draw(t, "shoes"), "hat": 3, "gift": 3},
 				withheld: map[string]bool{},
 			}}
+			lanes, entry := rapid.SampledFrom([]int{1, 1, 1, 2, 8}).Draw(t, "lanes"), "null"
+			if lanes == 1 {
+				h.waitlist, h.draw = rapid.Bool().Draw(t, "waitlist"), rapid.Bool().Draw(t, "draw")
+			}
+			if h.draw {
+				h.opens, entry = h.now.Add(time.Second), c.clock.in(0)
+			}
 			h.expect(t, "201", c.admin(http.MethodPost, "/sales", c.saleJSON(h.sale, 0,
-				fmt.Sprint(`"lanes": `, rapid.SampledFrom([]int{1, 2, 8}).Draw(t, "lanes")),
-				fmt.Sprintf(`"opens_at": %s, "limit": %d, "hold_seconds": 60, "currency": "EUR"`, c.clock.in(0), h.limit),
+				fmt.Sprintf(`"lanes": %d, "waitlist": %t, "entry_opens_at": %s`, lanes, h.waitlist, entry),
+				fmt.Sprintf(`"opens_at": %s, "limit": %d, "hold_seconds": 60, "currency": "EUR"`, c.clock.in(h.opens.Sub(h.now)), h.limit),
 				fmt.Sprintf(`"items": [{"id": "shoe", "stock": %d, "price": 700}, {"id": "hat", "kind": "numbered", "pick": %q}, {"id": "gift", "kind": "codes", "price": 500}]`,
 					h.total["shoe"], rapid.SampledFrom([]string{"in_order", "random"}).Draw(t, "pick")))))
 			h.expect(t, "200", h.upload("hat"))
@@ -42,8 +50,8 @@ func TestRandomHistoriesMatchTheModel(t *testing.T) {
 			t.Repeat(map[string]func(*rapid.T){
 				"claim": h.claim, "claim again": h.claim, "claim once more": h.claim, "assign": h.assign,
 				"cancel": h.cancel, "restock": h.restock, "edit": h.edit, "wait": h.wait, "me": h.me, "restart": h.restart,
-				"confirm": h.confirm, "extend": h.extend, "give up": h.giveUp, "withhold": h.withhold, "swap": h.swap,
-				"": h.checkCounts,
+				"confirm": h.confirm, "extend": h.extend, "give up": h.giveUp, "withhold": h.withhold, "swap": h.swap, "leave": h.leave,
+				"": h.settle,
 			})
 			h.checkOrders(t, &cursor)
 		})
@@ -130,7 +138,9 @@ func (h *history) claim(t *rapid.T) {
 	want, order := h.model.claim(wish, false)
 	switch {
 	case order == nil:
-		h.expect(t, want, reply)
+		if h.expect(t, want, reply); want == "202 waiting" && reply.Answer().Entry != h.line[h.place(wish.buyer)].number {
+			t.Fatalf("got the entry %s", reply.Body)
+		}
 		return
 	case order.live():
 		h.expect(t, want+" won", reply)
@@ -191,6 +201,7 @@ func (h *history) restock(t *rapid.T) {
 
 func (h *history) edit(t *rapid.T) {
 	// Most edits leave the sale open, or little else would happen.
+	opens := h.opens
 	h.limit, h.paused, h.opens, h.closes = rapid.Int64Range(1, 4).Draw(t, "limit"), false, h.now.Add(-time.Hour), time.Time{}
 	h.hold = rapid.SampledFrom([]time.Duration{time.Minute, time.Second, 0}).Draw(t, "hold")
 	closes := "null"
@@ -202,6 +213,9 @@ func (h *history) edit(t *rapid.T) {
 	case 7:
 		h.closes, closes = h.now.Add(time.Minute), h.c.clock.in(time.Minute)
 	}
+	if h.draw {
+		h.opens = opens
+	}
 	h.expect(t, "200", h.c.admin(http.MethodPatch, "/sales/"+h.sale, fmt.Sprintf(
 		`{"limit": %d, "paused": %t, "opens_at": %s, "closes_at": %s, "hold_seconds": %.0f}`,
 		h.limit, h.paused, h.c.clock.in(h.opens.Sub(h.now)), closes, h.hold.Seconds())))
@@ -210,12 +224,9 @@ func (h *history) edit(t *rapid.T) {
 func (h *history) wait(t *rapid.T) {
 	d := rapid.SampledFrom([]time.Duration{time.Minute, time.Second, 59 * time.Second}).Draw(t, "time")
 	h.c.clock.advance(d)
-	h.pass(d)
-	held := h.units(func(o *modelOrder) bool { return o.status == "held" })
-	rig.Await(h.c.t, "the holds have lapsed", func() bool {
-		items := h.items()
-		return items[0].Held+items[1].Held+items[2].Held <= held
-	})
+	for _, order := range h.pass(d) {
+		rig.Await(h.c.t, "the hold has lapsed", func() bool { return h.c.order(order.id).Status == "expired" })
+	}
 }
 
 func (h *history) me(t *rapid.T) {
@@ -232,6 +243,39 @@ func (h *history) restart(t *rapid.T) {
 
 func (h *history) items() []client.Item {
 	return decode[client.Sale](h.c, h.c.admin(http.MethodGet, "/sales/"+h.sale, "")).Items
+}
+
+// settle waits for what the sale does by itself, and compares.
+func (h *history) settle(t *rapid.T) {
+	if h.draw && !h.drawn && !h.now.Before(h.opens) {
+		record := h.c.drawn(h.sale)
+		place := func(e *modelEntry) int {
+			return slices.IndexFunc(record.Entries, func(drawn draw.DrawnEntry) bool { return drawn.Number == e.number })
+		}
+		if err := record.Verify(""); err != nil || len(record.Entries) != len(h.entries) {
+			t.Fatalf("the draw has %d entries, and %v", len(record.Entries), err)
+		}
+		slices.SortFunc(h.line, func(a, b *modelEntry) int { return place(a) - place(b) })
+		h.drawn = true
+	}
+	waited, known := slices.Clone(h.line), len(h.orders)
+	h.serve()
+	for _, e := range waited {
+		if who := e.wish.buyer; h.place(who) < 0 {
+			rig.Await(h.c.t, who+" is out of the line", func() bool { return h.c.me(h.sale, who).Answer().Entry == 0 })
+		}
+	}
+	for _, order := range h.orders[known:] {
+		mine := h.c.me(h.sale, order.buyer).Answer().Orders
+		h.match(t, order, mine[len(mine)-1])
+	}
+	h.checkCounts(t)
+}
+
+func (h *history) leave(t *rapid.T) {
+	buyer := someBuyer.Draw(t, "buyer")
+	h.model.leave(buyer)
+	h.expect(t, "204", h.c.do(leave(h.sale, buyer)))
 }
 
 func (h *history) checkCounts(t *rapid.T) {

@@ -34,7 +34,7 @@ func TestASaleReadsBackAsWritten(t *testing.T) {
 		const facts = `"id": "drop", "title": "春季 <b>drop</b>", "description": "Two\nlines", "image": "https://shop.example/a.png",
 		"opens_at": "2127-03-01T04:00:00Z", "closes_at": "2127-03-02T00:00:00Z", "time_zone": "Asia/Shanghai",
 		"hold_seconds": 600, "currency": "CNY", "checkout_url": "https://shop.example/pay/{order}",
-		"limit": 2, "paused": false, "notice": "Soon", "audience": "anyone", "lanes": 1, "rehearsal": false`
+		"limit": 2, "paused": false, "notice": "Soon", "sign_in_url": null, "entry_opens_at": null, "pace": null, "waitlist": false, "audience": "anyone", "lanes": 1, "rehearsal": false`
 		const item = `"id": "size-42", "title": "Size 42", "price": 129900, "kind": "counted", "pick": "in_order"`
 		c.expectJSON(`{`+facts+`, "items": [{`+item+`}]}`, c.get("/v1/sales/drop"))
 		c.expectJSON(`{`+facts+`, "items": [{`+item+`, "total": 500, "available": 500, "held": 0, "confirmed": 0, "retired": 0}]}`,

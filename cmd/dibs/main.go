@@ -16,22 +16,18 @@ import (
 )
 
 type commands struct {
-	Demo     demoCommand     `cmd:"" help:"Run a throwaway server, rehearse a rush on it, and leave a sample sale to try."`
-	Serve    serveCommand    `cmd:"" help:"Run a node."`
-	Token    tokenCommand    `cmd:"" help:"Print a buyer's token."`
-	Rehearse rehearseCommand `cmd:"" help:"Send a simulated crowd to a scratch sale, and give a verdict."`
-	Audit    auditCommand    `cmd:"" help:"Recount the ledger; exit 1 if it is wrong."`
-	Version  versionCommand  `cmd:"" help:"Print the version."`
+	Demo       demoCommand     `cmd:"" help:"Run a throwaway server, rehearse a rush on it, and leave a sample sale to try."`
+	Serve      serveCommand    `cmd:"" help:"Run a node."`
+	Token      tokenCommand    `cmd:"" help:"Print a buyer's token."`
+	Rehearse   rehearseCommand `cmd:"" help:"Send a simulated crowd to a scratch sale, and give a verdict."`
+	Audit      auditCommand    `cmd:"" help:"Recount the ledger; exit 1 if it is wrong."`
+	Publish    publishCommand  `cmd:"" help:"Write a sale's page as a static site."`
+	VerifyDraw verifyCommand   `cmd:"" help:"Recompute a draw; exit 1 if it differs."`
+	Version    versionCommand  `cmd:"" help:"Print the version."`
 }
 
 // errFound makes the exit status 1 for a command that has printed what it found.
 var errFound = errors.New("problems found")
-
-// unsupported lists variables that this version has no flag for. A node that
-// ignored one would quietly run otherwise than its operator believes.
-var unsupported = []string{
-	"DIBS_CACHE",
-}
 
 func main() {
 	if len(os.Args) == 1 {
@@ -43,12 +39,6 @@ func main() {
 		kong.DefaultEnvars("DIBS"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
-	for _, name := range unsupported {
-		if os.Getenv(name) != "" {
-			command.Fatalf("unknown variable %s; unset it", name)
-		}
-	}
-
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	command.BindTo(ctx, (*context.Context)(nil))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"os"
-	"runtime"
 
 	"dibs/internal/app"
 )
@@ -22,11 +21,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if c.LogFormat == "json" {
 		c.Log = slog.New(slog.NewJSONHandler(os.Stderr, opts))
 	}
-	// A node's heap is so small that a rush would have it collected many times a
-	// second. This makes the collector wait longer, and is itself never resident.
-	ballast := make([]byte, 32<<20)
-	defer runtime.KeepAlive(ballast)
-
+	paceCollector()
 	node, err := app.Start(ctx, c.Config)
 	if err != nil {
 		if ctx.Err() != nil {

@@ -15,6 +15,7 @@ import (
 	"dibs/internal/sale"
 	"dibs/internal/throttle"
 	"dibs/internal/token"
+	"dibs/internal/web"
 	"dibs/internal/webhook"
 )
 
@@ -51,6 +52,8 @@ type server struct {
 	proxies   throttle.Proxies
 	signIns   *throttle.Limiter
 	limiter   *throttle.Limiter
+	draws     web.Memo[sale.Key]
+	documents web.Memo[edition]
 	parts     []*health.Part
 
 	mux *http.ServeMux
@@ -58,8 +61,8 @@ type server struct {
 	served, documented huma.API
 }
 
-// New returns the handler of every route.
-func New(opts Options) http.Handler {
+// New adds the API to a mux, which may have pages, and returns the handler of them all.
+func New(mux *http.ServeMux, opts Options) http.Handler {
 	s := &server{
 		engine:   opts.Engine,
 		webhooks: opts.Webhooks,
@@ -68,8 +71,10 @@ func New(opts Options) http.Handler {
 		log:      opts.Log,
 		lists:    opts.Lists, publicURL: opts.PublicURL, proxies: opts.Proxies,
 		limiter: opts.Limiter, parts: opts.Parts,
-		signIns: throttle.New(signInGap, signInBurst),
-		mux:     http.NewServeMux(),
+		draws:     web.NewMemo[sale.Key](256 << 20),
+		documents: web.NewMemo[edition](8 << 20),
+		signIns:   throttle.New(signInGap, signInBurst),
+		mux:       mux,
 	}
 	s.startSpec(opts.Version)
 	s.healthRoutes()
@@ -85,6 +90,7 @@ func New(opts Options) http.Handler {
 	s.orderRoutes()
 	s.unitRoutes()
 	s.rosterRoutes()
+	s.lineRoutes()
 	s.eventRoutes()
 	s.serveSpec()
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {

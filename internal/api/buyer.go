@@ -5,6 +5,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"dibs/internal/public"
 	"dibs/internal/sale"
 )
 
@@ -35,15 +36,17 @@ type claimInput struct {
 }
 
 type verdict struct {
-	State sale.BuyerState `json:"state" enum:"won,lost,queued"`
+	State sale.BuyerState `json:"state" enum:"won,lost,queued,waiting"`
 	Order *order          `json:"order,omitempty"`
+	*Receipt
 }
 
 type standing struct {
-	State    sale.BuyerState `json:"state" enum:"won,queued,lost,none"`
+	State    sale.BuyerState `json:"state" enum:"won,waiting,queued,lost,none"`
 	Orders   []order         `json:"orders" nullable:"false"`
-	Position *int64          `json:"position" doc:"Null for a sale with no line."`
-	Code     *string         `json:"code" doc:"With lost, a refusal's code or an ended order's status."`
+	Position *int64          `json:"position" doc:"Null unless the buyer has a place in the line, and it has been drawn."`
+	*Receipt
+	Code *string `json:"code" doc:"With lost, a refusal's code or the fate of an order or entry."`
 }
 
 func (s *server) buyerRoutes() {
@@ -54,7 +57,7 @@ func (s *server) buyerRoutes() {
 	claim.Responses = answers[verdict](s, map[int]string{
 		http.StatusCreated:  "Won. The order is committed.",
 		http.StatusOK:       "A repeat. The state is lost if that order is no longer live.",
-		http.StatusAccepted: "Undecided. Poll the route in Location, or repeat the claim.",
+		http.StatusAccepted: "Undecided, or in the line. Poll the route in Location, or repeat the claim.",
 	})
 	direct[claimInput, body[verdict]](s, claim, s.claim)
 	direct[SalePath, body[standing]](s, forBuyer("read-me", http.MethodGet, "/v1/sales/{sale}/me", "Read how this buyer fares"), s.me)
@@ -79,10 +82,14 @@ func (s *server) claim(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if result.Queued {
+	if result.Queued || result.Receipt != nil {
 		w.Header().Set("Location", "/v1/sales/"+saleID+"/me")
 		w.Header().Set("Retry-After", retryAfter)
-		return sendJSON(w, http.StatusAccepted, jsonType, noStore, verdict{State: sale.BuyerQueued})
+		view := verdict{State: sale.BuyerQueued, Receipt: viewReceipt(result.Receipt)}
+		if result.Receipt != nil {
+			view.State = sale.BuyerWaiting
+		}
+		return sendJSON(w, http.StatusAccepted, jsonType, noStore, view)
 	}
 	view := verdict{State: sale.BuyerWon, Order: new(viewOrder(result.Order))}
 	if !result.Order.Status.Live() {
@@ -110,7 +117,10 @@ func (s *server) me(w http.ResponseWriter, r *http.Request) error {
 	if result.State == sale.BuyerQueued {
 		w.Header().Set("Retry-After", retryAfter)
 	}
-	view := standing{State: result.State, Orders: views(result.Orders, viewOrder), Code: orNull(result.Reason)}
+	view := standing{State: result.State, Orders: views(result.Orders, viewOrder), Code: public.OrNull(result.Reason)}
+	if view.Receipt = viewReceipt(result.Entry); view.Receipt != nil {
+		view.Position = view.Receipt.Position
+	}
 	return sendJSON(w, http.StatusOK, jsonType, noStore, view)
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"dibs/internal/engine"
+	"dibs/internal/public"
 	"dibs/internal/sale"
 	"dibs/internal/webhook"
 )
@@ -29,7 +30,7 @@ func eventNumber(id string) (number int64, ok bool) {
 }
 
 func viewEvent(e sale.Event) event {
-	return event{ID: eventID(e.Number), Type: e.Type(), At: shown(e.At), Order: viewOrder(e.Order)}
+	return event{ID: eventID(e.Number), Type: e.Type(), At: public.Time(e.At), Order: viewOrder(e.Order)}
 }
 
 // EncodeEvent returns an event as the feed shows it.
@@ -58,7 +59,7 @@ type Receiver struct {
 }
 
 func viewReceiver(w webhook.Webhook) Receiver {
-	return Receiver{ID: w.ID, URL: w.URL, CreatedAt: shown(w.CreatedAt), TriedUpTo: eventID(w.TriedUpTo)}
+	return Receiver{ID: w.ID, URL: w.URL, CreatedAt: public.Time(w.CreatedAt), TriedUpTo: eventID(w.TriedUpTo)}
 }
 
 type createdWebhook struct {
@@ -80,7 +81,7 @@ type failure struct {
 }
 
 func viewFailure(f webhook.Failure) failure {
-	return failure{Event: eventID(f.Event), Attempts: f.Attempts, Reason: f.Reason, FailingSince: shown(f.Since), RetryAt: timeOrNull(f.RetryAt)}
+	return failure{Event: eventID(f.Event), Attempts: f.Attempts, Reason: f.Reason, FailingSince: public.Time(f.Since), RetryAt: public.TimeOrNull(f.RetryAt)}
 }
 
 type failureList struct {

@@ -1,36 +1,20 @@
 package api
 
 import (
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"dibs/internal/public"
 	"dibs/internal/sale"
+	"dibs/internal/web"
 )
 
 // SalePath is the input of a route under one sale.
 type SalePath struct {
 	Sale string `path:"sale"`
-}
-
-type status struct {
-	Phase    sale.Phase   `json:"phase" enum:"upcoming,open,paused,closed"`
-	OpensAt  time.Time    `json:"opens_at"`
-	ClosesAt *time.Time   `json:"closes_at"`
-	Notice   *string      `json:"notice"`
-	Items    []itemStatus `json:"items" nullable:"false"`
-}
-
-type itemStatus struct {
-	ID        string `json:"id"`
-	Available int64  `json:"available"`
-	MayReturn bool   `json:"may_return" doc:"Units are held, and may come back."`
-	Serving   int64  `json:"serving" doc:"The last position served; 0 for a sale with no line."`
 }
 
 type clock struct {
@@ -42,24 +26,24 @@ type condition struct {
 	Failing []string `json:"failing,omitempty" doc:"The parts that the node is selling without, such as redis."`
 }
 
-func public(id, path, summary string) huma.Operation {
+func forPublic(id, path, summary string) huma.Operation {
 	return huma.Operation{OperationID: id, Method: http.MethodGet, Path: path, Summary: summary, Tags: []string{"Public"}}
 }
 
 func (s *server) publicRoutes() {
-	readSale := public("read-public-sale", "/v1/sales/{sale}", "Read a sale as buyers see it")
+	readSale := forPublic("read-public-sale", "/v1/sales/{sale}", "Read a sale as buyers see it")
 	readSale.Responses = map[string]*huma.Response{"304": {Description: "If-None-Match has the current ETag."}}
-	direct[SalePath, body[publicSale]](s, readSale, s.publicSale)
-	direct[SalePath, body[status]](s, public("read-status", "/v1/sales/{sale}/status", "Read a sale's phase and what is left"), s.status)
-	direct[struct{}, body[clock]](s, public("read-time", "/v1/time", "Read the clock that sales go by"),
+	direct[SalePath, body[public.Sale]](s, readSale, s.publicSale)
+	direct[SalePath, body[public.Status]](s, forPublic("read-status", "/v1/sales/{sale}/status", "Read a sale's phase and what is left"), s.status)
+	direct[struct{}, body[clock]](s, forPublic("read-time", "/v1/time", "Read the clock that sales go by"),
 		func(w http.ResponseWriter, _ *http.Request) error {
-			return sendJSON(w, http.StatusOK, jsonType, noStore, clock{shown(s.engine.Now())})
+			return sendJSON(w, http.StatusOK, jsonType, noStore, clock{public.Time(s.engine.Now())})
 		})
 }
 
 func (s *server) healthRoutes() {
-	direct[struct{}, body[condition]](s, public("check-alive", "/healthz", "Check that the process lives"), s.healthy)
-	direct[struct{}, body[condition]](s, public("check-ready", "/readyz", "Check that the node can sell"),
+	direct[struct{}, body[condition]](s, forPublic("check-alive", "/healthz", "Check that the process lives"), s.healthy)
+	direct[struct{}, body[condition]](s, forPublic("check-ready", "/readyz", "Check that the node can sell"),
 		func(w http.ResponseWriter, r *http.Request) error {
 			if err := s.engine.Ready(); err != nil {
 				return err
@@ -78,24 +62,30 @@ func (s *server) healthy(w http.ResponseWriter, _ *http.Request) error {
 	return sendJSON(w, http.StatusOK, jsonType, noStore, view)
 }
 
+// edition names one of a sale's documents as it was at some point.
+type edition struct {
+	sale     sale.Key
+	revision int64
+	// These are zero for the sale itself.
+	version int64
+	phase   sale.Phase
+}
+
+func jsonBody[T any](value T) (*web.Body, error) {
+	data, err := json.Marshal(value)
+	return web.NewBody(jsonType, append(data, '\n')), err
+}
+
 func (s *server) publicSale(w http.ResponseWriter, r *http.Request) error {
 	sl, _, err := s.engine.Status(r.Context(), r.PathValue("sale"))
 	if err != nil {
 		return err
 	}
-	data, err := json.Marshal(publicSale{saleFacts(sl), views(sl.Items, viewPublicItem)})
-	if err != nil {
-		return err
+	document, err := s.documents.Get(r.Context(), edition{sale: sl.Key, revision: sl.Revision}, func() (*web.Body, error) { return jsonBody(public.SaleOf(sl)) })
+	if err == nil {
+		document.Serve(w, r, web.OneSecond)
 	}
-	sum := sha256.Sum256(data)
-	tag := fmt.Sprintf(`"%x"`, sum[:12])
-	w.Header().Set("Etag", tag)
-	if strings.Contains(r.Header.Get("If-None-Match"), tag) {
-		send(w, http.StatusNotModified, jsonType, oneSecond, nil)
-	} else {
-		send(w, http.StatusOK, jsonType, oneSecond, append(data, '\n'))
-	}
-	return nil
+	return err
 }
 
 func (s *server) status(w http.ResponseWriter, r *http.Request) error {
@@ -103,9 +93,17 @@ func (s *server) status(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	view := status{Phase: sl.Phase(s.engine.Now()), OpensAt: sl.OpensAt, ClosesAt: timeOrNull(sl.ClosesAt), Notice: orNull(sl.Notice)}
-	for _, item := range counts.Items {
-		view.Items = append(view.Items, itemStatus{ID: item.ID, Available: item.Available, MayReturn: item.Held > 0})
+	now := s.engine.Now()
+	phase, keep := sl.Phase(now), web.OneSecond
+	// Caches count in whole seconds, and none may show a phase after its end.
+	if sl.Phase(now.Add(2*time.Second)) != phase {
+		keep = "public, max-age=0"
 	}
-	return sendJSON(w, http.StatusOK, jsonType, oneSecond, view)
+	document, err := s.documents.Get(r.Context(), edition{sl.Key, sl.Revision, counts.Version, phase}, func() (*web.Body, error) {
+		return jsonBody(public.StatusOf(sl, counts, phase))
+	})
+	if err == nil {
+		document.Serve(w, r, keep)
+	}
+	return err
 }

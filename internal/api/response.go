@@ -4,17 +4,15 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
-	"time"
 
 	"dibs/internal/engine"
+	"dibs/internal/web"
 )
 
 const (
 	jsonType    = "application/json"
 	problemType = "application/problem+json"
-
-	noStore   = "no-store"
-	oneSecond = "public, max-age=1"
+	noStore     = web.NoStore
 )
 
 func send(w http.ResponseWriter, status int, contentType, cacheControl string, data []byte) {
@@ -31,26 +29,6 @@ func sendJSON[T any](w http.ResponseWriter, status int, contentType, cacheContro
 		send(w, status, contentType, cacheControl, append(data, '\n'))
 	}
 	return err
-}
-
-// orNull shows a zero value as null.
-func orNull[T comparable](value T) *T {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return &value
-}
-
-// shown is a time as the API gives it.
-func shown(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
-
-// timeOrNull shows the zero time as null.
-func timeOrNull(t time.Time) *time.Time {
-	if t.IsZero() {
-		return nil
-	}
-	return new(shown(t))
 }
 
 // views maps things to their JSON, and none to [] rather than null.

@@ -13,19 +13,23 @@ import (
 
 // SaleTerms are the fields of a sale that can be edited. Null restores a default.
 type SaleTerms struct {
-	Title       field[string]        `json:"title,omitempty"`
-	Description field[string]        `json:"description,omitempty" doc:"Markdown."`
-	Image       field[string]        `json:"image,omitempty" doc:"An http or https address."`
-	OpensAt     field[time.Time]     `json:"opens_at,omitempty"`
-	ClosesAt    field[time.Time]     `json:"closes_at,omitempty" doc:"Null for a sale that never closes."`
-	TimeZone    field[string]        `json:"time_zone,omitempty" doc:"The IANA zone to show times in; UTC by default."`
-	Limit       field[int64]         `json:"limit,omitempty" doc:"Units per buyer in live orders, over all items; 1 by default."`
-	HoldSeconds field[int64]         `json:"hold_seconds,omitempty" doc:"The time to pay. With 0, the default, an order is confirmed at once."`
-	Currency    field[string]        `json:"currency,omitempty" doc:"An ISO 4217 code. The first order fixes it."`
-	CheckoutURL field[string]        `json:"checkout_url,omitempty" doc:"Where a winner pays; {order} stands for the order's id."`
-	Audience    field[sale.Audience] `json:"audience,omitempty" doc:"anyone with a token, the default; or roster."`
-	Paused      field[bool]          `json:"paused,omitempty"`
-	Notice      field[string]        `json:"notice,omitempty" doc:"Shown to everybody waiting."`
+	Title        field[string]        `json:"title,omitempty"`
+	Description  field[string]        `json:"description,omitempty" doc:"Markdown."`
+	Image        field[string]        `json:"image,omitempty" doc:"An http or https address."`
+	OpensAt      field[time.Time]     `json:"opens_at,omitempty"`
+	ClosesAt     field[time.Time]     `json:"closes_at,omitempty" doc:"Null for a sale that never closes."`
+	TimeZone     field[string]        `json:"time_zone,omitempty" doc:"The IANA zone to show times in; UTC by default."`
+	Limit        field[int64]         `json:"limit,omitempty" doc:"Units per buyer in live orders, over all items; 1 by default."`
+	HoldSeconds  field[int64]         `json:"hold_seconds,omitempty" doc:"The time to pay. With 0, the default, an order is confirmed at once."`
+	Currency     field[string]        `json:"currency,omitempty" doc:"An ISO 4217 code. The first order fixes it."`
+	CheckoutURL  field[string]        `json:"checkout_url,omitempty" doc:"Where a winner pays; {order} stands for the order's id."`
+	SignInURL    field[string]        `json:"sign_in_url,omitempty" doc:"Where the page sends a visitor with no token."`
+	Audience     field[sale.Audience] `json:"audience,omitempty" doc:"anyone with a token, the default; or roster."`
+	EntryOpensAt field[time.Time]     `json:"entry_opens_at,omitempty" doc:"From then until opens_at, claims join a draw."`
+	Pace         field[float64]       `json:"pace,omitempty" doc:"All claims join the line, which is served at most this many orders a second."`
+	Waitlist     field[bool]          `json:"waitlist,omitempty" doc:"A claim that finds no stock joins the line."`
+	Paused       field[bool]          `json:"paused,omitempty"`
+	Notice       field[string]        `json:"notice,omitempty" doc:"Shown to everybody waiting."`
 }
 
 func (in *SaleTerms) apply(t *sale.Terms) {
@@ -40,7 +44,13 @@ func (in *SaleTerms) apply(t *sale.Terms) {
 	in.HoldSeconds.apply(&t.HoldSeconds, d.HoldSeconds)
 	in.Currency.apply(&t.Currency, d.Currency)
 	in.CheckoutURL.apply(&t.CheckoutURL, d.CheckoutURL)
+	in.SignInURL.apply(&t.SignInURL, d.SignInURL)
 	in.Audience.apply(&t.Audience, d.Audience)
+	in.EntryOpensAt.apply(&t.EntryOpensAt, d.EntryOpensAt)
+	in.Waitlist.apply(&t.Waitlist, d.Waitlist)
+	if in.Pace.apply(&t.Pace, d.Pace); in.Pace.value != nil && t.Pace == 0 {
+		t.Pace = -1 // 0 is not a way to say none, since it reads as "serve nobody"
+	}
 	in.Paused.apply(&t.Paused, d.Paused)
 	in.Notice.apply(&t.Notice, d.Notice)
 }

@@ -6,6 +6,7 @@ import (
 
 	"dibs/internal/engine"
 	"dibs/internal/lists"
+	"dibs/internal/public"
 	"dibs/internal/sale"
 )
 
@@ -18,7 +19,7 @@ type unit struct {
 }
 
 func viewUnit(item sale.Item, u *sale.Unit) unit {
-	return unit{u.Label, u.State(), u.State() == sale.UnitRetired, orNull(u.Owner), item.Describe(u).Details}
+	return unit{u.Label, u.State(), u.State() == sale.UnitRetired, public.OrNull(u.Owner), item.Describe(u).Details}
 }
 
 type unitList struct {

@@ -6,58 +6,12 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"dibs/internal/public"
 	"dibs/internal/sale"
 )
 
-// SaleFacts is what everybody may know of a sale, apart from its items.
-type SaleFacts struct {
-	ID          string        `json:"id"`
-	Title       string        `json:"title"`
-	Description string        `json:"description" doc:"Markdown."`
-	Image       *string       `json:"image"`
-	OpensAt     time.Time     `json:"opens_at"`
-	ClosesAt    *time.Time    `json:"closes_at"`
-	TimeZone    string        `json:"time_zone"`
-	Limit       int64         `json:"limit"`
-	HoldSeconds int64         `json:"hold_seconds"`
-	Currency    *string       `json:"currency"`
-	CheckoutURL *string       `json:"checkout_url"`
-	Audience    sale.Audience `json:"audience" enum:"anyone,roster"`
-	Paused      bool          `json:"paused"`
-	Notice      *string       `json:"notice"`
-	Lanes       int           `json:"lanes"`
-	Rehearsal   bool          `json:"rehearsal"`
-}
-
-func saleFacts(s *sale.Sale) SaleFacts {
-	return SaleFacts{
-		ID: s.ID, Title: s.Title, Description: s.Description, Image: orNull(s.Image),
-		OpensAt: s.OpensAt, ClosesAt: timeOrNull(s.ClosesAt), TimeZone: s.TimeZone,
-		Limit: s.Limit, HoldSeconds: s.HoldSeconds, Currency: orNull(s.Currency), CheckoutURL: orNull(s.CheckoutURL),
-		Audience: s.Audience, Paused: s.Paused, Notice: orNull(s.Notice), Lanes: s.Lanes, Rehearsal: s.Rehearsal,
-	}
-}
-
-// PublicItem is an item without its counts.
-type PublicItem struct {
-	ID    string    `json:"id"`
-	Title string    `json:"title"`
-	Price int64     `json:"price" doc:"In minor units."`
-	Kind  sale.Kind `json:"kind" enum:"counted,numbered,codes"`
-	Pick  sale.Pick `json:"pick" enum:"in_order,random"`
-}
-
-func viewPublicItem(item sale.Item) PublicItem {
-	return PublicItem{ID: item.ID, Title: item.Title, Price: item.Price, Kind: item.Kind, Pick: item.Pick}
-}
-
-type publicSale struct {
-	SaleFacts
-	Items []PublicItem `json:"items" nullable:"false"`
-}
-
 type operatorItem struct {
-	PublicItem
+	public.Item
 	Total     int64 `json:"total"`
 	Available int64 `json:"available"`
 	Held      int64 `json:"held"`
@@ -67,16 +21,16 @@ type operatorItem struct {
 
 func viewItem(state sale.State, index int) operatorItem {
 	item, stock := state.Sale.Items[index], state.Stock(index)
-	return operatorItem{viewPublicItem(item), item.Total, stock.Available, stock.Held, stock.Confirmed, stock.Retired}
+	return operatorItem{public.ItemOf(item), item.Total, stock.Available, stock.Held, stock.Confirmed, stock.Retired}
 }
 
 type operatorSale struct {
-	SaleFacts
+	public.Facts
 	Items []operatorItem `json:"items" nullable:"false"`
 }
 
 func viewSale(state sale.State) operatorSale {
-	view := operatorSale{SaleFacts: saleFacts(state.Sale)}
+	view := operatorSale{Facts: public.FactsOf(state.Sale)}
 	for i := range state.Sale.Items {
 		view.Items = append(view.Items, viewItem(state, i))
 	}
@@ -103,8 +57,8 @@ type order struct {
 func viewOrder(o sale.Order) order {
 	view := order{
 		ID: o.ID, Sale: o.SaleID, Item: o.Item, Buyer: o.Buyer, Quantity: o.Quantity, Status: o.Status,
-		Units: []string{}, Amount: o.Amount, Currency: orNull(o.Currency), CreatedAt: shown(o.CreatedAt),
-		ExpiresAt: timeOrNull(o.ExpiresAt), PaidAt: timeOrNull(o.PaidAt), PaymentRef: orNull(o.PaymentRef),
+		Units: []string{}, Amount: o.Amount, Currency: public.OrNull(o.Currency), CreatedAt: public.Time(o.CreatedAt),
+		ExpiresAt: public.TimeOrNull(o.ExpiresAt), PaidAt: public.TimeOrNull(o.PaidAt), PaymentRef: public.OrNull(o.PaymentRef),
 	}
 	for _, unit := range o.Shown {
 		if view.Units = append(view.Units, unit.Label); len(unit.Details) > 0 {

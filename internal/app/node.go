@@ -17,6 +17,7 @@ import (
 	"dibs/internal/engine"
 	"dibs/internal/ledger"
 	"dibs/internal/lists"
+	"dibs/internal/shop"
 	"dibs/internal/token"
 	"dibs/internal/webhook"
 )
@@ -154,11 +155,15 @@ func (n *Node) start(ctx context.Context, cfg Config) error {
 		p.login.Refresh(eng.Now())
 	}
 
-	p.api.Parts = n.connect(p.tiers, cfg.Role, identity, eng, cfg.Log)
+	p.api.Parts = n.connect(p.tiers, cfg.Role, n.Secrets.installation(identity), eng, cfg.Log)
 	p.api.Engine, p.api.Webhooks, p.api.Lists = eng, webhooks, lists.New(eng)
 	p.api.Tokens, p.api.AdminKey = token.NewVerifier(n.Secrets.BuyerSecret, p.login, eng.Now), n.Secrets.AdminKey
 	p.api.OnlyHealth, p.api.Version, p.api.Log = cfg.Role == RoleWorker, Version(), cfg.Log
-	n.serve(listener, cfg, api.New(p.api))
+	mux := http.NewServeMux()
+	if cfg.Role != RoleWorker {
+		shop.Routes(mux, eng)
+	}
+	n.serve(listener, cfg, api.New(mux, p.api))
 	return nil
 }
 

@@ -1,7 +1,9 @@
 package app
 
 import (
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -64,6 +66,13 @@ func (s Secrets) check() error {
 		return checkSecret(buyerSecret.variable, s.BuyerSecret)
 	}
 	return nil
+}
+
+// installation names what shares a Redis, a cache or a ZooKeeper. A copy of a ledger has its identity, but should have other secrets.
+func (s Secrets) installation(ledger string) string {
+	mac := hmac.New(sha256.New, []byte(s.BuyerSecret))
+	mac.Write([]byte("installation " + ledger))
+	return hex.EncodeToString(mac.Sum(nil)[:10])
 }
 
 func checkSecret(source, value string) error {

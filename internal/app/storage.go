@@ -21,9 +21,15 @@ import (
 // LedgerPath is where the SQLite ledger is.
 func (st Storage) LedgerPath() string { return filepath.Join(st.Data, "ledger.db") }
 
+// HasLedger reports whether the flags lead to one.
+func (st Storage) HasLedger() bool {
+	_, err := os.Stat(st.LedgerPath())
+	return st.DB != "" || !errors.Is(err, fs.ErrNotExist)
+}
+
 // ReadLedger opens the ledger for reading, beside a running node or without one.
 func (st Storage) ReadLedger(ctx context.Context) (*ledger.Ledger, error) {
-	if _, err := os.Stat(st.LedgerPath()); st.DB == "" && errors.Is(err, fs.ErrNotExist) {
+	if !st.HasLedger() {
 		return nil, fmt.Errorf("there is no ledger in %s; point --data at the folder that dibs serve uses, or give its --db", st.Data)
 	}
 	return st.OpenLedger(ctx, ledger.Options{ReadOnly: true, Log: slog.New(slog.DiscardHandler)})

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"log/slog"
 
+	"dibs/internal/cache"
 	"dibs/internal/engine"
 	"dibs/internal/health"
+	"dibs/internal/memcached"
 	"dibs/internal/redis"
 	"dibs/internal/zookeeper"
 )
@@ -25,13 +27,15 @@ const (
 type Tiers struct {
 	Redis   string `placeholder:"URL" help:"A redis:// or rediss:// address, for the gate, the queue, the cache and signals."`
 	Role    Role   `enum:"all,edge,worker" default:"all" help:"An edge takes requests, and a worker drains the queue in Redis. Needs --redis and --db."`
+	Cache   string `placeholder:"URL" help:"A memcache://host:port address, to keep the shared cache instead of Redis."`
 	Signals string `placeholder:"URL" help:"A zk://host:port/path address, to carry signals instead of Redis."`
 }
 
 // addresses are Tiers that have been read. Those not given are nil.
 type addresses struct {
-	redis *redis.Address
-	zk    *zookeeper.Address
+	redis     *redis.Address
+	memcached *memcached.Address
+	zk        *zookeeper.Address
 }
 
 func (t Tiers) parse(st Storage) (a addresses, err error) {
@@ -39,6 +43,9 @@ func (t Tiers) parse(st Storage) (a addresses, err error) {
 		return a, errors.New("--role needs both --redis and --db; give them, or leave it out")
 	}
 	if a.redis, err = parseFlag("--redis", t.Redis, redis.ParseAddress); err != nil {
+		return a, err
+	}
+	if a.memcached, err = parseFlag("--cache", t.Cache, memcached.ParseAddress); err != nil {
 		return a, err
 	}
 	a.zk, err = parseFlag("--signals", t.Signals, zookeeper.ParseAddress)
@@ -64,6 +71,7 @@ func (n *Node) connect(a addresses, role Role, ledger string, eng *engine.Engine
 		eng.UseAnnouncer(signals)
 		parts = append(parts, signals.Health)
 	}
+	shared := cache.Cache{Build: Version()}
 	if a.redis != nil {
 		opts := redis.Options{Address: *a.redis, Ledger: ledger, Log: log}
 		if role != RoleEdge {
@@ -78,6 +86,16 @@ func (n *Node) connect(a addresses, role Role, ledger string, eng *engine.Engine
 			eng.UseAnnouncer(link)
 		}
 		parts = append(parts, link.Health, link.Workers)
+		shared.Store, shared.Health = link, link.Health
+	}
+	if a.memcached != nil {
+		store := memcached.New(*a.memcached, ledger)
+		n.onClose(store.Close)
+		shared.Store, shared.Health = store, health.New("memcached", log)
+		parts = append(parts, shared.Health)
+	}
+	if shared.Store != nil {
+		eng.UseCache(shared)
 	}
 	return parts
 }

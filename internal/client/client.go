@@ -18,7 +18,7 @@ import (
 )
 
 // maxReply bounds what is read of one answer.
-const maxReply = 64 << 20
+const maxReply = 256 << 20
 
 // Client calls one node.
 type Client struct {
@@ -87,12 +87,15 @@ func (c *Client) Do(ctx context.Context, r Request) (Reply, error) {
 
 // Answer holds the fields of a verdict, of a standing, or of a problem.
 type Answer struct {
-	State     string  `json:"state"`
-	Order     Order   `json:"order"`
-	Orders    []Order `json:"orders"`
-	Code      string  `json:"code"`
-	Detail    string  `json:"detail"`
-	MayReturn bool    `json:"may_return"`
+	State      string  `json:"state"`
+	Order      Order   `json:"order"`
+	Orders     []Order `json:"orders"`
+	Code       string  `json:"code"`
+	Detail     string  `json:"detail"`
+	MayReturn  bool    `json:"may_return"`
+	Entry      int64   `json:"entry"`
+	Position   int64   `json:"position"`
+	Commitment string  `json:"commitment"`
 }
 
 // Answer reads the body. One that is not JSON, such as a proxy's error page, has no fields.

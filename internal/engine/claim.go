@@ -33,6 +33,7 @@ type Verdict struct {
 type attempt struct {
 	request   sale.Request
 	arrivedAt time.Time
+	async     bool
 	// read is the sale as a read that began after arrival found it, if there was one.
 	read sale.State
 }
@@ -56,7 +57,7 @@ func (e *Engine) Claim(ctx context.Context, saleID string, request sale.Request,
 	if err := request.Check(); err != nil {
 		return Verdict{}, err
 	}
-	a := attempt{request: request, arrivedAt: e.Now()}
+	a := attempt{request: request, arrivedAt: e.Now(), async: async}
 	deadline := time.Now().Add(claimWait)
 	return atDesk(ctx, e, saleID, func(d *desk) (Verdict, error) {
 		a.read = sale.State{} // that was another desk's
@@ -98,8 +99,10 @@ func (e *Engine) admit(d *desk, a *attempt) (admission, error) {
 	s, buyer := d.state.Sale, a.request.Buyer
 	lane := s.HomeLane(buyer)
 	known, refusal := d.mayKnow(buyer), d.state.Screen(a.request, now)
-	contends := refusal == nil
-	if !contends && !known {
+	item, _ := s.PickItem(a.request.Item) // if there is none, that is the refusal
+	passes := refusal == nil
+	contends := passes && !d.state.Joins(item, a.request.Quantity)
+	if !passes && !known {
 		basis, fresh := e.basis(d, lane, a.read)
 		if !fresh {
 			return admission{}, nil
@@ -119,10 +122,9 @@ func (e *Engine) admit(d *desk, a *attempt) (admission, error) {
 		return admission{wait: d.room}, nil
 	}
 	claim := stamp(a.request, a.arrivedAt)
-	t := &ticket{job: claimJob(claim), claim: true, contends: contends}
-	if contends && e.openRelay() != nil {
-		item, _ := s.PickItem(claim.Item) // Screen has found it
-		if claim.Item, t.relayed = s.Items[item].ID, &claim; !known {
+	t := &ticket{job: claimJob(claim), claim: true, contends: contends, async: a.async}
+	if passes && e.openRelay() != nil {
+		if claim.Item, t.relayed = s.ItemID(item), &claim; contends && !known {
 			t.uses = claim.Quantity
 		}
 	}
@@ -140,7 +142,7 @@ func (e *Engine) admit(d *desk, a *attempt) (admission, error) {
 	if contends {
 		d.contenders++
 	}
-	return admission{ticket: t, mayRepeat: known || !contends}, nil
+	return admission{ticket: t, mayRepeat: known || !passes}, nil
 }
 
 // shed turns claims away by chance, so that repeating fast gains no place. The

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"dibs/internal/sale"
@@ -17,8 +18,11 @@ type desk struct {
 	lanes []deskLane
 	// queues has one for each lane, then one for each lane's way to the relay, and one for the jobs that need all lanes.
 	queues []queue
-	// buyers has everybody with an order, up to each lane's seen.
-	buyers filter
+	// buyers has everybody with an order, up to each lane's seen, or with an entry, up to the number in entries.
+	buyers  filter
+	entries int64
+	// tending says that this node is working on the line.
+	tending atomic.Bool
 	// doubts counts the times that a commit may have been missed, and resolved
 	// those that a later read has made up for.
 	doubts, resolved int
@@ -30,11 +34,11 @@ type desk struct {
 	// room is closed when a batch has been decided; nil while nobody waits.
 	room chan struct{}
 
-	// standings reads the orders of buyers who ask how they fare.
-	standings lookups[[]sale.Order]
+	// standings reads the records of buyers who ask how they fare.
+	standings lookups[sale.Record]
 	members   lookups[sale.Member]
 
-	// hint is the latest signal.
+	// hint is the latest signal, or else the counts of a state.
 	hint Counts
 	// stocked belongs to stockGate.
 	stocked stocking
@@ -71,9 +75,9 @@ func (d *desk) mayKnow(buyer string) bool {
 	return d.pending[buyer] > 0 || d.buyers.mayHave(buyer)
 }
 
-// knowsAll reports whether the filter has everybody who had an order in a lane as of a state.
+// knowsAll reports whether the filter has everybody who had an order in a lane, or an entry, as of a state.
 func (d *desk) knowsAll(state sale.State, lane int) bool {
-	return d.lanes[lane].seen >= state.Lanes[lane].Serial
+	return d.lanes[lane].seen >= state.Lanes[lane].Serial && d.entries >= state.Line().Entries
 }
 
 // sawClosing reports whether the filter has a closed sale's last winners. No read can
@@ -114,6 +118,11 @@ func (d *desk) learn(book *sale.Book) {
 		d.buyers.add(order.Buyer)
 		if lane := &d.lanes[order.Lane]; lane.seen == order.Serial-1 {
 			lane.seen = order.Serial
+		}
+	}
+	for _, entry := range book.Changes.NewEntries {
+		if d.buyers.add(entry.Buyer); d.entries == entry.Number-1 {
+			d.entries = entry.Number
 		}
 	}
 	d.merge(book.State)

@@ -39,7 +39,7 @@ func atDesk[T any](ctx context.Context, e *Engine, id string, use func(*desk) (T
 				return result, err
 			}
 		}
-		found, err := e.refresh(ctx, id)
+		found, err := e.find(ctx, id)
 		if err != nil {
 			return none, err
 		}
@@ -118,7 +118,7 @@ func (e *Engine) evict() {
 	}
 }
 
-// reread loads the sales that are about to open, and checks those in memory against the ledger.
+// reread loads the sales that are about to open or whose lines need work, and checks those in memory against the ledger.
 func (e *Engine) reread(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
@@ -127,6 +127,11 @@ func (e *Engine) reread(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	due, err := e.ledger.DueLines(ctx, now.Add(warmAhead), warmSales)
+	if err != nil {
+		return err
+	}
+	ids = append(ids, due...)
 	for _, id := range ids {
 		if d := e.desk(id); d != nil && d.enter() == nil {
 			d.mu.Unlock()
@@ -146,6 +151,7 @@ func (e *Engine) reread(ctx context.Context) error {
 func (e *Engine) warm(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, warmWait)
 	defer cancel()
+	e.rounds.joinCatalog()
 	for err := e.reread(ctx); err == nil; {
 		var r *round
 		if r, err = e.rounds.join(nil, false).wait(ctx); err == nil && len(r.behind) == 0 {

@@ -52,7 +52,9 @@ type Engine struct {
 	rounds  rounds
 	lookups lookups[sale.Order]
 
-	relay atomic.Pointer[Relay]
+	catalog catalog
+	cache   atomic.Pointer[Cache]
+	relay   atomic.Pointer[Relay]
 	// news has the sales that are to be announced, by id.
 	newsMu     sync.Mutex
 	news       map[string]sale.Key
@@ -84,6 +86,7 @@ func Start(ctx context.Context, opts Options) (*Engine, error) {
 		health:   health{log: opts.Log},
 	}
 	e.health.reach()
+	e.catalog.behind, e.catalog.misses = true, otter.Must(&otter.Options[string, int64]{MaximumSize: maxMisses})
 	if e.clock == nil {
 		e.clock = time.Now
 	}
@@ -97,8 +100,10 @@ func Start(ctx context.Context, opts Options) (*Engine, error) {
 	e.warm(ctx)
 	e.every(life, time.Second, e.checkLedger)
 	e.every(life, opts.Reread, e.reread)
+	e.every(life, min(opts.Tick, lineGap), e.tendLines)
 	e.every(life, signalGap, e.announce)
 	e.every(life, time.Second, e.stockGate)
+	e.every(life, time.Second, e.readFlags)
 	e.every(life, time.Second, e.purge)
 	e.every(life, time.Second, e.numberEvents)
 	e.every(life, opts.Tick, expiry{e, map[string]time.Time{}}.run)

@@ -48,9 +48,9 @@ func (w *watched) Transact(ctx context.Context, scope engine.Scope, decide func(
 	return book, errors.Join(err, spoilt)
 }
 
-func (w *watched) OrdersOf(ctx context.Context, s *sale.Sale, buyers []string) (map[string][]sale.Order, error) {
+func (w *watched) Records(ctx context.Context, s *sale.Sale, buyers []string) (map[string]sale.Record, error) {
 	w.orderReads.Add(1)
-	return w.Ledger.OrdersOf(ctx, s, buyers)
+	return w.Ledger.Records(ctx, s, buyers)
 }
 
 // shop is an engine with one open sale.

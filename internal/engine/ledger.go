@@ -19,7 +19,7 @@ type Ledger interface {
 	Probe(ctx context.Context) error
 
 	// Create stores a new sale.
-	Create(ctx context.Context, state sale.State) error
+	Create(ctx context.Context, state sale.State, seed sale.Seed) error
 	// Transact locks and loads a scope, lets decide change the book, and
 	// commits. It may call decide again with a fresh book; the last call counts.
 	Transact(ctx context.Context, scope Scope, decide func(*sale.Book)) (*sale.Book, error)
@@ -28,6 +28,8 @@ type Ledger interface {
 
 	// Versions reads, in one statement, those of the sales that exist.
 	Versions(ctx context.Context, ids []string) (map[string]Version, error)
+	// Catalog lists the sales with serials above after.
+	Catalog(ctx context.Context, after int64, limit int) ([]Listing, error)
 	// Opening lists the ids of the sales that open last before a time and are not closed now.
 	Opening(ctx context.Context, now, before time.Time, limit int) ([]string, error)
 	// State reads a sale with all its lanes, as of one moment.
@@ -37,14 +39,22 @@ type Ledger interface {
 
 	// OrdersByID reads those of the orders that exist.
 	OrdersByID(ctx context.Context, ids []string) (map[string]sale.Order, error)
-	// OrdersOf reads every order of some buyers, each buyer's oldest first.
-	OrdersOf(ctx context.Context, s *sale.Sale, buyers []string) (map[string][]sale.Order, error)
+	// Records reads every order and entry of some buyers, as of one moment.
+	Records(ctx context.Context, s *sale.Sale, buyers []string) (map[string]sale.Record, error)
 	// Lapsed lists the holds whose time is up, earliest first, except those of some sales.
 	Lapsed(ctx context.Context, now time.Time, except []string, limit int) ([]Hold, error)
 	// Orders lists a sale's orders lane by lane, in the order of their commits.
 	Orders(ctx context.Context, s *sale.Sale, query OrderQuery) ([]sale.Order, error)
 	// Buyers lists the buyers of a lane's orders with serials above after and up to last.
 	Buyers(ctx context.Context, key sale.Key, lane int, after, last int64) ([]string, error)
+	// Entries lists a sale's entries with numbers above after, as they are stored.
+	Entries(ctx context.Context, key sale.Key, after int64, limit int) ([]sale.Entry, error)
+	// Entrants lists the buyers of the entries with numbers above after and up to last.
+	Entrants(ctx context.Context, key sale.Key, after, last int64) ([]string, error)
+	// Drawn reads a sale's seed, and its first entries.
+	Drawn(ctx context.Context, key sale.Key, entrants int64) (sale.Seed, []sale.Lot, error)
+	// DueLines lists the ids of the sales whose lines need work before a time.
+	DueLines(ctx context.Context, before time.Time, limit int) ([]string, error)
 	// Units lists an item's units by label.
 	Units(ctx context.Context, key sale.Key, item int, page TextPage) ([]*sale.Unit, error)
 	// Roster lists a sale's members by buyer.
@@ -84,6 +94,8 @@ type Scope struct {
 	Members []string
 	// Units is by the item's id as requests give it.
 	Units map[string]UnitNeed
+	// Serve and Draw ask for the entries that those rules need.
+	Serve, Draw bool
 }
 
 // UnitNeed is what a batch needs of an item's units, besides those of its buyers.

@@ -31,6 +31,8 @@ type job struct {
 	takes  int64
 	// wide says that decide needs every lane, and alone a transaction of its own, which may be long.
 	wide, alone bool
+	// serve and draw say that decide does that to the line.
+	serve, draw bool
 	decide      func(*sale.Book) (sale.Outcome, error)
 }
 
@@ -47,6 +49,8 @@ type ticket struct {
 
 	// claim says that the ticket counts in desk.claims, and contends in desk.contenders.
 	claim, contends bool
+	// async says that the buyer will be told "queued" at once.
+	async bool
 	// detached says that the buyer was told "queued", and settled that the
 	// verdict is in. Both need desk.mu.
 	detached, settled bool
@@ -221,6 +225,7 @@ func (e *Engine) transact(d *desk, lane int, batch []*ticket) (*sale.Book, error
 			scope.Units[t.item] = UnitNeed{append(need.Labels, t.labels...), need.Next + min(t.takes, sale.MaxUnitsPerOrder)}
 		}
 		scope.Members = append(scope.Members, t.members...)
+		scope.Serve, scope.Draw = scope.Serve || t.serve, scope.Draw || t.draw
 		if t.wide {
 			scope.Lane = AllLanes
 		}

@@ -27,7 +27,9 @@ const (
 type round struct {
 	ids   map[string]bool
 	sweep bool // also drop idle desks
-	done  chan struct{}
+	// catalog says that somebody asked for a sale that the catalog lacks.
+	catalog bool
+	done    chan struct{}
 
 	// These are set when done closes.
 	found  map[string]finding
@@ -51,13 +53,26 @@ type rounds struct {
 	kick chan struct{}
 }
 
-func (rs *rounds) join(ids []string, sweep bool) *round {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
+// open needs rs.mu.
+func (rs *rounds) open() {
 	if rs.next == nil {
 		rs.next = &round{ids: map[string]bool{}, done: make(chan struct{})}
 		rs.kick <- struct{}{}
 	}
+}
+
+func (rs *rounds) joinCatalog() *round {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	rs.open()
+	rs.next.catalog = true
+	return rs.next
+}
+
+func (rs *rounds) join(ids []string, sweep bool) *round {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	rs.open()
 	for _, id := range ids {
 		rs.next.ids[id] = true
 	}
@@ -109,6 +124,19 @@ func (e *Engine) refresh(ctx context.Context, id string) (finding, error) {
 	return finding{}, sale.ErrUnavailable
 }
 
+// find is refresh for a sale that has no desk.
+func (e *Engine) find(ctx context.Context, id string) (finding, error) {
+	if !e.catalog.mayHave(id) && !e.health.unreachable.Load() && !e.closing.Load() {
+		if _, err := e.rounds.joinCatalog().wait(ctx); err != nil {
+			return finding{}, sale.ErrUnavailable
+		}
+		if !e.catalog.mayHave(id) {
+			return finding{}, nil
+		}
+	}
+	return e.refresh(ctx, id)
+}
+
 // reload is refresh for a request that is at a desk already.
 func (e *Engine) reload(ctx context.Context, d *desk, id string) (sale.State, error) {
 	found, err := e.refresh(ctx, id)
@@ -131,10 +159,15 @@ func (e *Engine) readRounds(ctx context.Context) {
 		if time.Since(due) > roundGap {
 			due = time.Now()
 		}
-		due = due.Add(roundGap)
 		r := e.rounds.take()
+		if due = due.Add(roundGap); r.catalog && len(r.ids) > 0 {
+			due = due.Add(roundGap) // it is two reads
+		}
 		if r.err = e.read(ctx, r); r.err == nil && len(r.behind) > 0 {
 			e.rounds.join(r.behind, false)
+		}
+		if r.err == nil && r.catalog && e.catalog.behind {
+			e.rounds.joinCatalog()
 		}
 		close(r.done)
 		if r.sweep || e.deskCount() > maxDesks {
@@ -149,23 +182,26 @@ type sighting struct {
 	finding
 	version Version
 	doubts  int
+	hinted  int64
 }
 
 func (e *Engine) read(ctx context.Context, r *round) error {
-	if len(r.ids) == 0 {
-		return nil
-	}
 	if e.health.unreachable.Load() {
 		return sale.ErrUnavailable
 	}
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
+	if r.catalog {
+		if err := e.catalog.catchUp(ctx, e.ledger); err != nil {
+			return err
+		}
+	}
 	before := make(map[string]sighting, len(r.ids))
 	for id := range r.ids {
 		if d := e.desk(id); d != nil {
 			d.mu.Lock()
 			if !d.retired {
-				before[id] = sighting{finding{desk: d, state: d.state}, Version{d.state.Sale.Key, d.state.Version()}, d.doubts}
+				before[id] = sighting{finding{desk: d, state: d.state}, Version{d.state.Sale.Key, d.state.Version()}, d.doubts, d.hint.Version}
 			}
 			d.mu.Unlock()
 		}
@@ -187,7 +223,11 @@ func (e *Engine) read(ctx context.Context, r *round) error {
 			if found, err = e.update(ctx, id, before[id], versions[id]); found.desk != nil {
 				behind, err = e.catchUp(ctx, found.desk, &budget)
 			}
-			found.err = err
+			if errors.Is(err, ErrLoading) {
+				found.later, behind = true, true
+			} else if found.err = err; err == nil && found.desk == nil {
+				e.catalog.miss(id)
+			}
 		}
 		if r.found[id] = found; behind {
 			r.behind = append(r.behind, id)
@@ -201,7 +241,7 @@ func (e *Engine) update(ctx context.Context, id string, before sighting, read Ve
 	d, state := before.desk, before.state
 	if read.Key != 0 && read != before.version {
 		var err error
-		if state, err = e.ledger.State(ctx, id); errors.Is(err, sale.ErrNoSale) {
+		if state, err = e.loadSale(ctx, id, read, d == nil); errors.Is(err, sale.ErrNoSale) {
 			read = Version{}
 		} else if err != nil {
 			return finding{}, err
@@ -215,7 +255,9 @@ func (e *Engine) update(ctx context.Context, id string, before sighting, read Ve
 		// A version that went back means that the database was restored.
 		if read.Key == before.version.Key && read.Number >= before.version.Number {
 			d.merge(state)
-			d.resolved = before.doubts
+			if d.resolved = before.doubts; before.hinted > read.Number {
+				d.hint = Counts{} // it is from before a restore
+			}
 			return finding{desk: d, state: state}, nil
 		}
 		d.retire()
@@ -231,28 +273,33 @@ func (e *Engine) update(ctx context.Context, id string, before sighting, read Ve
 // catchUp adds to a desk's filter the buyers that it lacks, as far as the budget goes.
 func (e *Engine) catchUp(ctx context.Context, d *desk, budget *int64) (behind bool, err error) {
 	state := d.snapshot()
-	for i, lane := range state.Lanes {
+	// take moves one of the desk's marks towards its end.
+	take := func(mark *int64, end int64, read func(after, last int64) ([]string, error)) error {
 		d.mu.Lock()
-		seen := d.lanes[i].seen
+		seen := *mark
 		d.mu.Unlock()
-		last := min(lane.Serial, seen+*budget)
-		behind = behind || last < lane.Serial
-		if last <= seen {
-			continue
+		last := min(end, seen+*budget)
+		if behind = behind || last < end; last <= seen {
+			return nil
 		}
-		buyers, err := e.ledger.Buyers(ctx, state.Sale.Key, i, seen, last)
+		buyers, err := read(seen, last)
 		if err != nil {
-			return false, err
+			return err
 		}
 		*budget -= last - seen
 		d.mu.Lock()
+		defer d.mu.Unlock()
 		for _, buyer := range buyers {
-			if !d.buyers.mayHave(buyer) { // this node's own orders are in already
+			if !d.buyers.mayHave(buyer) { // this node's own are in already
 				d.buyers.add(buyer)
 			}
 		}
-		d.lanes[i].seen = max(d.lanes[i].seen, last)
-		d.mu.Unlock()
+		*mark = max(*mark, last)
+		return nil
 	}
-	return behind, nil
+	err = take(&d.entries, state.Line().Entries, func(after, last int64) ([]string, error) { return e.ledger.Entrants(ctx, state.Sale.Key, after, last) })
+	for i := 0; err == nil && i < len(state.Lanes); i++ {
+		err = take(&d.lanes[i].seen, state.Lanes[i].Serial, func(after, last int64) ([]string, error) { return e.ledger.Buyers(ctx, state.Sale.Key, i, after, last) })
+	}
+	return behind && err == nil, err
 }

@@ -45,7 +45,7 @@ type Batch struct {
 	Uses   []int64
 }
 
-// Result is what came of a claim. With neither an order nor a refusal, it is undecided, and its sender should decide it.
+// Result is what came of a claim. With no order, receipt or refusal, it is undecided, and its sender should decide it.
 type Result struct {
 	sale.Outcome
 	Refusal *sale.Error
@@ -127,10 +127,12 @@ func (e *Engine) forward(d *desk, lane int, tickets []*ticket) {
 	outdated := false
 	for i, t := range sent {
 		switch r := results[i]; {
-		case r.NoRoom:
+		case r.NoRoom && !t.async: // nobody would send an async one again
 			t.err = errNoRoom
 		case r.Refusal != nil:
 			t.err, outdated = r.Refusal, true
+		case r.Receipt != nil:
+			t.outcome = r.Outcome
 		case r.Order.ID != "":
 			t.outcome = sale.Outcome{Order: r.Order, Repeat: r.Repeat || r.Order.ID != t.relayed.ID}
 		default:

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	secure "crypto/rand"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -18,15 +19,19 @@ func (e *Engine) CreateSale(ctx context.Context, s sale.Sale) (sale.State, error
 	if err := cleanCurrency(&s.Terms); err != nil {
 		return sale.State{}, err
 	}
+	var seed sale.Seed
+	_, _ = secure.Read(seed[:]) // it never fails
+	s.Commitment = seed.Commitment(s.ID)
 	state, err := sale.New(s)
 	if err != nil {
 		return sale.State{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	if err := e.ledger.Create(ctx, state); err != nil {
+	if err := e.ledger.Create(ctx, state, seed); err != nil {
 		return sale.State{}, err
 	}
+	e.rounds.joinCatalog()
 	_, _ = e.refresh(ctx, s.ID) // if this fails, the first request loads the sale
 	return state, nil
 }

@@ -23,8 +23,8 @@ type Counts struct {
 
 // ItemCount is an item's part in Counts.
 type ItemCount struct {
-	ID              string
-	Available, Held int64
+	ID                       string
+	Available, Held, Serving int64
 }
 
 // CountsOf sums up a state.
@@ -32,7 +32,7 @@ func CountsOf(state sale.State) Counts {
 	counts := Counts{SaleID: state.Sale.ID, Sale: state.Sale.Key, Version: state.Version(), Lanes: state.Sale.Lanes}
 	for i, item := range state.Sale.Items {
 		stock := state.Stock(i)
-		counts.Items = append(counts.Items, ItemCount{item.ID, stock.Available, stock.Held})
+		counts.Items = append(counts.Items, ItemCount{item.ID, stock.Available, stock.Held, state.Line().Item(i).Serving})
 	}
 	return counts
 }
@@ -79,15 +79,15 @@ func (e *Engine) Missed() { e.rounds.join(slices.Collect(maps.Keys(e.allDesks())
 
 // Status returns a sale as this node last saw it, and its counts from there or from a later signal. It does no I/O once the sale is loaded.
 func (e *Engine) Status(ctx context.Context, id string) (s *sale.Sale, counts Counts, err error) {
-	_, err = atDesk(ctx, e, id, func(d *desk) (struct{}, error) {
+	counts, err = atDesk(ctx, e, id, func(d *desk) (Counts, error) {
 		if err := d.enter(); err != nil {
-			return struct{}{}, err
+			return Counts{}, err
 		}
 		defer d.mu.Unlock()
-		if s, counts = d.state.Sale, d.hint; counts.Version <= d.state.Version() || len(counts.Items) != len(s.Items) {
-			counts = CountsOf(d.state)
+		if s = d.state.Sale; d.hint.Version < d.state.Version() || len(d.hint.Items) != len(s.Items) {
+			d.hint = CountsOf(d.state)
 		}
-		return struct{}{}, nil
+		return d.hint, nil
 	})
 	return s, counts, err
 }

@@ -43,21 +43,21 @@ func (e *Engine) Standing(ctx context.Context, saleID string, who sale.Identity)
 		if err == nil {
 			err = e.checkRoster(ctx, d, s, who, false)
 		}
-		var orders []sale.Order
+		var record sale.Record
 		if err == nil && !stranger {
-			orders, err = d.standings.get(ctx, e, buyer, func(ctx context.Context, buyers []string) (map[string][]sale.Order, error) {
-				return e.ledger.OrdersOf(ctx, s, buyers)
+			record, err = d.standings.get(ctx, e, buyer, func(ctx context.Context, buyers []string) (map[string]sale.Record, error) {
+				return e.ledger.Records(ctx, s, buyers)
 			})
 		}
 		refusal, _ := e.refusals.GetIfPresent(buyerKey{s.Key, buyer})
 		if e.Now().Sub(refusal.At) > refusalAge {
 			refusal = sale.Refusal{}
 		}
-		return sale.StandingOf(orders, queued, refusal), err
+		return d.snapshot().Sale.Standing(record, queued, refusal), err
 	})
 }
 
-// isStranger is true only for a buyer who had no order at some moment since it was called.
+// isStranger is true only for a buyer who had no order or entry at some moment since it was called.
 func (e *Engine) isStranger(ctx context.Context, d *desk, s *sale.Sale, buyer string) (stranger bool, err error) {
 	for lane, read := s.HomeLane(buyer), (sale.State{}); err == nil; read, err = e.reload(ctx, d, s.ID) {
 		d.mu.Lock()

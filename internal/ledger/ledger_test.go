@@ -47,7 +47,7 @@ func onEach(t *testing.T, lanes int, stock int64, test func(*testing.T, store)) 
 			terms.Title, terms.OpensAt, terms.Limit = "Drop", time.Now().Add(-time.Hour), 1000
 			state, err := sale.New(sale.Sale{Key: 1<<63 - 1, ID: "drop", Lanes: lanes, Terms: terms, Items: []sale.Item{{ID: "shoe", Total: stock}}})
 			rig.Need(t, err)
-			rig.Need(t, l.Create(t.Context(), state))
+			rig.Need(t, l.Create(t.Context(), state, sale.Seed{}))
 			test(t, store{l, t, state.Sale})
 		})
 	}
@@ -131,7 +131,7 @@ func TestBuyersAndKeysCompareByteForByte(t *testing.T) {
 			}
 		}
 		for _, name := range names {
-			if got, err := s.OrdersOf(t.Context(), s.sale, []string{name}); err != nil || len(got) != 1 || len(got[name]) != 1 {
+			if got, err := s.Records(t.Context(), s.sale, []string{name}); err != nil || len(got) != 1 || len(got[name].Orders) != 1 {
 				t.Errorf("%q has %v, %v", name, got, err)
 			}
 		}
@@ -158,7 +158,7 @@ func TestTheSchemaIsASecondGuard(t *testing.T) {
 		}
 		again := *s.sale
 		again.Key = 7
-		if err := s.Create(t.Context(), sale.State{Sale: &again}); !errors.Is(err, sale.ErrSaleExists) {
+		if err := s.Create(t.Context(), sale.State{Sale: &again}, sale.Seed{}); !errors.Is(err, sale.ErrSaleExists) {
 			t.Errorf("a second sale with the id: got %v", err)
 		}
 		s.available()

@@ -16,7 +16,7 @@ var (
 	orderState  = []string{"status", "buyer_limit", "retired", "ended_at", "expires_at", "paid_at", "payment_ref", "units"}
 	ordersTable = Table{
 		Name: "dibs_orders", Key: []string{"id"},
-		Columns: append([]string{"sale", "id", "lane", "serial", "item", "buyer", "claim_key", "quantity", "amount", "currency", "created_at"}, orderState...),
+		Columns: append([]string{"sale", "id", "lane", "serial", "item", "buyer", "claim_key", "quantity", "amount", "currency", "created_at", "assigned"}, orderState...),
 	}
 	orderColumns = ordersTable.list()
 	selectOrders = `SELECT ` + orderColumns + ` FROM dibs_orders `
@@ -29,7 +29,7 @@ func orderRows(key sale.Key, orders []*sale.Order) []Row {
 	rows := make([]Row, len(orders))
 	for i, o := range orders {
 		rows[i] = Row{
-			int64(key), o.ID, int64(o.Lane), o.Serial, o.Item, o.Buyer, orNull(o.Key), o.Quantity, o.Amount, o.Currency, micros(o.CreatedAt),
+			int64(key), o.ID, int64(o.Lane), o.Serial, o.Item, o.Buyer, orNull(o.Key), o.Quantity, o.Amount, o.Currency, micros(o.CreatedAt), o.Assigned,
 			string(o.Status), o.Limit, o.Retired, micros(o.EndedAt), micros(o.ExpiresAt), micros(o.PaidAt), o.PaymentRef, string(o.Units),
 		}
 	}
@@ -39,7 +39,7 @@ func orderRows(key sale.Key, orders []*sale.Order) []Row {
 // orderFields returns where to scan each of ordersTable's columns.
 func orderFields(o *sale.Order) []any {
 	return []any{
-		new(int64), &o.ID, &o.Lane, &o.Serial, &o.Item, &o.Buyer, (*nullable)(&o.Key), &o.Quantity, &o.Amount, &o.Currency, (*instant)(&o.CreatedAt),
+		new(int64), &o.ID, &o.Lane, &o.Serial, &o.Item, &o.Buyer, (*nullable)(&o.Key), &o.Quantity, &o.Amount, &o.Currency, (*instant)(&o.CreatedAt), &o.Assigned,
 		&o.Status, &o.Limit, &o.Retired, (*instant)(&o.EndedAt), (*instant)(&o.ExpiresAt), (*instant)(&o.PaidAt), &o.PaymentRef, &o.Units,
 	}
 }
@@ -134,17 +134,34 @@ func (s *session) ordersOf(sl *sale.Sale, buyers []string) ([]sale.Order, error)
 	return orders, err
 }
 
-// OrdersOf implements engine.Ledger.
-func (l *Ledger) OrdersOf(ctx context.Context, s *sale.Sale, buyers []string) (map[string][]sale.Order, error) {
-	found, err := l.reader(ctx).ordersOf(s, buyers)
-	if err == nil {
-		err = l.reader(ctx).show(s, pointers(found))
-	}
-	orders := map[string][]sale.Order{}
-	for _, order := range found {
-		orders[order.Buyer] = append(orders[order.Buyer], order)
-	}
-	return orders, err
+// Records implements engine.Ledger.
+func (l *Ledger) Records(ctx context.Context, sl *sale.Sale, buyers []string) (map[string]sale.Record, error) {
+	records := map[string]sale.Record{}
+	// One moment, or an entry that is being served could be seen as neither entry nor order.
+	err := l.transaction(ctx, l.db.Reader, func(s *session) error {
+		orders, err := s.ordersOf(sl, buyers)
+		if err == nil {
+			err = s.show(sl, pointers(orders))
+		}
+		for _, order := range orders {
+			records[order.Buyer] = sale.Record{Orders: append(records[order.Buyer].Orders, order)}
+		}
+		if err != nil || sl.Lanes > 1 {
+			return err
+		}
+		entries, err := s.entriesOf(sl.Key, buyers)
+		if err != nil || len(entries) == 0 {
+			return err
+		}
+		var line sale.Line
+		err = s.each(func(rows *sql.Rows) error { return rows.Scan((*storedLine)(&line)) }, `SELECT line FROM dibs_lanes WHERE sale = ?`, int64(sl.Key))
+		for _, e := range entries {
+			line.Resolve(&e)
+			records[e.Buyer] = sale.Record{Orders: records[e.Buyer].Orders, Entries: append(records[e.Buyer].Entries, e)}
+		}
+		return err
+	})
+	return records, err
 }
 
 // Buyers implements engine.Ledger.
@@ -179,6 +196,9 @@ func (l *Ledger) Audit(ctx context.Context, id string) (problems []string, err e
 			audit.CountUnit(unit)
 			return err
 		}, `SELECT `+unitColumns+` FROM dibs_units WHERE sale = ?`, int64(state.Sale.Key))
+		if err == nil && state.Line().Entries > 0 {
+			err = s.auditLine(state.Sale.Key, audit)
+		}
 		problems = audit.Problems()
 		return err
 	})

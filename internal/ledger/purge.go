@@ -11,7 +11,7 @@ const purgeRows = 500
 
 // bury deletes a sale, and leaves its long lists to Purge.
 func (s *session) bury(key sale.Key) error {
-	for _, table := range []Table{restocksTable, stockTable, lanesTable, itemsTable, salesTable} {
+	for _, table := range []Table{seedsTable, restocksTable, stockTable, lanesTable, itemsTable, salesTable} {
 		if err := s.exec(`DELETE FROM `+table.Name+` WHERE sale = ?`, int64(key)); err != nil {
 			return err
 		}
@@ -34,6 +34,12 @@ func (l *Ledger) Purge(ctx context.Context) (more bool, err error) {
 		}
 		if found, err := deleteSome[string](s, rosterTable, "buyer", keys[0]); found || err != nil {
 			return err
+		}
+		numbers, err := collect(s, scanValue[int64], `SELECT number`+byNumber+`ORDER BY number LIMIT ?`, keys[0], 0, purgeRows)
+		if err != nil {
+			return err
+		} else if len(numbers) > 0 {
+			return s.exec(`DELETE`+byNumber+`AND number <= ?`, keys[0], numbers[0]-1, numbers[len(numbers)-1])
 		}
 		return s.exec(`DELETE FROM dibs_deleted_sales WHERE sale = ?`, keys[0])
 	})

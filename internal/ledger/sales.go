@@ -3,21 +3,23 @@ package ledger
 import (
 	"context"
 	"database/sql"
+	"encoding/hex"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
-	"dibs/internal/engine"
 	"dibs/internal/sale"
 )
 
 var (
 	termColumns = []string{
 		"revision", "title", "description", "image", "notice", "opens_at", "closes_at", "time_zone", "buyer_limit", "paused",
-		"hold_seconds", "currency", "checkout_url", "audience", "members",
+		"hold_seconds", "currency", "checkout_url", "audience", "members", "sign_in_url",
+		"entry_opens_at", "milli_pace", "waitlist",
 	}
 
-	salesTable = Table{Name: "dibs_sales", Key: []string{"sale"}, Columns: append([]string{"sale", "id", "rehearsal", "lanes"}, termColumns...)}
+	salesTable = Table{Name: "dibs_sales", Key: []string{"sale"}, Columns: append([]string{"sale", "id", "rehearsal", "lanes", "serial", "commitment"}, termColumns...)}
 	itemsTable = Table{
 		Name: "dibs_items", Key: []string{"sale", "item"},
 		Columns: []string{"sale", "item", "id", "title", "price", "total", "kind", "pick", "headings"},
@@ -25,8 +27,8 @@ var (
 	}
 	lanesTable = Table{
 		Name: "dibs_lanes", Key: []string{"sale", "lane"},
-		Columns: []string{"sale", "lane", "version", "serial", "resumed_at", "revision"},
-		Updates: []string{"version", "serial", "resumed_at", "revision"},
+		Columns: []string{"sale", "lane", "version", "serial", "resumed_at", "line", "due_at", "revision"},
+		Updates: []string{"version", "serial", "resumed_at", "line", "due_at", "revision"},
 	}
 	stockTable = Table{
 		Name: "dibs_stock", Key: []string{"sale", "lane", "item"},
@@ -37,27 +39,36 @@ var (
 
 func saleRow(s *sale.Sale) Row {
 	return Row{
-		int64(s.Key), s.ID, s.Rehearsal, int64(s.Lanes), s.Revision, s.Title, s.Description, s.Image, s.Notice,
+		int64(s.Key), s.ID, s.Rehearsal, int64(s.Lanes), s.Serial, s.Commitment, s.Revision, s.Title, s.Description, s.Image, s.Notice,
 		micros(s.OpensAt), micros(s.ClosesAt), s.TimeZone, s.Limit, s.Paused, s.HoldSeconds, s.Currency, s.CheckoutURL,
-		string(s.Audience), s.Members,
+		string(s.Audience), s.Members, s.SignInURL, micros(s.EntryOpensAt), int64(math.Round(s.Pace * 1000)), s.Waitlist,
 	}
 }
 
 func scanSale(rows *sql.Rows) (*sale.Sale, error) {
 	s := new(sale.Sale)
-	return s, rows.Scan(
-		&s.Key, &s.ID, &s.Rehearsal, &s.Lanes, &s.Revision, &s.Title, &s.Description, &s.Image, &s.Notice,
+	err := rows.Scan(
+		&s.Key, &s.ID, &s.Rehearsal, &s.Lanes, &s.Serial, &s.Commitment, &s.Revision, &s.Title, &s.Description, &s.Image, &s.Notice,
 		(*instant)(&s.OpensAt), (*instant)(&s.ClosesAt), &s.TimeZone, &s.Limit, &s.Paused, &s.HoldSeconds, &s.Currency, &s.CheckoutURL,
-		&s.Audience, &s.Members,
+		&s.Audience, &s.Members, &s.SignInURL, (*instant)(&s.EntryOpensAt), &s.Pace, &s.Waitlist,
 	)
+	s.Pace /= 1000
+	return s, err
 }
 
 // Create implements engine.Ledger.
-func (l *Ledger) Create(ctx context.Context, state sale.State) error {
+func (l *Ledger) Create(ctx context.Context, state sale.State, seed sale.Seed) error {
 	err := l.write(ctx, func(s *session) error {
+		// The lock puts serials in the order of commits. The clock keeps them rising after a restore, too.
+		var now time.Time
+		err := s.each(func(rows *sql.Rows) error { return rows.Scan(&state.Sale.Serial, (*instant)(&now)) }, `SELECT last_sale, `+s.Now+` FROM dibs_ledger`+s.forUpdate())
+		if state.Sale.Serial = max(state.Sale.Serial+1, s.clock(now).UnixMicro()); err == nil {
+			err = s.exec(`UPDATE dibs_ledger SET last_sale = ?`, state.Sale.Serial)
+		}
 		s.writeSale(salesTable, state.Sale)
+		s.write(seedsTable, Row{int64(state.Sale.Key), hex.EncodeToString(seed[:])})
 		s.writeLanes(state.Sale, state.Lanes, nil)
-		return nil
+		return err
 	})
 	if l.db.Dialect.Classify(err) == FaultDuplicate {
 		return sale.ErrSaleExists
@@ -78,7 +89,8 @@ func (s *session) writeSale(table Table, sl *sale.Sale) {
 func (s *session) writeLanes(sl *sale.Sale, lanes []sale.Lane, stored map[int][]sale.Stock) {
 	var laneRows, stockRows []Row
 	for _, lane := range lanes {
-		laneRows = append(laneRows, Row{int64(sl.Key), int64(lane.Number), lane.Version, lane.Serial, micros(lane.ResumedAt), sl.Revision})
+		due := sale.State{Sale: sl, Lanes: []sale.Lane{lane}}.LineDue()
+		laneRows = append(laneRows, Row{int64(sl.Key), int64(lane.Number), lane.Version, lane.Serial, micros(lane.ResumedAt), lineColumn(lane.Line), micros(due), sl.Revision})
 		for i, stock := range lane.Stock {
 			if was := stored[lane.Number]; i >= len(was) || was[i] != stock {
 				stockRows = append(stockRows, Row{
@@ -176,7 +188,7 @@ type storedLane struct {
 }
 
 func scanLane(rows *sql.Rows) (lane storedLane, err error) {
-	err = rows.Scan(&lane.sale, &lane.Number, &lane.Version, &lane.Serial, (*instant)(&lane.ResumedAt), &lane.revision)
+	err = rows.Scan(&lane.sale, &lane.Number, &lane.Version, &lane.Serial, (*instant)(&lane.ResumedAt), (*storedLine)(&lane.Line), new(instant), &lane.revision)
 	return lane, err
 }
 
@@ -203,29 +215,4 @@ func (s *session) fillStock(states map[sale.Key]*sale.State, where string, args 
 		return nil
 	}, `SELECT `+stockTable.list()+`, `+s.Now+` FROM dibs_stock WHERE `+where, args...)
 	return s.clock(now), err
-}
-
-// Versions implements engine.Ledger.
-func (l *Ledger) Versions(ctx context.Context, ids []string) (map[string]engine.Version, error) {
-	versions := map[string]engine.Version{}
-	_, err := find(l.watcher(ctx), func(rows *sql.Rows) (id string, err error) {
-		var version engine.Version
-		err = rows.Scan(&id, &version.Key, &version.Number)
-		versions[id] = version
-		return id, err
-	}, `id, sale, (SELECT COALESCE(SUM(version), 0) FROM dibs_lanes WHERE dibs_lanes.sale = dibs_sales.sale)`,
-		Lookup{Table: salesTable.Name, Index: "dibs_sales_by_id", Column: "id"}, ids)
-	return versions, err
-}
-
-// Opening implements engine.Ledger.
-func (l *Ledger) Opening(ctx context.Context, now, before time.Time, limit int) ([]string, error) {
-	return collect(l.watcher(ctx), scanValue[string], `
-		SELECT id FROM (SELECT id, closes_at FROM dibs_sales WHERE opens_at < ? ORDER BY opens_at DESC LIMIT ?) latest
-		WHERE closes_at IS NULL OR closes_at > ?`, micros(before), limit, micros(now))
-}
-
-// SaleIDs lists every sale.
-func (l *Ledger) SaleIDs(ctx context.Context) ([]string, error) {
-	return collect(l.reader(ctx), scanValue[string], `SELECT id FROM dibs_sales ORDER BY id`)
 }

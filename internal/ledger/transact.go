@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -39,7 +40,7 @@ func (s *session) transact(scope engine.Scope, decide func(*sale.Book)) (*sale.B
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := s.load(state, scope)
+	loaded, err := s.load(state, now, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -51,16 +52,20 @@ func (s *session) transact(scope engine.Scope, decide func(*sale.Book)) (*sale.B
 	decide(book)
 	switch {
 	case book.Damaged, book.Short && scope.Lane == engine.AllLanes:
-		return nil, fmt.Errorf("%w: sale %s lacks a lane or a unit", engine.ErrRejected, state.Sale.ID)
+		return nil, fmt.Errorf("%w: sale %s lacks a lane, a unit or an entry", engine.ErrRejected, state.Sale.ID)
 	case book.Short:
 		return nil, errShort
 	}
-	book.EvenOut()
+	book.Finish()
 	return book, s.store(book, stored)
 }
 
-func (s *session) load(state sale.State, scope engine.Scope) (loaded sale.Loaded, err error) {
+func (s *session) load(state sale.State, now time.Time, scope engine.Scope) (loaded sale.Loaded, err error) {
 	sl := state.Sale
+	scope.Buyers, scope.Units = slices.Clip(scope.Buyers), maps.Collect(maps.All(scope.Units)) // the transaction may be run again
+	if err = s.loadLine(state, now, &scope, &loaded); err != nil {
+		return loaded, err
+	}
 	if loaded.Orders, err = s.ordersOf(sl, scope.Buyers); err != nil {
 		return loaded, err
 	}
@@ -136,6 +141,9 @@ func (s *session) store(book *sale.Book, stored map[int][]sale.Stock) error {
 		return err
 	}
 	if err := s.writeRoster(key, changes); err != nil {
+		return err
+	}
+	if err := s.writeLine(key, changes); err != nil {
 		return err
 	}
 	var restocks []Row

@@ -105,13 +105,7 @@ func (l *Lists) Orders(s *sale.Sale, query engine.OrderQuery) Export {
 	columns := slices.Concat(texts("id", "buyer", "name", "item", "status", "units"), texts(details...),
 		[]sheet.Column{{Heading: "quantity", Numbers: true}, {Heading: "total", Numbers: true}},
 		texts("currency", "created_at", "expires_at", "paid_at", "payment_ref"))
-	zone := s.Zone()
-	local := func(t time.Time) string {
-		if t.IsZero() {
-			return ""
-		}
-		return t.In(zone).Format("2006-01-02T15:04:05.000Z07:00")
-	}
+	local := clockOf(s)
 	return Export{s.ID + "-orders", columns, func(ctx context.Context) (rows [][]string, err error) {
 		orders, err := l.engine.Orders(ctx, s, query)
 		if err != nil {
@@ -127,6 +121,42 @@ func (l *Lists) Orders(s *sale.Sale, query engine.OrderQuery) Export {
 			rows = append(rows, slices.Concat([]string{o.ID, o.Buyer, members[o.Buyer].Name, o.Item, string(o.Status)}, unitCells(o.Shown, details), []string{
 				strconv.FormatInt(o.Quantity, 10), money.Format(o.Amount, o.Currency), o.Currency, local(o.CreatedAt), local(o.ExpiresAt), local(o.PaidAt), o.PaymentRef,
 			}))
+		}
+		return rows, err
+	}}
+}
+
+// clockOf writes times in a sale's zone.
+func clockOf(s *sale.Sale) func(time.Time) string {
+	zone := s.Zone()
+	return func(t time.Time) string {
+		if t.IsZero() {
+			return ""
+		}
+		return t.In(zone).Format("2006-01-02T15:04:05.000Z07:00")
+	}
+}
+
+// Entries exports a sale's line, with the names from its roster.
+func (l *Lists) Entries(state sale.State, after int64) Export {
+	s, local := state.Sale, clockOf(state.Sale)
+	columns := texts("number", "buyer", "name", "item", "quantity", "position", "status", "code", "order", "created_at")
+	columns[0].Numbers, columns[4].Numbers, columns[5].Numbers = true, true, true
+	return Export{s.ID + "-line", columns, func(ctx context.Context) (rows [][]string, err error) {
+		entries, err := l.engine.Entries(ctx, state, after, pageSize)
+		if err != nil {
+			return nil, err
+		}
+		buyers := make([]string, len(entries))
+		for i, e := range entries {
+			buyers[i] = e.Buyer
+		}
+		members, err := l.engine.Members(ctx, s, buyers)
+		for _, e := range entries {
+			after, rows = e.Number, append(rows, []string{
+				strconv.FormatInt(e.Number, 10), e.Buyer, members[e.Buyer].Name, s.ItemID(e.Item), strconv.FormatInt(e.Quantity, 10),
+				strings.TrimPrefix(strconv.FormatInt(e.Position, 10), "0"), string(e.Status), string(e.Reason), e.Order(), local(e.CreatedAt),
+			})
 		}
 		return rows, err
 	}}

@@ -15,3 +15,9 @@ func Format(minor int64, code string) string {
 	}
 	return amount.Number()
 }
+
+// Digits is the number of a currency's decimals.
+func Digits(code string) uint8 {
+	digits, _ := currency.GetDigits(code)
+	return digits
+}

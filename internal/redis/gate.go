@@ -73,8 +73,14 @@ if #prints > 0 then
   redis.call('PEXPIRE', stream, ttl)
   redis.call('PEXPIRE', index, ttl)
 end
-if redis.call('EXISTS', lease) == 0 then redis.call('PUBLISH', ARGV[5], ARGV[6]) end
-return table.concat(letters)`)
+letters = table.concat(letters)
+-- What another lane has set aside may be stranded there, and be why there is no room.
+for lane = 2, #KEYS, 3 do
+  if (lane == at or string.find(letters, 'n')) and redis.call('EXISTS', KEYS[lane]) == 1 and redis.call('EXISTS', KEYS[lane + 2]) == 0 then
+    redis.call('PUBLISH', ARGV[5], (string.gsub(ARGV[6], '"Lane":%d+', '"Lane":' .. (lane - 2) / 3)))
+  end
+end
+return letters`)
 
 // dropScript removes a sale. KEYS: keys.sale.
 var dropScript = rueidis.NewLuaScript(`return redis.call('DEL', unpack(KEYS))`)
@@ -144,7 +150,10 @@ func (r *Redis) Decide(ctx context.Context, batch engine.Batch) ([]engine.Result
 			}
 			for _, v := range verdicts {
 				for _, i := range open[v.Print] {
-					results[i] = v.Result
+					// A twin's verdict may be older than this claim, so only its win counts.
+					if letters[i] == 'a' || v.Result.Order.Status.Live() {
+						results[i] = v.Result
+					}
 				}
 				delete(open, v.Print)
 			}

@@ -209,7 +209,7 @@ func TestTheGateAdmitsAboutTheStockAndMergesTwins(t *testing.T) {
 	release := s.hold(strings.Repeat("w", 10)+strings.Repeat("s", room-10)+"nn", claims(crowd(0, room+2)...))
 	s.expect("n", claims("late"))
 	var twin sync.WaitGroup
-	twin.Go(func() { s.expect("wsn", claims("0", "20", "later")) })
+	twin.Go(func() { s.expect("w?n", claims("0", "20", "later")) })
 	rig.Await(t, "the twins wait", func() bool {
 		fields, _ := s.do("HKEYS", s.edge.keys.sale(s.route.Sale, 1)[2]).AsStrSlice()
 		return strings.Contains("\n"+strings.Join(fields, "\n"), "\n@")
@@ -218,6 +218,16 @@ func TestTheGateAdmitsAboutTheStockAndMergesTwins(t *testing.T) {
 	if twin.Wait(); s.taken.Load() != room {
 		t.Errorf("the worker got %d claims", s.taken.Load())
 	}
+}
+
+func TestAnEntryStrandedInOneLaneDoesNotBlockAnother(t *testing.T) {
+	s := open(t, 10).throughRedis()
+	s.route.Lanes = 2
+	keys := s.edge.keys.sale(s.route.Sale, 2)
+	rig.Need(t, s.do("XADD", keys[4], "*", "uses", "#shoe=300").Error())
+	rig.Need(t, s.do("HSET", keys[5], "#shoe", "300").Error())
+	s.expect("n", claims("ann"))
+	rig.Await(t, "there is room", func() bool { got, _ := s.send(claims("ann")); return got == "w" })
 }
 
 func TestAFailedWriteGivesItsStockBack(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,10 +26,11 @@ const (
 
 // Crowd is the size of a rehearsal. Its tags are those of the command line.
 type Crowd struct {
-	Buyers      int `default:"20000" help:"Buyers in the crowd."`
-	Stock       int `default:"1000" help:"Units on sale, one for each buyer."`
-	Connections int `default:"200" help:"Buyers who claim at the same time."`
-	Lanes       int `default:"1" help:"Lanes of the scratch sale."`
+	Buyers      int  `default:"20000" help:"Buyers in the crowd."`
+	Stock       int  `default:"1000" help:"Units on sale, one for each buyer."`
+	Connections int  `default:"200" help:"Buyers who claim at the same time."`
+	Lanes       int  `default:"1" help:"Lanes of the scratch sale."`
+	Draw        bool `help:"Rehearse a draw: everybody enters, and then asks for the result."`
 }
 
 // Options describe a rehearsal.
@@ -70,8 +72,12 @@ func Run(ctx context.Context, opts Options) (report *Report, err error) {
 	node := nodes[0]
 
 	id := "rehearsal-" + strings.ToLower(rand.Text()[:12])
-	document := fmt.Sprintf(`{"id": %q, "title": "Rehearsal", "rehearsal": true, "lanes": %d, "opens_at": %q, "items": [{"id": "unit", "stock": %d}]}`,
-		id, opts.Lanes, time.Now().Add(-24*time.Hour).Format(time.RFC3339), opts.Stock)
+	opens, entry := time.Now().Add(-24*time.Hour), "null"
+	if opts.Draw {
+		opens, entry = time.Now().Add(24*time.Hour), strconv.Quote(opens.Format(time.RFC3339))
+	}
+	document := fmt.Sprintf(`{"id": %q, "title": "Rehearsal", "rehearsal": true, "lanes": %d, "entry_opens_at": %s, "opens_at": %q, "items": [{"id": "unit", "stock": %d}]}`,
+		id, opts.Lanes, entry, opens.Format(time.RFC3339), opts.Stock)
 	// Not cut short by an interrupt, which would leave it unknown whether the sale exists.
 	if _, err := node.CreateSale(context.WithoutCancel(ctx), document); err != nil {
 		return nil, fmt.Errorf("cannot make the rehearsal's sale: %w", err)

@@ -43,6 +43,9 @@ type Bucket struct {
 
 func (r *rush) report(b books) *Report {
 	promises := judge(r.opts.Stock, r.buyers, b)
+	if r.opts.Draw {
+		promises = append(promises, r.judgeDraw())
+	}
 	return &Report{
 		OK:     !slices.ContainsFunc(promises, func(p Promise) bool { return !p.Kept }),
 		Buyers: r.opts.Buyers, Stock: r.opts.Stock, Connections: r.opts.Connections,

@@ -17,6 +17,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"dibs/internal/client"
+	"dibs/internal/draw"
 )
 
 // Of every habits buyers, two double-click and one hangs up.
@@ -27,6 +28,9 @@ type heard struct {
 	orders  []string // each different order announced as won
 	created int      // answers that called the order new
 	soldOut bool
+	// entry and commitment are on the receipt for a draw.
+	entry      int64
+	commitment string
 	// odd is an answer that this sale should never give.
 	odd string
 	// gaveUp says that the buyer kept asking and got no verdict.
@@ -42,6 +46,10 @@ type rush struct {
 	turn  atomic.Int64
 	sale  string
 	opts  Options
+
+	// opened says that a draw takes no more entries, and record is how it came out.
+	opened atomic.Bool
+	record draw.Record
 
 	// dead says that a buyer gave up while nobody else got a verdict either.
 	dead        atomic.Bool
@@ -77,6 +85,11 @@ func (r *rush) run(ctx context.Context) error {
 		progressbar.OptionClearOnFinish(),
 	)
 	began := time.Now()
+	if r.opts.Draw {
+		if err := r.enter(ctx); err != nil {
+			return err
+		}
+	}
 	r.each(ctx, func(n int) {
 		r.buy(ctx, n)
 		_ = bar.Add(1)
@@ -156,8 +169,12 @@ func (r *rush) insist(ctx context.Context, n int, request client.Request, timed 
 		took, answer := time.Since(sent), reply.Answer()
 		name := nameAnswer(reply, answer, err)
 		final := err == nil && reply.Status != http.StatusAccepted && reply.Status != http.StatusTooManyRequests && reply.Status < http.StatusInternalServerError
+		entered := answer.Entry != 0 && !r.opened.Load()
 
 		r.mu.Lock()
+		if entered {
+			r.buyers[n].entry, r.buyers[n].commitment = answer.Entry, answer.Commitment
+		}
 		if timed {
 			r.answers[name]++
 			if err == nil {
@@ -168,7 +185,7 @@ func (r *rush) insist(ctx context.Context, n int, request client.Request, timed 
 			r.buyers[n].hear(name, answer.Order.ID)
 		}
 		r.mu.Unlock()
-		if final {
+		if final || entered {
 			r.lastVerdict.Store(time.Now().UnixNano())
 			return name == won || name == wonAgain
 		}

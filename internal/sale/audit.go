@@ -12,6 +12,7 @@ type Audit struct {
 	orders  []int64   // by lane
 	// owners has the order of each unit that one lists, until the unit is counted.
 	owners   map[UnitKey]string
+	line     lineAudit
 	problems []string
 	unlisted int
 
@@ -22,6 +23,7 @@ type Audit struct {
 // NewAudit begins an audit of a state that has all its lanes.
 func NewAudit(state State) *Audit {
 	a := &Audit{state: state, owners: map[UnitKey]string{}, orders: make([]int64, len(state.Lanes))}
+	a.line.granted = map[string]grant{}
 	for range state.Lanes {
 		a.counted = append(a.counted, make([]Stock, len(state.Sale.Items)))
 	}
@@ -49,6 +51,9 @@ func (a *Audit) Count(order Order) {
 		a.report("order %s is in lane %d, which is not its buyer's", order.ID, order.Lane)
 	default:
 		a.orders[order.Lane]++
+		if !order.Assigned && a.state.Line().Entries > 0 {
+			a.line.granted[order.ID] = grant{item, order.Quantity, order.Serial}
+		}
 		listed := a.state.Sale.Items[item].Kind.Listed()
 		if order.Status.Live() || !listed {
 			*order.count(&a.counted[order.Lane][item]) += order.Quantity

@@ -28,20 +28,28 @@ type Book struct {
 	restocks []Restock
 	members  map[string]Member
 	units    map[UnitKey]*Unit
-	shelves  map[shelf][]*Unit // by turn
-	// written and touched have what Changes lists already.
+	shelves  map[shelf][]*Unit   // by turn
+	entries  map[string][]*Entry // by buyer, oldest first
+	heads    map[Head][]*Entry   // by item and quantity, first first
+	lots     []Lot
+	seed     Seed
+	// written, touched and noted have what Changes lists already.
 	written map[*Order]bool
 	touched map[*Unit]bool
+	noted   map[*Entry]bool
 }
 
 // Changes is what the ledger must write for a book.
 type Changes struct {
-	NewOrders     []*Order
-	UpdatedOrders []*Order
-	Events        []Event
-	Restocks      []Restock
-	Units         []*Unit
-	Members       []Member
+	NewOrders                  []*Order
+	UpdatedOrders              []*Order
+	Events                     []Event
+	Restocks                   []Restock
+	Units                      []*Unit
+	Members                    []Member
+	NewEntries, UpdatedEntries []*Entry
+	// Lots are all entries, after a draw.
+	Lots []Lot
 	// Struck is a buyer who leaves the roster.
 	Struck string
 	// Lanes has a bit set for the number of each lane that changed.
@@ -64,6 +72,11 @@ type Loaded struct {
 	Members map[string]Member
 	// Units are those of the orders, those that will be named, and as many of each lane's next as may be given.
 	Units map[UnitKey]*Unit
+	// Entries are all those of the buyers, by number. Heads are those that State.Heads asks for.
+	Entries, Heads []Entry
+	// Lots and Seed are for a draw.
+	Lots []Lot
+	Seed Seed
 }
 
 // NewBook opens a book on locked lanes and on what was loaded, which it takes over.
@@ -85,7 +98,14 @@ func NewBook(state State, now time.Time, random *rand.Rand, loaded Loaded) *Book
 	for _, free := range b.shelves {
 		slices.SortFunc(free, byTurn)
 	}
+	b.openLine(loaded)
 	return b
+}
+
+// Finish ends a book, before it is stored.
+func (b *Book) Finish() {
+	b.evenOut()
+	b.cut()
 }
 
 // Order returns one of the orders that the book has loaded, or nil.
@@ -138,7 +158,7 @@ func (b *Book) add(order *Order, item int, named *Unit) {
 	b.announce(order, false)
 }
 
-// supply takes an order's units off sale. If counted ones come from other lanes, the home lane owes them until EvenOut.
+// supply takes an order's units off sale. If counted ones come from other lanes, the home lane owes them until evenOut.
 func (b *Book) supply(order *Order, item int, named *Unit) {
 	if b.Sale.Items[item].Kind.Listed() {
 		b.give(order, item, named)

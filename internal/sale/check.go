@@ -2,6 +2,7 @@ package sale
 
 import (
 	"cmp"
+	"math"
 	"net/url"
 	"strings"
 	"time"
@@ -20,9 +21,14 @@ const (
 	MaxUnits         = 5_000_000
 	MaxUnitsPerOrder = 100
 	MaxMembers       = 5_000_000
+	// MaxEntrants bounds a draw, which is made in one transaction.
+	MaxEntrants = 2_000_000
 	// MaxListRows and MaxColumns bound one file.
 	MaxListRows = 200_000
 	MaxColumns  = 100
+
+	// A pace is kept to the nearest minPace.
+	minPace, maxPace = 0.001, 1_000_000
 
 	maxID          = 64
 	maxBuyerBytes  = 128
@@ -120,7 +126,7 @@ func cleanTime(field string, t *time.Time) error {
 	return nil
 }
 
-func (t *Terms) clean() error {
+func (t *Terms) clean(lanes int) error {
 	if strings.TrimSpace(t.Title) == "" {
 		return Invalid("title", "is required")
 	}
@@ -135,6 +141,21 @@ func (t *Terms) clean() error {
 			return Invalid("closes_at", "must be after opens_at")
 		}
 	}
+	if !t.EntryOpensAt.IsZero() {
+		if err := cleanTime("entry_opens_at", &t.EntryOpensAt); err != nil {
+			return err
+		}
+		if !t.EntryOpensAt.Before(t.OpensAt) {
+			return Invalid("entry_opens_at", "must be before opens_at")
+		}
+	}
+	if t.Pace != 0 && !(t.Pace >= minPace && t.Pace <= maxPace) {
+		return errBadPace
+	}
+	t.Pace = math.Round(t.Pace/minPace) / (1 / minPace)
+	if lanes > 1 && t.HasLine() {
+		return Invalid("lanes", "must be 1 in a sale with entry_opens_at, pace or waitlist")
+	}
 	// LoadLocation also takes "" and "Local", which mean something else on each machine.
 	if _, err := time.LoadLocation(t.TimeZone); err != nil || t.TimeZone == "" || strings.HasPrefix(strings.ToLower(t.TimeZone), "local") {
 		return Invalid("time_zone", "must name a zone of the IANA database, such as Asia/Shanghai")
@@ -148,6 +169,7 @@ func (t *Terms) clean() error {
 		checkText("notice", t.Notice, maxNotice),
 		checkURL("image", t.Image),
 		checkURL("checkout_url", t.CheckoutURL),
+		checkURL("sign_in_url", t.SignInURL),
 		checkRange("limit", t.Limit, 1, MaxStock),
 		checkRange("hold_seconds", t.HoldSeconds, 0, maxHoldSeconds),
 	)

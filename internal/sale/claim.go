@@ -50,6 +50,8 @@ type Outcome struct {
 	Order Order
 	// Repeat says that the order existed already.
 	Repeat bool
+	// Receipt, unless it is nil, takes the order's place: the request is in the line.
+	Receipt *Receipt
 }
 
 // Screen returns the refusal that a buyer with no order in the sale would get,
@@ -59,16 +61,19 @@ func (s State) Screen(r Request, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	if err := s.Sale.checkWindow(now); err != nil {
+	if err := s.checkWindow(now); err != nil {
 		return err
 	}
 	if err := s.Sale.checkLimit(nil, r.Quantity); err != nil {
 		return err
 	}
+	if s.Joins(item, r.Quantity) {
+		return nil
+	}
 	return s.Stock(item).check(r.Quantity)
 }
 
-// Claim grants a claim whole, recognises it as a repeat, or refuses it.
+// Claim grants a claim whole, puts it in the line, recognises it as a repeat, or refuses it.
 func (b *Book) Claim(c Claim) (Outcome, error) {
 	if err := b.CheckPass(c.Identity); err != nil {
 		return Outcome{}, err
@@ -84,13 +89,20 @@ func (b *Book) Claim(c Claim) (Outcome, error) {
 	} else if earlier != nil && c.Unit != "" && earlier.Status.Live() && string(earlier.Units) != c.Unit {
 		return Outcome{}, Errorf(CodeConflict, "This buyer has order %s, for another unit. Swap that, or send a new Idempotency-Key.", earlier.ID)
 	} else if earlier != nil {
-		return Outcome{Order: *earlier, Repeat: true}, nil
+		return Outcome{Order: *earlier, Repeat: earlier.ID != c.ID || !earlier.Status.Live()}, nil
+	}
+	if !c.Assigned {
+		if e, err := b.rejoins(c, item); err != nil {
+			return Outcome{}, err
+		} else if e != nil {
+			return Outcome{Receipt: b.Sale.receipt(e)}, nil
+		}
 	}
 	if b.Now.Sub(c.ArrivedAt) > MaxClaimAge {
 		return Outcome{}, ErrBusy
 	}
 	if !c.Assigned {
-		if err := first(b.Sale.CheckAudience(b.members[c.Buyer]), b.Sale.checkWindow(b.Now)); err != nil {
+		if err := first(b.Sale.CheckAudience(b.members[c.Buyer]), b.checkWindow(b.Now)); err != nil {
 			return Outcome{}, err
 		}
 	}
@@ -108,18 +120,33 @@ func (b *Book) Claim(c Claim) (Outcome, error) {
 			return Outcome{}, Errorf(CodeConflict, "That unit is withheld. Put it back on sale first.")
 		}
 	}
-	if err := b.checkStock(item, c.Quantity); err != nil {
-		return Outcome{}, err
+	joins := !c.Assigned && b.Joins(item, c.Quantity)
+	if !joins {
+		if err := b.checkStock(item, c.Quantity); err != nil {
+			return Outcome{}, err
+		}
 	}
 	if c.Relayed && b.resumedSince(c.ArrivedAt, history) {
 		return Outcome{}, ErrBusy
 	}
+	if !joins {
+		return b.grant(c, item, named)
+	}
+	e, err := b.join(c, item)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{Receipt: b.Sale.receipt(e)}, nil
+}
+
+// grant makes the order of a claim for which there is stock.
+func (b *Book) grant(c Claim, item int, named *Unit) (Outcome, error) {
 	amount := b.Sale.Items[item].Price * c.Quantity
 	if amount > maxAmount {
 		return Outcome{}, Invalid("quantity", "would make the amount too large; claim fewer at a time")
 	}
 	order := &Order{
-		ID: c.ID, SaleID: b.Sale.ID, Item: c.Item, Buyer: c.Buyer, Key: c.Key, Quantity: c.Quantity,
+		ID: c.ID, SaleID: b.Sale.ID, Item: b.Sale.ItemID(item), Assigned: c.Assigned, Buyer: c.Buyer, Key: c.Key, Quantity: c.Quantity,
 		Amount: amount, Currency: b.Sale.Currency, Status: StatusConfirmed, Limit: b.Sale.Limit, CreatedAt: b.Now,
 	}
 	if b.Sale.HoldSeconds > 0 && !c.Assigned {
@@ -131,7 +158,7 @@ func (b *Book) Claim(c Claim) (Outcome, error) {
 
 // resumedSince reports whether a claim that can win now may have been refused since it arrived.
 func (b *Book) resumedSince(arrival time.Time, history []*Order) bool {
-	return arrival.Before(b.Sale.OpensAt) ||
+	return b.Sale.Phase(arrival) == PhaseUpcoming ||
 		slices.ContainsFunc(b.Lanes, func(lane Lane) bool { return arrival.Before(lane.ResumedAt) }) ||
 		slices.ContainsFunc(history, func(order *Order) bool { return arrival.Before(order.EndedAt) })
 }
@@ -192,15 +219,15 @@ func (s *Sale) PickItem(id string) (int, error) {
 	return 0, Invalid("item", "must be the id of one of this sale's items")
 }
 
-func (s *Sale) checkWindow(now time.Time) error {
-	switch s.Phase(now) {
+func (s State) checkWindow(now time.Time) error {
+	switch s.Sale.Phase(now) {
 	case PhaseClosed:
 		return errClosed
 	case PhasePaused:
 		return errPaused
 	case PhaseUpcoming:
 		return errNotOpen
-	case PhaseOpen:
+	case PhaseEntry, PhaseOpen:
 	}
 	return nil
 }

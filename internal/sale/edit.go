@@ -13,8 +13,14 @@ type Restock struct {
 
 // Edit replaces the terms. It touches neither stock nor orders.
 func (b *Book) Edit(terms Terms) error {
-	if err := terms.clean(); err != nil {
+	if err := terms.clean(b.Sale.Lanes); err != nil {
 		return err
+	}
+	switch line := b.Line(); {
+	case (line.Entries > 0 || line.Drawn) && !terms.EntryOpensAt.Equal(b.Sale.EntryOpensAt):
+		return Errorf(CodeConflict, "This sale has had an entry or its draw, so entry_opens_at cannot change. Make a new sale.")
+	case line.Drawn && !terms.OpensAt.Equal(b.Sale.OpensAt):
+		return Errorf(CodeConflict, "The draw has been made, so opens_at cannot change. Pause the sale instead.")
 	}
 	if terms.Currency != b.Sale.Currency && b.hasOrders() {
 		return Errorf(CodeConflict, "This sale has orders, so its currency cannot change. Make a new sale.")

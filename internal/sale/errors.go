@@ -68,6 +68,7 @@ var (
 	ErrNoItem      = Errorf(CodeNotFound, "This sale has no such item. Check its id.")
 	ErrNoOrder     = Errorf(CodeNotFound, "There is no such order. Check its id.")
 	ErrSaleExists  = Errorf(CodeConflict, "A sale with this id exists. Choose another id.")
+	errBadPace     = Invalid("pace", "must be from 0.001 to 1000000 orders a second, or null for none")
 	ErrBusy        = Errorf(CodeBusy, "Too many requests are waiting. Repeat this one in a moment.")
 	ErrUnavailable = Errorf(CodeUnavailable, "The ledger gave no answer, so the outcome is unknown. Repeat the same request.")
 

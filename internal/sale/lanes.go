@@ -25,9 +25,9 @@ func (b *Book) checkStock(item int, quantity int64) error {
 	return err
 }
 
-// EvenOut ends a book. If it has every lane, it shares out afresh the free
+// evenOut needs every lane. It shares out afresh the free
 // units of each item that a lane has run out of, and after an edit of all items.
-func (b *Book) EvenOut() {
+func (b *Book) evenOut() {
 	if len(b.Lanes) < b.Sale.Lanes {
 		return
 	}

@@ -38,10 +38,10 @@ func (b *Book) Confirm(order *Order, p Payment) error {
 	return nil
 }
 
-// mayRevive reports whether an expired order can have units again.
+// mayRevive reports whether an expired order can have units again. It gets only those that the line can spare.
 func (b *Book) mayRevive(order *Order) bool {
-	return b.Sale.checkLimit(b.orders[order.Buyer], order.Quantity) == nil &&
-		b.checkStock(b.Sale.ItemIndex(order.Item), order.Quantity) == nil
+	item := b.Sale.ItemIndex(order.Item)
+	return b.Sale.checkLimit(b.orders[order.Buyer], order.Quantity) == nil && b.checkStock(item, order.Quantity+b.wanted(item)) == nil
 }
 
 // Cancel ends a live order, whose units go back on sale or else are retired.

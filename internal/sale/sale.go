@@ -18,8 +18,12 @@ type Sale struct {
 	ID        string
 	Rehearsal bool
 	Lanes     int
+	// Serial is the ledger's, and rises with each new sale.
+	Serial int64
 	// Revision counts edits, so that a cached copy can be told from a current one.
 	Revision int64
+	// Commitment is that of the seed which every sale has, in case it is given a draw.
+	Commitment string
 	// Members counts the buyers on the roster.
 	Members int64
 	Terms
@@ -42,7 +46,12 @@ type Terms struct {
 	HoldSeconds int64
 	Currency    string
 	CheckoutURL string
+	SignInURL   string
 	Audience    Audience
+	// EntryOpensAt is zero with no draw, and Pace, in orders a second, with no waiting room.
+	EntryOpensAt time.Time
+	Pace         float64
+	Waitlist     bool
 }
 
 // DefaultTerms returns the value of every term that an operator leaves out.
@@ -70,6 +79,7 @@ type Phase string
 // The phases of a sale.
 const (
 	PhaseUpcoming Phase = "upcoming"
+	PhaseEntry    Phase = "entry"
 	PhaseOpen     Phase = "open"
 	PhasePaused   Phase = "paused"
 	PhaseClosed   Phase = "closed"
@@ -82,6 +92,8 @@ func (t *Terms) Phase(now time.Time) Phase {
 		return PhaseClosed
 	case t.Paused:
 		return PhasePaused
+	case now.Before(t.OpensAt) && !t.EntryOpensAt.IsZero() && !now.Before(t.EntryOpensAt):
+		return PhaseEntry
 	case now.Before(t.OpensAt):
 		return PhaseUpcoming
 	default:
@@ -109,7 +121,7 @@ func New(s Sale) (State, error) {
 	if err := checkID("id", s.ID); err != nil {
 		return State{}, err
 	}
-	if err := s.clean(); err != nil {
+	if err := s.clean(s.Lanes); err != nil {
 		return State{}, err
 	}
 	if len(s.Items) == 0 {

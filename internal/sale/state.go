@@ -23,6 +23,7 @@ type Lane struct {
 	ResumedAt time.Time
 	// Stock is indexed like Sale.Items.
 	Stock []Stock
+	Line  Line
 }
 
 // State is a sale with some or all of its lanes, in ascending order.

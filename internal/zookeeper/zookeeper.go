@@ -91,10 +91,25 @@ type silent struct{}
 
 func (silent) Printf(string, ...any) {}
 
+// byTurns leaves looking a name up to the dial. The usual provider fails whole if one server's name is gone.
+type byTurns struct {
+	servers []string
+	turn    atomic.Int64
+}
+
+func (b *byTurns) Init(servers []string) error { b.servers = servers; return nil }
+func (b *byTurns) Len() int                    { return len(b.servers) }
+func (*byTurns) Connected()                    {}
+
+func (b *byTurns) Next() (server string, triedAll bool) {
+	turn := int(b.turn.Add(1)) - 1
+	return b.servers[turn%len(b.servers)], turn > 0 && turn%len(b.servers) == 0
+}
+
 // session watches until something is wrong. A new session then sets the watch
 // again, and is also accepted by a server that has lost its data.
 func (s *Signals) session(ctx context.Context) error {
-	conn, _, err := zk.Connect(s.servers, sessionTimeout, zk.WithLogger(silent{}))
+	conn, _, err := zk.Connect(s.servers, sessionTimeout, zk.WithLogger(silent{}), zk.WithHostProvider(new(byTurns)))
 	if err != nil {
 		return err
 	}

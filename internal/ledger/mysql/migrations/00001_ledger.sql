@@ -8,9 +8,10 @@ CREATE TABLE IF NOT EXISTS dibs_ledger (
     only_row   INT PRIMARY KEY CHECK (only_row = 1),
     identity   VARBINARY(36) NOT NULL,
     probes     BIGINT NOT NULL,
+    last_sale  BIGINT NOT NULL,
     last_event BIGINT NOT NULL
 ) ENGINE = InnoDB;
-INSERT IGNORE INTO dibs_ledger VALUES (1, UUID(), 0, 0);
+INSERT IGNORE INTO dibs_ledger VALUES (1, UUID(), 0, 0, 0);
 
 CREATE TABLE IF NOT EXISTS dibs_sales (
     sale         BIGINT PRIMARY KEY,
@@ -28,6 +29,12 @@ CREATE TABLE IF NOT EXISTS dibs_sales (
     hold_seconds BIGINT NOT NULL,
     currency     VARBINARY(3) NOT NULL,
     checkout_url BLOB NOT NULL,
+    sign_in_url  BLOB NOT NULL,
+    serial       BIGINT NOT NULL UNIQUE,
+    commitment   VARBINARY(64) NOT NULL,
+    entry_opens_at BIGINT,
+    milli_pace   BIGINT NOT NULL,
+    waitlist     BOOLEAN NOT NULL,
     title        BLOB NOT NULL,
     image        BLOB NOT NULL,
     notice       BLOB NOT NULL,
@@ -59,8 +66,11 @@ CREATE TABLE IF NOT EXISTS dibs_lanes (
     version  BIGINT NOT NULL,
     serial   BIGINT NOT NULL,
     resumed_at BIGINT,
+    due_at   BIGINT,
+    line     MEDIUMBLOB NOT NULL,
     revision BIGINT NOT NULL,
-    PRIMARY KEY (sale, lane)
+    PRIMARY KEY (sale, lane),
+    INDEX dibs_lanes_due (due_at)
 ) ENGINE = InnoDB;
 
 CREATE TABLE IF NOT EXISTS dibs_stock (
@@ -98,6 +108,7 @@ CREATE TABLE IF NOT EXISTS dibs_orders (
     status      VARBINARY(16) NOT NULL,
     buyer_limit BIGINT NOT NULL,
     retired     BOOLEAN NOT NULL,
+    assigned    BOOLEAN NOT NULL,
     ended_at    BIGINT,
     expires_at  BIGINT,
     paid_at     BIGINT,
@@ -122,6 +133,33 @@ CREATE TABLE IF NOT EXISTS dibs_units (
     CHECK (turn IS NULL OR (owner = '' AND spent = 0)),
     UNIQUE INDEX dibs_units_by_label (sale, item, label),
     INDEX dibs_units_by_turn (lane, sale, item, turn)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_seeds (
+    sale BIGINT PRIMARY KEY,
+    seed VARBINARY(64) NOT NULL
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_entries (
+    lane       BIGINT NOT NULL,
+    sale       BIGINT NOT NULL,
+    number     BIGINT NOT NULL,
+    buyer      VARBINARY(128) NOT NULL,
+    place      BIGINT,
+    position   BIGINT NOT NULL,
+    id         VARBINARY(64) NOT NULL,
+    claim_key  VARBINARY(512) NOT NULL,
+    item       BIGINT NOT NULL CHECK (item >= 0),
+    quantity   BIGINT NOT NULL CHECK (quantity > 0),
+    status     VARBINARY(64) NOT NULL,
+    reason     VARBINARY(64) NOT NULL,
+    joined     BIGINT NOT NULL,
+    left_at    BIGINT NOT NULL,
+    created_at BIGINT,
+    ended_at   BIGINT,
+    PRIMARY KEY (lane, sale, number),
+    INDEX dibs_entries_by_buyer (sale, buyer),
+    INDEX dibs_entries_waiting (status, item, quantity, sale, place)
 ) ENGINE = InnoDB;
 
 CREATE TABLE IF NOT EXISTS dibs_roster (

@@ -6,9 +6,10 @@ CREATE TABLE dibs_ledger (
     only_row   BIGINT PRIMARY KEY CHECK (only_row = 1),
     identity   TEXT NOT NULL,
     probes     BIGINT NOT NULL,
+    last_sale  BIGINT NOT NULL,
     last_event BIGINT NOT NULL
 );
-INSERT INTO dibs_ledger VALUES (1, gen_random_uuid(), 0, 0);
+INSERT INTO dibs_ledger VALUES (1, gen_random_uuid(), 0, 0, 0);
 
 CREATE TABLE dibs_sales (
     sale         BIGINT PRIMARY KEY,
@@ -26,6 +27,12 @@ CREATE TABLE dibs_sales (
     hold_seconds BIGINT NOT NULL,
     currency     TEXT NOT NULL,
     checkout_url TEXT NOT NULL,
+    sign_in_url  TEXT NOT NULL,
+    serial       BIGINT NOT NULL UNIQUE,
+    commitment   TEXT NOT NULL,
+    entry_opens_at BIGINT,
+    milli_pace   BIGINT NOT NULL,
+    waitlist     BOOLEAN NOT NULL,
     title        TEXT NOT NULL,
     image        TEXT NOT NULL,
     notice       TEXT NOT NULL,
@@ -57,6 +64,8 @@ CREATE TABLE dibs_lanes (
     version  BIGINT NOT NULL,
     serial   BIGINT NOT NULL,
     resumed_at BIGINT,
+    due_at   BIGINT,
+    line     TEXT NOT NULL,
     revision BIGINT NOT NULL,
     PRIMARY KEY (sale, lane)
 ) WITH (fillfactor = 50);
@@ -96,6 +105,7 @@ CREATE TABLE dibs_orders (
     status      TEXT NOT NULL,
     buyer_limit BIGINT NOT NULL,
     retired     BOOLEAN NOT NULL,
+    assigned    BOOLEAN NOT NULL,
     ended_at    BIGINT,
     expires_at  BIGINT,
     paid_at     BIGINT,
@@ -121,6 +131,34 @@ CREATE TABLE dibs_units (
 );
 CREATE UNIQUE INDEX dibs_units_by_label ON dibs_units (sale, item, label);
 CREATE INDEX dibs_units_by_turn ON dibs_units (lane, sale, item, turn) WHERE turn IS NOT NULL;
+
+CREATE TABLE dibs_seeds (
+    sale BIGINT PRIMARY KEY,
+    seed TEXT NOT NULL
+);
+
+CREATE TABLE dibs_entries (
+    lane       BIGINT NOT NULL,
+    sale       BIGINT NOT NULL,
+    number     BIGINT NOT NULL,
+    buyer      TEXT COLLATE "C" NOT NULL,
+    place      BIGINT,
+    position   BIGINT NOT NULL,
+    id         TEXT NOT NULL,
+    claim_key  TEXT NOT NULL,
+    item       BIGINT NOT NULL CHECK (item >= 0),
+    quantity   BIGINT NOT NULL CHECK (quantity > 0),
+    status     TEXT NOT NULL,
+    reason     TEXT NOT NULL,
+    joined     BIGINT NOT NULL,
+    left_at    BIGINT NOT NULL,
+    created_at BIGINT,
+    ended_at   BIGINT,
+    PRIMARY KEY (lane, sale, number)
+);
+CREATE INDEX dibs_entries_by_buyer ON dibs_entries (sale, buyer);
+CREATE INDEX dibs_entries_waiting ON dibs_entries (item, quantity, sale, place) WHERE status = 'waiting' AND place IS NOT NULL;
+CREATE INDEX dibs_lanes_due ON dibs_lanes (due_at) WHERE due_at IS NOT NULL;
 
 CREATE TABLE dibs_roster (
     sale  BIGINT NOT NULL,

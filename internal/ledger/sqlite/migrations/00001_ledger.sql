@@ -5,9 +5,10 @@ CREATE TABLE dibs_ledger (
     only_row   INTEGER PRIMARY KEY CHECK (only_row = 1),
     identity   TEXT NOT NULL,
     probes     INTEGER NOT NULL,
+    last_sale  INTEGER NOT NULL,
     last_event INTEGER NOT NULL
 ) STRICT;
-INSERT INTO dibs_ledger VALUES (1, lower(hex(randomblob(16))), 0, 0);
+INSERT INTO dibs_ledger VALUES (1, lower(hex(randomblob(16))), 0, 0, 0);
 
 CREATE TABLE dibs_sales (
     sale         INTEGER PRIMARY KEY,
@@ -25,6 +26,12 @@ CREATE TABLE dibs_sales (
     hold_seconds INTEGER NOT NULL,
     currency     TEXT NOT NULL,
     checkout_url TEXT NOT NULL,
+    sign_in_url  TEXT NOT NULL,
+    serial       INTEGER NOT NULL UNIQUE,
+    commitment   TEXT NOT NULL,
+    entry_opens_at INTEGER,
+    milli_pace   INTEGER NOT NULL,
+    waitlist     INTEGER NOT NULL,
     title        TEXT NOT NULL,
     image        TEXT NOT NULL,
     notice       TEXT NOT NULL,
@@ -55,6 +62,8 @@ CREATE TABLE dibs_lanes (
     version  INTEGER NOT NULL,
     serial   INTEGER NOT NULL,
     resumed_at INTEGER,
+    due_at   INTEGER,
+    line     TEXT NOT NULL,
     revision INTEGER NOT NULL,
     PRIMARY KEY (sale, lane)
 ) STRICT, WITHOUT ROWID;
@@ -94,6 +103,7 @@ CREATE TABLE dibs_orders (
     status      TEXT NOT NULL,
     buyer_limit INTEGER NOT NULL,
     retired     INTEGER NOT NULL,
+    assigned    INTEGER NOT NULL,
     ended_at    INTEGER,
     expires_at  INTEGER,
     paid_at     INTEGER,
@@ -124,6 +134,35 @@ CREATE TABLE dibs_units (
 ) STRICT;
 CREATE UNIQUE INDEX dibs_units_by_label ON dibs_units (sale, item, label);
 CREATE INDEX dibs_units_by_turn ON dibs_units (lane, sale, item, turn) WHERE turn IS NOT NULL;
+
+-- The seed is kept apart, so that nothing which reads a sale can show it.
+CREATE TABLE dibs_seeds (
+    sale INTEGER PRIMARY KEY,
+    seed TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE dibs_entries (
+    lane       INTEGER NOT NULL,
+    sale       INTEGER NOT NULL,
+    number     INTEGER NOT NULL,
+    buyer      TEXT NOT NULL,
+    place      INTEGER,
+    position   INTEGER NOT NULL,
+    id         TEXT NOT NULL,
+    claim_key  TEXT NOT NULL,
+    item       INTEGER NOT NULL CHECK (item >= 0),
+    quantity   INTEGER NOT NULL CHECK (quantity > 0),
+    status     TEXT NOT NULL,
+    reason     TEXT NOT NULL,
+    joined     INTEGER NOT NULL,
+    left_at    INTEGER NOT NULL,
+    created_at INTEGER,
+    ended_at   INTEGER,
+    PRIMARY KEY (lane, sale, number)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX dibs_entries_by_buyer ON dibs_entries (sale, buyer);
+CREATE INDEX dibs_entries_waiting ON dibs_entries (item, quantity, sale, place) WHERE status = 'waiting' AND place IS NOT NULL;
+CREATE INDEX dibs_lanes_due ON dibs_lanes (due_at) WHERE due_at IS NOT NULL;
 
 CREATE TABLE dibs_roster (
     sale  INTEGER NOT NULL,

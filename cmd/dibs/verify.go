@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"dibs/internal/draw"
+)
+
+type verifyCommand struct {
+	Source     string `arg:"" name:"file-or-url" help:"The record, as /v1/sales/{sale}/draw gives it."`
+	Commitment string `placeholder:"HEX" help:"The commitment on your receipt, which must be the record's."`
+	Entry      *int64 `placeholder:"NUMBER" help:"The entry number on your receipt, which must be in the record."`
+}
+
+func (c *verifyCommand) Run(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
+	defer cancel()
+	file, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	record, err := draw.Read(transform.NewReader(file, unicode.BOMOverride(transform.Nop))) // PowerShell saves UTF-16
+	if err == nil {
+		err = record.Verify(c.Commitment)
+	}
+	mine := ""
+	if err == nil && c.Entry != nil {
+		mine, err = record.Describe(*c.Entry)
+	}
+	if err == nil {
+		_, err = fmt.Println(strings.TrimSpace(fmt.Sprintf("The draw of %q holds: its %d entries are in the order that the committed seed gives.\n%s", record.Sale, len(record.Entries), mine)))
+	}
+	return err
+}
+
+func (c *verifyCommand) open(ctx context.Context) (io.ReadCloser, error) {
+	if !strings.HasPrefix(c.Source, "http://") && !strings.HasPrefix(c.Source, "https://") {
+		return os.Open(c.Source)
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.Source, nil)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := http.DefaultClient.Do(req) //nolint:gosec // the user's own address
+	if err != nil {
+		return nil, err
+	}
+	if resp.StatusCode != http.StatusOK {
+		_ = resp.Body.Close()
+		return nil, fmt.Errorf("the server answered %d; the address should end in /v1/sales/SALE/draw", resp.StatusCode)
+	}
+	return resp.Body, nil
+}

@@ -1,0 +1,101 @@
+package engine_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"dibs/internal/cache"
+	"dibs/internal/engine"
+	"dibs/internal/health"
+	"dibs/internal/memcached"
+	"dibs/internal/rig"
+	"dibs/internal/sale"
+)
+
+// counted is a real ledger that counts its loads, and the ids that it is asked for. It has no sale to warm.
+type counted struct {
+	engine.Ledger
+	loads, asked atomic.Int64
+}
+
+func (c *counted) State(ctx context.Context, id string) (sale.State, error) {
+	c.loads.Add(1)
+	return c.Ledger.State(ctx, id)
+}
+
+func (c *counted) Versions(ctx context.Context, ids []string) (map[string]engine.Version, error) {
+	c.asked.Add(int64(len(ids)))
+	return c.Ledger.Versions(ctx, ids)
+}
+
+func (*counted) Opening(context.Context, time.Time, time.Time, int) ([]string, error) {
+	return nil, nil
+}
+
+func (c *counted) start(t *testing.T) *engine.Engine {
+	e, err := engine.Start(t.Context(), engine.Options{Ledger: c, Tick: time.Hour, Reread: time.Hour, Log: slog.New(slog.DiscardHandler)})
+	rig.Need(t, err)
+	t.Cleanup(e.Close)
+	return e
+}
+
+func TestAThousandReadersOfAColdSaleOnThreeNodesCauseOneLoad(t *testing.T) {
+	server, err := rig.Memcached(t.Context())
+	rig.Need(t, err)
+	t.Cleanup(server.Remove)
+	ledger := &counted{Ledger: open(t, 5).ledger}
+	var nodes []*engine.Engine
+	for range 3 {
+		store, e := memcached.New(memcached.Address(server.Address), "one"), ledger.start(t)
+		t.Cleanup(store.Close)
+		e.UseCache(cache.Cache{Store: store, Health: health.New("memcached", slog.New(slog.NewTextHandler(t.Output(), nil)))})
+		nodes = append(nodes, e)
+	}
+	var wg sync.WaitGroup
+	for n := range 1000 {
+		wg.Go(func() {
+			if _, counts, err := nodes[n%3].Status(t.Context(), "drop"); err != nil || counts.Items[0].Available != 5 {
+				t.Errorf("got %+v, %v", counts, err)
+			}
+		})
+	}
+	if wg.Wait(); ledger.loads.Load() != 1 {
+		t.Errorf("there were %d loads", ledger.loads.Load())
+	}
+}
+
+func TestInventedIdsAreNotLookedUp(t *testing.T) {
+	s := open(t, 5)
+	ledger := &counted{Ledger: s.ledger}
+	e := ledger.start(t)
+	missing := func(id string) {
+		if _, _, err := e.Status(t.Context(), id); !errors.Is(err, sale.ErrNoSale) {
+			t.Errorf("%s gives %v", id, err)
+		}
+	}
+	var wg sync.WaitGroup
+	for n := range 1000 {
+		wg.Go(func() { missing(fmt.Sprint("invented-", n)) })
+	}
+	wg.Wait()
+	// A deleted sale is still in the filter, so its miss is remembered.
+	rig.Need(t, s.DeleteSale(t.Context(), "drop"))
+	for range 5 {
+		missing("drop")
+	}
+	if got := ledger.asked.Load(); got != 1 {
+		t.Errorf("%d ids were looked up", got)
+	}
+	terms := sale.DefaultTerms()
+	terms.Title, terms.OpensAt = "Again", time.Now()
+	_, err := s.CreateSale(t.Context(), sale.Sale{ID: "drop", Lanes: 1, Terms: terms, Items: []sale.Item{{ID: "shoe"}}})
+	rig.Need(t, err)
+	_, _, err = e.Status(t.Context(), "drop")
+	rig.Need(t, err)
+}

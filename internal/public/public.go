@@ -1,0 +1,117 @@
+// Package public has what everybody may know of a sale, as the API, the page and a published site all show it.
+package public
+
+import (
+	"time"
+
+	"dibs/internal/engine"
+	"dibs/internal/sale"
+)
+
+// Facts is a sale apart from its items.
+type Facts struct {
+	ID           string        `json:"id"`
+	Title        string        `json:"title"`
+	Description  string        `json:"description" doc:"Markdown."`
+	Image        *string       `json:"image"`
+	OpensAt      time.Time     `json:"opens_at"`
+	ClosesAt     *time.Time    `json:"closes_at"`
+	TimeZone     string        `json:"time_zone"`
+	Limit        int64         `json:"limit"`
+	HoldSeconds  int64         `json:"hold_seconds"`
+	Currency     *string       `json:"currency"`
+	CheckoutURL  *string       `json:"checkout_url"`
+	SignInURL    *string       `json:"sign_in_url"`
+	Audience     sale.Audience `json:"audience" enum:"anyone,roster"`
+	Paused       bool          `json:"paused"`
+	Notice       *string       `json:"notice"`
+	Lanes        int           `json:"lanes"`
+	Rehearsal    bool          `json:"rehearsal"`
+	EntryOpensAt *time.Time    `json:"entry_opens_at"`
+	Pace         *float64      `json:"pace"`
+	Waitlist     bool          `json:"waitlist"`
+}
+
+// FactsOf shows a sale's facts.
+func FactsOf(s *sale.Sale) Facts {
+	return Facts{
+		ID: s.ID, Title: s.Title, Description: s.Description, Image: OrNull(s.Image),
+		OpensAt: s.OpensAt, ClosesAt: TimeOrNull(s.ClosesAt), TimeZone: s.TimeZone,
+		Limit: s.Limit, HoldSeconds: s.HoldSeconds, Currency: OrNull(s.Currency), CheckoutURL: OrNull(s.CheckoutURL), SignInURL: OrNull(s.SignInURL),
+		Audience: s.Audience, Paused: s.Paused, Notice: OrNull(s.Notice), Lanes: s.Lanes, Rehearsal: s.Rehearsal,
+		EntryOpensAt: TimeOrNull(s.EntryOpensAt), Pace: OrNull(s.Pace), Waitlist: s.Waitlist,
+	}
+}
+
+// Item is an item without its counts.
+type Item struct {
+	ID    string    `json:"id"`
+	Title string    `json:"title"`
+	Price int64     `json:"price" doc:"In minor units."`
+	Kind  sale.Kind `json:"kind" enum:"counted,numbered,codes"`
+	Pick  sale.Pick `json:"pick" enum:"in_order,random"`
+}
+
+// ItemOf shows an item.
+func ItemOf(item sale.Item) Item { return Item{item.ID, item.Title, item.Price, item.Kind, item.Pick} }
+
+// Sale is a sale without its counts.
+type Sale struct {
+	Facts
+	Items []Item `json:"items" nullable:"false"`
+}
+
+// SaleOf shows a sale.
+func SaleOf(s *sale.Sale) Sale {
+	view := Sale{Facts: FactsOf(s)}
+	for _, item := range s.Items {
+		view.Items = append(view.Items, ItemOf(item))
+	}
+	return view
+}
+
+// Status is what changes while people watch.
+type Status struct {
+	Phase    sale.Phase   `json:"phase" enum:"upcoming,entry,open,paused,closed"`
+	OpensAt  time.Time    `json:"opens_at"`
+	ClosesAt *time.Time   `json:"closes_at"`
+	Notice   *string      `json:"notice"`
+	Items    []ItemStatus `json:"items" nullable:"false"`
+}
+
+// ItemStatus is an item's part in Status.
+type ItemStatus struct {
+	ID        string `json:"id"`
+	Available int64  `json:"available"`
+	MayReturn bool   `json:"may_return" doc:"Units are held, and may come back."`
+	Serving   int64  `json:"serving" doc:"The last position served; 0 for a sale with no line."`
+}
+
+// StatusOf shows a sale's counts in a phase.
+func StatusOf(s *sale.Sale, counts engine.Counts, phase sale.Phase) Status {
+	view := Status{Phase: phase, OpensAt: s.OpensAt, ClosesAt: TimeOrNull(s.ClosesAt), Notice: OrNull(s.Notice)}
+	for _, item := range counts.Items {
+		view.Items = append(view.Items, ItemStatus{item.ID, item.Available, item.Held > 0, item.Serving})
+	}
+	return view
+}
+
+// OrNull shows a zero value as null.
+func OrNull[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}
+
+// Time is a time as it is shown.
+func Time(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+
+// TimeOrNull shows the zero time as null.
+func TimeOrNull(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return new(Time(t))
+}

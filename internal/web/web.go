@@ -1,0 +1,67 @@
+// Package web serves bytes that are the same for everybody.
+package web
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// How long a response may be kept.
+const (
+	NoStore   = "no-store"
+	OneSecond = "public, max-age=1"
+	// Forever is for an address that has its content's hash in it.
+	Forever = "public, max-age=31536000, immutable"
+)
+
+// compressFrom is the size below which compressing saves no packet.
+const compressFrom = 1200
+
+// Body is a response that has been made once, to be sent often.
+type Body struct {
+	Data []byte
+	Hash string
+
+	zipped []byte
+	// These are shared by all responses, whose headers are never changed in place.
+	contentType, tag []string
+}
+
+// NewBody prepares a body.
+func NewBody(contentType string, data []byte) *Body {
+	sum := sha256.Sum256(data)
+	b := &Body{Data: data, Hash: fmt.Sprintf("%x", sum[:10]), contentType: []string{contentType}}
+	b.tag = []string{`"` + b.Hash + `"`}
+	if len(data) >= compressFrom && !strings.HasPrefix(contentType, "image/") {
+		var zipped bytes.Buffer
+		zipper := gzip.NewWriter(&zipped)
+		_, _ = zipper.Write(data) // a buffer takes anything
+		_ = zipper.Close()
+		b.zipped = zipped.Bytes()
+	}
+	return b
+}
+
+// Size is about the memory that the body takes.
+func (b *Body) Size() uint32 { return uint32(min(len(b.Data)+len(b.zipped)+300, 1<<31)) } //nolint:gosec // bounded
+
+// Serve answers with the body, or with 304 if the client has it.
+func (b *Body) Serve(w http.ResponseWriter, r *http.Request, cacheControl string) {
+	header, data := w.Header(), b.Data
+	header["Content-Type"], header["Etag"], header["Cache-Control"] = b.contentType, b.tag, []string{cacheControl}
+	if b.zipped != nil {
+		header.Add("Vary", "Accept-Encoding")
+		if accepted := r.Header.Get("Accept-Encoding"); strings.Contains(accepted, "gzip") && !strings.Contains(accepted, "gzip;q=0") {
+			header["Content-Encoding"], header["Etag"], data = []string{"gzip"}, []string{"W/" + b.tag[0]}, b.zipped
+		}
+	}
+	if known := r.Header["If-None-Match"]; len(known) > 0 && strings.Contains(known[0], b.Hash) {
+		w.WriteHeader(http.StatusNotModified)
+		return
+	}
+	_, _ = w.Write(data) // a client that has gone cannot be told
+}
