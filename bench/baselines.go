@@ -19,6 +19,7 @@ func listen(ctx context.Context, address string, claim http.HandlerFunc) error {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /readyz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("POST /v1/sales/{sale}/claims", claim)
+	mux.HandleFunc("GET /v1/sales/{sale}/status", claim)
 	server := &http.Server{Addr: address, Handler: mux} //nolint:gosec // timeouts would slow the baseline
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	return server.ListenAndServe()

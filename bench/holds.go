@@ -71,7 +71,7 @@ func (b *bench) confirmations(ctx context.Context, n *node, crowd string) (sampl
 		return sample{}, err
 	}
 	payments, err := b.script(len(orders), func(i int) (request, error) {
-		return request{"/v1/admin/orders/" + orders[i].ID + "/confirm", rig.AdminKey, fmt.Sprintf(`{"payment_ref":"pay-%d","amount":129900}`, i)}, nil
+		return request{"", "/v1/admin/orders/" + orders[i].ID + "/confirm", rig.AdminKey, fmt.Sprintf(`{"payment_ref":"pay-%d","amount":129900}`, i)}, nil
 	})
 	if err != nil {
 		return sample{}, err

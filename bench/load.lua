@@ -1,12 +1,12 @@
--- Sends one POST for each line of a file, in which a line is "path token body".
+-- Sends one request for each line of a file, in which a line is "method path token body".
 local requests, sent = {}, 0
 ran_out = 0
 
 function init(args)
   local head = " HTTP/1.1\r\nHost: " .. wrk.host .. "\r\nAuthorization: Bearer "
   for line in io.lines(args[1]) do
-    local path, token, body = line:match("(%S+) (%S+) ?(.*)")
-    requests[#requests + 1] = "POST " .. path .. head .. token .. "\r\nContent-Length: " .. #body .. "\r\n\r\n" .. body
+    local target, token, body = line:match("(%S+ %S+) (%S+) ?(.*)")
+    requests[#requests + 1] = target .. head .. token .. "\r\nContent-Length: " .. #body .. "\r\n\r\n" .. body
   end
   collectgarbage("stop")
 end

@@ -93,6 +93,10 @@ func memoryUnder(target float64, subjects ...*subject) {
 	fmt.Printf("| Peak memory of a node | %.0f MiB | under %g MiB | %s |\n", peak, target, yesNo(peak < target))
 }
 
+func bounded(measure string, figure, limit float64, unit string) {
+	fmt.Printf("| %s | %.1f%s | at most %g%s | %s |\n", measure, figure, unit, limit, unit, yesNo(figure <= limit))
+}
+
 // report adds a figure that has no target.
 func report(measure, format string, figure float64) {
 	fmt.Printf("| %s | "+format+" | | |\n", measure, figure)

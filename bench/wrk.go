@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed"
@@ -39,7 +40,8 @@ type load struct {
 	RanOut          int `json:"ran_out"`
 }
 
-type request struct{ path, bearer, body string }
+// request is a POST by default.
+type request struct{ method, path, bearer, body string }
 
 // script writes a file of requests for wrk.
 func (b *bench) script(count int, next func(n int) (request, error)) (string, error) {
@@ -51,7 +53,7 @@ func (b *bench) script(count int, next func(n int) (request, error)) (string, er
 	for n := 0; n < count && err == nil; n++ {
 		var r request
 		if r, err = next(n); err == nil {
-			_, err = fmt.Fprintln(out, r.path, r.bearer, r.body)
+			_, err = fmt.Fprintln(out, cmp.Or(r.method, "POST"), r.path, r.bearer, r.body)
 		}
 	}
 	// Synced, so that writing it back does not slow the commits that are measured.

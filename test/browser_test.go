@@ -43,7 +43,7 @@ func browse(t *testing.T, prelude string) *tab {
 	rig.Need(t, err)
 	slow(t)
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.NoSandbox, chromedp.Flag("no-proxy-server", true), chromedp.Flag("lang", "en-GB"),
+		chromedp.ExecPath(program), chromedp.NoSandbox, chromedp.Flag("no-proxy-server", true), chromedp.Flag("accept-lang", "en-US"),
 		chromedp.Flag("host-resolver-rules", "MAP "+campus+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	b := &tab{t: t}
 	ctx, cancel := chromedp.NewContext(allocator, chromedp.WithListener(func(event any) {

@@ -92,7 +92,7 @@ func TestABuyerGoesFromTheCountdownToEveryEnd(t *testing.T) {
 				page = url + "/s/drop"
 			}
 			b.open(page + "#token=" + bearer("ann"))
-			b.scene("upcoming", "1 Mar, 00:00 GMT+8", "2 left", "1,299.00", "Signed in as ann")
+			b.scene("upcoming", "Mar 1, 00:00 GMT+8", "2 left", "1,299.00", "Signed in as ann")
 			if b.value("isSecureContext || location.hash") != "" {
 				t.Error("the page is a secure context, or the token is still in its address")
 			}

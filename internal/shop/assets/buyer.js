@@ -183,6 +183,6 @@ async function watch() {
         askMe()
       }
     }
-    await sleep(jitter(toOpening > 600000 ? 10000 : 1500))
+    await sleep(jitter(toOpening > 600000 ? 4000 : 1500))
   }
 }
