@@ -30,7 +30,7 @@ linters:
             - {pkg: dibs/internal/ledger/, desc: only app picks a back end}
             - {pkg: dibs/internal/rig, desc: the rig is for tests and benchmarks}
         handlers:
-          files: ["**/internal/api/*.go", "!$test"]
+          files: ["**/internal/api/*.go", "**/internal/shop/*.go", "**/internal/console/*.go", "!$test"]
           list-mode: lax
           deny:
             - {pkg: dibs/internal/ledger, desc: handlers call the engine}

@@ -24,7 +24,7 @@ type commands struct {
 }
 
 type runCommand struct {
-	Suites      []string `arg:"" optional:"" enum:"core,holds,servers,lanes,units,files,redis,overload,reads,line" help:"Suites to run, of ${enum}; all by default."`
+	Suites      []string `arg:"" optional:"" enum:"core,holds,servers,lanes,units,files,redis,overload,reads,line,console" help:"Suites to run, of ${enum}; all by default."`
 	Seconds     int      `default:"10" help:"Length of each run."`
 	Runs        int      `default:"3" help:"Runs of each subject; the median counts."`
 	Connections int      `default:"256" help:"Connections that wrk keeps busy."`
@@ -73,7 +73,7 @@ func (c *runCommand) Run(ctx context.Context) (err error) {
 		run  func(context.Context) error
 	}{
 		{"core", b.core}, {"holds", b.holds}, {"servers", b.servers}, {"lanes", b.lanes}, {"units", b.units}, {"files", b.files},
-		{"redis", b.redis}, {"overload", b.overload}, {"reads", b.reads}, {"line", b.line},
+		{"redis", b.redis}, {"overload", b.overload}, {"reads", b.reads}, {"line", b.line}, {"console", b.console},
 	} {
 		if len(c.Suites) == 0 || slices.Contains(c.Suites, suite.name) {
 			fmt.Printf("\n## %s: %d connections, median of %d runs of %d s, %d cores\n\n", suite.name, c.Connections, c.Runs, c.Seconds, runtime.NumCPU())

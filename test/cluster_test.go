@@ -88,7 +88,9 @@ type cluster struct {
 
 type node struct {
 	*client.Client
+	// A node is a process, or else runs in this one.
 	process *rig.Process
+	running *app.Node
 	stop    func()
 }
 
@@ -145,11 +147,13 @@ func (c *cluster) startNode(flags ...string) *node {
 	}
 	running, err := app.Start(c.t.Context(), cfg)
 	rig.Need(c.t, err)
-	return c.connect(running.URL, func() {
+	n := c.connect(running.URL, func() {
 		if err := running.Close(); err != nil {
 			c.t.Error(err)
 		}
 	})
+	n.running = running
+	return n
 }
 
 func (c *cluster) connect(url string, stop func()) *node {

@@ -12,6 +12,7 @@ import (
 )
 
 func TestAFrozenNodeLosesItsLocks(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("it waits for the database's timeouts")
 	}

@@ -108,6 +108,18 @@ func TestALineNeverStallsBehindThoseWhoDoNotPay(t *testing.T) {
 	})
 }
 
+func TestADrawThatIsPausedForWantOfStockKeepsEveryPlace(t *testing.T) {
+	c := start(t, setup{})
+	c.open(0, c.drawIn(time.Minute))
+	c.join("ann", 1)
+	c.edit(`"paused": true`)
+	c.clock.advance(time.Minute)
+	c.drawn(drop)
+	c.expect("200", c.admin(http.MethodPost, "/sales/drop/items/shoe/stock", `{"add": 1}`))
+	c.edit(`"paused": false`)
+	c.served("ann")
+}
+
 func TestALargeEntryIsPassedOverAndKeepsItsPlace(t *testing.T) {
 	c := start(t, setup{})
 	c.openListed(`"kind": "numbered"`, "1\n2\n3", `"waitlist": true`, `"limit": 3`)

@@ -27,6 +27,7 @@ func TestMain(m *testing.M) {
 	// The same cases each time. Pass -rapid.seed=0 for new ones.
 	_ = flag.Set("rapid.seed", "20261225")
 	_ = flag.Set("rapid.nofailfile", "true")
+	_ = flag.Set("test.parallel", "4") // those that run side by side mostly wait
 	var err error
 	if sharedDir, err = os.MkdirTemp("", "dibs-test-"); err != nil {
 		panic(err)

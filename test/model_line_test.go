@@ -82,7 +82,7 @@ func (m *model) serve() {
 			m.grant(wish, m.hold)
 		}
 	}
-	m.line = slices.DeleteFunc(m.line, func(e *modelEntry) bool { return m.closed() || !m.mayCover(e.wish) })
+	m.line = slices.DeleteFunc(m.line, func(e *modelEntry) bool { return m.closed() || (!m.paused && !m.mayCover(e.wish)) })
 }
 
 func (m *model) grant(wish modelOrder, hold time.Duration) *modelOrder {

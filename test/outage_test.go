@@ -111,6 +111,7 @@ func TestRetriesAreExactWhenCommitsAreCut(t *testing.T) {
 }
 
 func TestSellingResumesAfterAnOutage(t *testing.T) {
+	t.Parallel()
 	onServers(t, func(t *testing.T, s setup) {
 		c, proxy := behindProxy(t, s)
 		c.open(100)
@@ -276,6 +277,7 @@ func TestClosedIsNotSaidWhileAWinMayBeCommitting(t *testing.T) {
 }
 
 func TestAPrimaryThatBecameAReplicaIsNotBelieved(t *testing.T) {
+	t.Parallel()
 	db, err := rig.MySQL.Start(t.Context())
 	rig.Need(t, err)
 	t.Cleanup(db.Remove)

@@ -77,8 +77,10 @@ func shoe(t *testing.T) string {
 }
 
 func TestABuyerGoesFromTheCountdownToEveryEnd(t *testing.T) {
+	t.Parallel()
 	for _, published := range []bool{false, true} {
 		t.Run(fmt.Sprint("published ", published), func(t *testing.T) {
+			t.Parallel()
 			b, c := browse(t, fastPhone), start(t, setup{processes: true})
 			c.open(0, `"title": "Spring drop"`, `"opens_at": "2127-02-28T16:00:00Z"`, `"time_zone": "Asia/Shanghai"`, `"hold_seconds": 600`, `"currency": "CNY"`,
 				`"checkout_url": "https://shop.example/pay/{order}"`, `"image": "`+shoe(t)+`"`, `"description": "A light runner in **poppy red**, made once and never again."`,
@@ -158,6 +160,7 @@ func TestABuyerGoesFromTheCountdownToEveryEnd(t *testing.T) {
 }
 
 func TestAPersonalLinkSignsInAndClaimsNothing(t *testing.T) {
+	t.Parallel()
 	const id, markup = "9007199254740993", `<img src=x onerror=alert(1)>`
 	b, c := browse(t, ""), start(t, setup{processes: true})
 	c.openListed(`"kind": "numbered", "title": "Locker"`, "Locker,Floor,Note\n0001,2,"+markup, `"audience": "roster"`, `"title": "Library lockers </script>"`)
@@ -205,6 +208,7 @@ func TestAPersonalLinkSignsInAndClaimsNothing(t *testing.T) {
 }
 
 func TestABuyerEntersWaitsWinsLosesAndLeaves(t *testing.T) {
+	t.Parallel()
 	b, c := browse(t, ""), start(t, setup{processes: true})
 	c.openListed(`"kind": "codes", "title": "Front-row ticket"`, "K7QM-22XD-91PA-0C4T", `"title": "Concert draw"`,
 		`"entry_opens_at": `+fromNow(time.Hour), `"opens_at": `+fromNow(2*time.Hour), `"waitlist": true`)
@@ -221,7 +225,7 @@ func TestABuyerEntersWaitsWinsLosesAndLeaves(t *testing.T) {
 	b.press()
 	b.scene("entered")
 	c.edit(`"opens_at": ` + fromNow(0))
-	b.scene("won", "K7QM-22XD-91PA-0C4T")
+	b.scene("won", "K7QM-22XD-91PA-0C4T", "Draw commitment")
 
 	c.join("cat", 1)
 	c.join("dan", 1)
@@ -300,6 +304,7 @@ func TestACachingProxySharesNothingPersonalAndNoStalePhase(t *testing.T) {
 }
 
 func TestANodeThatCannotReachTheLedgerLearnsOfASellOutFromTheFlag(t *testing.T) {
+	t.Parallel()
 	for name, tiers := range map[string]func(*testing.T) app.Tiers{
 		"memcached": func(t *testing.T) app.Tiers {
 			return app.Tiers{Cache: "memcache://" + kept(t)(rig.Memcached(t.Context())).Address}

@@ -39,7 +39,7 @@ func TestASaleReadsBackAsWritten(t *testing.T) {
 		c.expectJSON(`{`+facts+`, "items": [{`+item+`}]}`, c.get("/v1/sales/drop"))
 		c.expectJSON(`{`+facts+`, "items": [{`+item+`, "total": 500, "available": 500, "held": 0, "confirmed": 0, "retired": 0}]}`,
 			c.admin(http.MethodGet, "/sales/drop", ""))
-		c.expectJSON(`{"phase": "upcoming", "opens_at": "2127-03-01T04:00:00Z", "closes_at": "2127-03-02T00:00:00Z", "notice": "Soon",
+		c.expectJSON(`{"phase": "upcoming", "opens_at": "2127-03-01T04:00:00Z", "closes_at": "2127-03-02T00:00:00Z", "notice": "Soon", "revision": 0, "drawn": false,
 		"items": [{"id": "size-42", "available": 500, "may_return": false, "serving": 0}]}`, c.get("/v1/sales/drop/status"))
 		c.expectJSON(`{"now": `+c.clock.in(0)+`}`, c.get("/v1/time"))
 		c.expect("409 conflict", c.admin(http.MethodPost, "/sales", c.saleJSON(drop, 1)))

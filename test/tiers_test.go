@@ -268,6 +268,7 @@ func TestARushStaysExactThroughARestartOfZooKeeper(t *testing.T) {
 
 // The signal suite.
 func TestSignalsAloneKeepAnotherNodeCurrent(t *testing.T) {
+	t.Parallel()
 	for name, carrier := range map[string]func(*testing.T) (*rig.Service, app.Tiers){
 		"redis": func(t *testing.T) (*rig.Service, app.Tiers) {
 			s := startRedis(t)

@@ -26,8 +26,12 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	}
 	fmt.Printf("Dibs is running at %s, on a throwaway ledger. First, a rehearsal.\n\n", node.URL)
 	err = runRehearsal(ctx, []string{node.URL}, node.Secrets, rehearse.Crowd{Buyers: 20_000, Stock: 1000, Connections: 200, Lanes: 1}, false)
+	link := ""
 	if err == nil {
-		err = demo.Offer(ctx, os.Stdout, node.URL, node.Secrets.AdminKey, node.Secrets.BuyerSecret)
+		link, err = node.DemoLink(ctx)
+	}
+	if err == nil {
+		err = demo.Offer(ctx, os.Stdout, link, node.URL, node.Secrets.AdminKey, node.Secrets.BuyerSecret)
 	}
 	if err != nil && ctx.Err() == nil {
 		return errors.Join(err, node.Close())

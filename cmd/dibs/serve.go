@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 
@@ -30,6 +31,12 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	c.Log.Info("serving", "url", node.URL, "version", app.Version())
+	// The link is a secret, so it goes to standard output and not into the log.
+	if link, err := node.SetUpLink(ctx); err != nil {
+		c.Log.Warn("there is no set-up link; restart to get one", "error", err)
+	} else if link != "" && c.Role != app.RoleWorker {
+		fmt.Printf("\nTo set up the console, open this link. It works once, for a day.\n\n  %s\n\n", link)
+	}
 	err = runUntilStopped(ctx, node)
 	c.Log.Info("stopped")
 	return err

@@ -13,6 +13,7 @@ import (
 	"dibs/internal/health"
 	"dibs/internal/lists"
 	"dibs/internal/sale"
+	"dibs/internal/staff"
 	"dibs/internal/throttle"
 	"dibs/internal/token"
 	"dibs/internal/web"
@@ -34,6 +35,8 @@ type Options struct {
 	// Limiter, unless it is nil, slows each buyer.
 	Limiter *throttle.Limiter
 	Parts   []*health.Part
+	Journal *staff.Journal
+	Metrics http.Handler
 	// OnlyHealth leaves out every other route, for a worker.
 	OnlyHealth bool
 	Version    string
@@ -52,6 +55,7 @@ type server struct {
 	proxies   throttle.Proxies
 	signIns   *throttle.Limiter
 	limiter   *throttle.Limiter
+	journal   *staff.Journal
 	draws     web.Memo[sale.Key]
 	documents web.Memo[edition]
 	parts     []*health.Part
@@ -71,6 +75,7 @@ func New(mux *http.ServeMux, opts Options) http.Handler {
 		log:      opts.Log,
 		lists:    opts.Lists, publicURL: opts.PublicURL, proxies: opts.Proxies,
 		limiter: opts.Limiter, parts: opts.Parts,
+		journal:   opts.Journal,
 		draws:     web.NewMemo[sale.Key](256 << 20),
 		documents: web.NewMemo[edition](8 << 20),
 		signIns:   throttle.New(signInGap, signInBurst),
@@ -78,6 +83,14 @@ func New(mux *http.ServeMux, opts Options) http.Handler {
 	}
 	s.startSpec(opts.Version)
 	s.healthRoutes()
+	s.mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		if err := s.checkAdminKey(r); err != nil {
+			s.fail(w, r, err)
+			return
+		}
+		w.Header().Set("Cache-Control", noStore)
+		opts.Metrics.ServeHTTP(w, r)
+	})
 	if opts.OnlyHealth {
 		s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 			s.fail(w, r, sale.Errorf(sale.CodeUnavailable, "This node is a worker. Send requests to an edge."))
@@ -107,7 +120,7 @@ func reply[T any](value T) (*body[T], error) { return &body[T]{value}, nil }
 
 // operator adds a route that needs the admin key.
 func operator[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
-	op.Middlewares = huma.Middlewares{s.guard(s.checkAdminKey)}
+	op.Middlewares = huma.Middlewares{s.guard(op)}
 	serve(s, forOperator(op), handle)
 }
 

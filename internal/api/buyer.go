@@ -2,9 +2,11 @@ package api
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"dibs/internal/engine"
 	"dibs/internal/public"
 	"dibs/internal/sale"
 )
@@ -64,22 +66,26 @@ func (s *server) buyerRoutes() {
 	direct[OrderPath, body[order]](s, forBuyer("give-up-order", http.MethodPost, "/v1/orders/{order}/cancel", "Give up one's own held order, or a free numbered one"), s.giveUp)
 }
 
-func (s *server) claim(w http.ResponseWriter, r *http.Request) error {
+func (s *server) decide(w http.ResponseWriter, r *http.Request, saleID string) (none engine.Verdict, err error) {
 	buyer, err := s.buyer(r)
 	if err != nil {
-		return err
+		return none, err
 	}
 	key, err := idempotencyKey(r)
 	if err != nil {
-		return err
+		return none, err
 	}
 	wish, err := buyerBody[Wish](w, r)
 	if err != nil {
-		return err
+		return none, err
 	}
-	saleID := r.PathValue("sale")
-	result, err := s.engine.Claim(r.Context(), saleID, wish.request(buyer, key), prefersAsync(r))
-	if err != nil {
+	return s.engine.Claim(r.Context(), saleID, wish.request(buyer, key), prefersAsync(r))
+}
+
+func (s *server) claim(w http.ResponseWriter, r *http.Request) error {
+	began, saleID := time.Now(), r.PathValue("sale")
+	result, err := s.decide(w, r, saleID)
+	if s.engine.Observe(saleID, result, err, time.Since(began)); err != nil {
 		return err
 	}
 	if result.Queued || result.Receipt != nil {

@@ -3,12 +3,10 @@ package api
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -16,12 +14,8 @@ import (
 	"dibs/internal/lists"
 	"dibs/internal/sale"
 	"dibs/internal/sheet"
+	"dibs/internal/web"
 )
-
-// fileTimeout is how long a file may take to come or go.
-const fileTimeout = 10 * time.Minute
-
-var errFileTooLarge = sale.Errorf(sale.CodeTooLarge, "The file is over %d MiB. Split it, and upload the parts one after another.", sheet.MaxBytes>>20)
 
 // UploadInput describes a route whose body is a file.
 type UploadInput struct {
@@ -59,6 +53,8 @@ func upload[In any](s *server, op huma.Operation, store func(*http.Request, list
 		view := imported{Added: result.Added, Updated: result.Updated, Unchanged: result.Unchanged, Warnings: append([]string{}, result.Warnings...)}
 		if in.DryRun {
 			view.Columns, view.Rows = result.Columns, result.Rows
+		} else {
+			s.note(op, r, nil)
 		}
 		return sendJSON(w, http.StatusOK, jsonType, noStore, view)
 	})
@@ -79,33 +75,11 @@ func readUpload(w http.ResponseWriter, r *http.Request) (in lists.Upload, err er
 			return in, unknownField(name)
 		}
 	}
-	if r.ContentLength > sheet.MaxBytes {
-		return in, errFileTooLarge
-	}
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
 		return in, sale.Errorf(sale.CodeInvalid, "Send the file itself as the body, not a form: with curl, --data-binary @FILE.")
 	}
-	allowFile(w)
-	in.File = fileBody{http.MaxBytesReader(w, r.Body, sheet.MaxBytes)}
+	in.File = web.FileBody(w, r, sheet.MaxBytes)
 	return in, nil
-}
-
-func allowFile(w http.ResponseWriter) {
-	control, deadline := http.NewResponseController(w), time.Now().Add(fileTimeout)
-	_, _ = control.SetReadDeadline(deadline), control.SetWriteDeadline(deadline)
-}
-
-// fileBody words the errors of reading a request.
-type fileBody struct{ io.Reader }
-
-func (b fileBody) Read(p []byte) (int, error) {
-	n, err := b.Reader.Read(p)
-	if _, overLimit := errors.AsType[*http.MaxBytesError](err); overLimit {
-		err = errFileTooLarge
-	} else if err != nil && !errors.Is(err, io.EOF) {
-		err = unparsable("The file was cut short, and nothing was imported. Send it again.")
-	}
-	return n, err
 }
 
 // ExportPage is the query of a list that can also be had as a file.
@@ -139,7 +113,7 @@ type list[T any] struct {
 }
 
 func (l list[T]) send(s *server, w http.ResponseWriter, r *http.Request) error {
-	publicURL := cmp.Or(s.publicURL, "http://"+r.Host)
+	publicURL := web.BaseURL(s.publicURL, r)
 	if l.format == "json" {
 		page, err := l.page(publicURL)
 		if err != nil {
@@ -147,29 +121,6 @@ func (l list[T]) send(s *server, w http.ResponseWriter, r *http.Request) error {
 		}
 		return sendJSON(w, http.StatusOK, jsonType, noStore, page)
 	}
-	allowFile(w)
 	export := l.export(publicURL)
-	file := &download{ResponseWriter: w, name: export.Name, format: l.format}
-	err := s.lists.Write(r.Context(), file, l.format, export)
-	if err != nil && file.begun {
-		panic(http.ErrAbortHandler) // so that half a list cannot pass for the whole
-	}
-	return err
-}
-
-// download sends its headers with the first byte, so that an early error can still be a problem.
-type download struct {
-	http.ResponseWriter
-	name   string
-	format sheet.Format
-	begun  bool
-}
-
-func (d *download) Write(p []byte) (int, error) {
-	if !d.begun {
-		d.begun = true
-		d.Header().Set("Content-Type", d.format.ContentType())
-		d.Header().Set("Content-Disposition", `attachment; filename="`+d.name+"."+string(d.format)+`"`)
-	}
-	return d.ResponseWriter.Write(p)
+	return web.Download(w, export.Name+"."+string(l.format), l.format.ContentType(), func(w io.Writer) error { return s.lists.Write(r.Context(), w, l.format, export) })
 }

@@ -74,7 +74,7 @@ func (s *server) draw(w http.ResponseWriter, r *http.Request) error {
 		return jsonBody(draw.After(state.Sale, seed, lots))
 	})
 	if err == nil {
-		allowFile(w)
+		web.AllowFile(w)
 		document.Serve(w, r, "public, max-age=3600")
 	}
 	return err

@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"dibs/internal/sale"
+	"dibs/internal/web"
 )
 
 // problem is an RFC 9457 problem document.
@@ -49,27 +50,6 @@ func (p *problem) GetHeaders() http.Header {
 // retryAfter is when to ask again for a verdict, in seconds.
 const retryAfter = "1"
 
-func statusOf(code sale.Code) int {
-	switch code {
-	case sale.CodeInvalid, sale.CodeKeyReused:
-		return http.StatusUnprocessableEntity
-	case sale.CodeUnauthorized:
-		return http.StatusUnauthorized
-	case sale.CodeNotEligible:
-		return http.StatusForbidden
-	case sale.CodeNotFound:
-		return http.StatusNotFound
-	case sale.CodeTooLarge:
-		return http.StatusRequestEntityTooLarge
-	case sale.CodeNotOpen, sale.CodePaused, sale.CodeClosed, sale.CodeSoldOut, sale.CodeNotEnough, sale.CodeLimitReached, sale.CodeConflict:
-		return http.StatusConflict
-	case sale.CodeBusy, sale.CodeRateLimited:
-		return http.StatusTooManyRequests
-	case sale.CodeUnavailable:
-	}
-	return http.StatusServiceUnavailable
-}
-
 func newProblem(status int, refusal *sale.Error) *problem {
 	p := &problem{Title: http.StatusText(status), Status: status, Code: refusal.Code, Detail: refusal.Detail, Field: refusal.Field, wait: refusal.RetryAfter}
 	if refusal.Code == sale.CodeSoldOut {
@@ -87,7 +67,7 @@ func unparsable(format string, args ...any) *problem {
 // is a failure: it is logged, and the client hears only "unavailable".
 func (s *server) problemOf(ctx context.Context, route string, err error) *problem {
 	if refusal, ok := errors.AsType[*sale.Error](err); ok {
-		return newProblem(statusOf(refusal.Code), refusal)
+		return newProblem(web.StatusOf(refusal.Code), refusal)
 	}
 	if p, ok := errors.AsType[*problem](err); ok {
 		return p

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"reflect"
@@ -20,6 +21,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"dibs/internal/sale"
+	"dibs/internal/staff"
 )
 
 const (
@@ -67,33 +69,49 @@ func (s *server) buyer(r *http.Request) (sale.Identity, error) {
 
 // guard authorises a request and reads its body before huma sees it, so that
 // both kinds of route refuse bad input alike.
-func (s *server) guard(authorise func(*http.Request) error) func(huma.Context, func(huma.Context)) {
-	prepare := func(w http.ResponseWriter, r *http.Request) error {
-		if err := authorise(r); err != nil {
-			return err
+func (s *server) guard(op huma.Operation) func(huma.Context, func(huma.Context)) {
+	prepare := func(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+		if err := s.checkAdminKey(r); err != nil {
+			return nil, err
 		}
 		key, err := idempotencyKey(r)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		r.Header.Set("Idempotency-Key", key)
 		data, err := readJSON(w, r, maxJSONBody)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		r.Body = io.NopCloser(bytes.NewReader(data))
 		r.Header.Set("Content-Type", jsonType) // curl -d calls it a form
 		w.Header().Set("Cache-Control", noStore)
-		return nil
+		return data, nil
 	}
 	return func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
-		if err := prepare(w, r); err != nil {
+		data, err := prepare(w, r)
+		if err != nil {
 			s.fail(w, r, err)
 			return
 		}
-		next(ctx)
+		if next(ctx); r.Method != http.MethodGet && ctx.Status() < http.StatusMultipleChoices {
+			s.note(op, r, data)
+		}
 	}
+}
+
+// note puts a change in the history, with the names of its fields. Their values may be personal or secret.
+func (s *server) note(op huma.Operation, r *http.Request, body []byte) {
+	var fields map[string]json.RawMessage
+	if r.Method == http.MethodPatch || op.OperationID == "create-sale" {
+		_ = json.Unmarshal(body, &fields)
+	}
+	saleID := r.PathValue("sale")
+	if id := fields["id"]; id != nil {
+		_, fields = json.Unmarshal(id, &saleID), nil
+	}
+	s.journal.Add(staff.API, op.Summary, saleID, append(slices.Sorted(maps.Keys(fields)), r.PathValue("item"), r.PathValue("label"), r.PathValue("buyer"), r.PathValue("order"))...)
 }
 
 // readJSON returns a body that is one well-formed JSON value, or nil for an empty one.

@@ -132,6 +132,7 @@ func (s *server) saleRoutes() {
 	operator(s, op(http.MethodGet, "/sales/{sale}", "read-sale", "Read a sale with its counts"), s.readSale)
 	operator(s, op(http.MethodPatch, "/sales/{sale}", "edit-sale", "Change the named fields of a sale"), s.editSale)
 	operator(s, op(http.MethodDelete, "/sales/{sale}", "delete-sale", "Delete a rehearsal, or a sale with no orders"), s.deleteSale)
+	operator(s, op(http.MethodPost, "/sales/{sale}/erase", "erase-sale", "Erase personal data"), s.eraseSale)
 	operator(s, creating("/sales/{sale}/items", "add-item", "Add an item"), s.addItem)
 	operator(s, op(http.MethodPatch, "/sales/{sale}/items/{item}", "edit-item", "Change the named fields of an item"), s.editItem)
 	operator(s, op(http.MethodPost, "/sales/{sale}/items/{item}/stock", "restock", "Add units, or take them away"), s.restock)
@@ -181,6 +182,14 @@ func (s *server) editSale(ctx context.Context, in *struct {
 
 func (s *server) deleteSale(ctx context.Context, in *SalePath) (*struct{}, error) {
 	return nil, s.engine.DeleteSale(ctx, in.Sale)
+}
+
+func (s *server) eraseSale(ctx context.Context, in *SalePath) (*body[operatorSale], error) {
+	s.journal.Flush() // or a note that names a buyer could come after
+	if err := s.engine.Erase(ctx, in.Sale); err != nil {
+		return nil, err
+	}
+	return s.readSale(ctx, in)
 }
 
 func (s *server) addItem(ctx context.Context, in *struct {

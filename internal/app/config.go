@@ -23,6 +23,7 @@ type Config struct {
 	DBConnections int `name:"db-connections" default:"20" help:"The most connections that this node opens to --db."`
 	Secrets
 	Access
+	HTTPS
 	Tiers
 	RateLimit float64 `default:"5" help:"Requests a second that each buyer may keep up; 0 for no limit."`
 	RateBurst int     `default:"20" help:"Requests that each buyer may make at once."`

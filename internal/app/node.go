@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -14,10 +15,13 @@ import (
 	"time"
 
 	"dibs/internal/api"
+	"dibs/internal/console"
 	"dibs/internal/engine"
 	"dibs/internal/ledger"
 	"dibs/internal/lists"
+	"dibs/internal/metrics"
 	"dibs/internal/shop"
+	"dibs/internal/staff"
 	"dibs/internal/token"
 	"dibs/internal/webhook"
 )
@@ -41,6 +45,10 @@ type Node struct {
 	Secrets Secrets
 	// Failed yields an error if the node stops serving by itself.
 	Failed <-chan error
+
+	accounts  *staff.Accounts
+	handler   http.Handler
+	publicURL string
 
 	// closers undo the steps of starting, last first.
 	closers []func() error
@@ -90,10 +98,11 @@ type plan struct {
 	api   api.Options
 	login *token.Login
 	tiers addresses
+	tls   *tls.Config
 }
 
 func (c *Config) plan() (p plan, err error) {
-	var errs [7]error
+	var errs [8]error
 	errs[0] = c.check()
 	p.login, errs[1] = c.login(c.Log)
 	p.api.Origins, errs[2] = c.origins()
@@ -101,6 +110,10 @@ func (c *Config) plan() (p plan, err error) {
 	p.api.PublicURL, errs[4] = CleanPublicURL(c.PublicURL)
 	p.api.Limiter, errs[5] = c.limiter()
 	p.tiers, errs[6] = c.parse(c.Storage)
+	p.tls, errs[7] = c.tls(c.Storage)
+	if c.Domain != "" && c.PublicURL == "" {
+		p.api.PublicURL = "https://" + c.Domain
+	}
 	return p, cmp.Or(errs[:]...)
 }
 
@@ -130,7 +143,9 @@ func (n *Node) start(ctx context.Context, cfg Config) error {
 		return fmt.Errorf("cannot listen on %s (%w); free that port, or choose another HOST:PORT with --listen", cfg.Listen, err)
 	}
 	n.onClose(func() { _ = listener.Close() })
-	n.URL = "http://" + listener.Addr().String()
+	if n.URL = "http://" + listener.Addr().String(); p.tls != nil {
+		n.URL = "https://" + listener.Addr().String()
+	}
 
 	store, err := cfg.OpenLedger(ctx, ledger.Options{Connections: cfg.DBConnections, Clock: cfg.LedgerClock, Log: cfg.Log})
 	if err != nil {
@@ -159,17 +174,26 @@ func (n *Node) start(ctx context.Context, cfg Config) error {
 	p.api.Engine, p.api.Webhooks, p.api.Lists = eng, webhooks, lists.New(eng)
 	p.api.Tokens, p.api.AdminKey = token.NewVerifier(n.Secrets.BuyerSecret, p.login, eng.Now), n.Secrets.AdminKey
 	p.api.OnlyHealth, p.api.Version, p.api.Log = cfg.Role == RoleWorker, Version(), cfg.Log
+	p.api.Journal, p.api.Metrics = staff.NewJournal(store, eng.Now, cfg.Log), metrics.Handler(eng, webhooks, p.api.Parts)
+	n.onClose(p.api.Journal.Close)
+	n.accounts, n.publicURL = staff.NewAccounts(store, eng.Now), p.api.PublicURL
 	mux := http.NewServeMux()
 	if cfg.Role != RoleWorker {
 		shop.Routes(mux, eng)
+		console.Add(mux, console.Options{
+			Engine: eng, Lists: p.api.Lists, Webhooks: webhooks, Accounts: n.accounts, Journal: p.api.Journal, Pictures: store,
+			Parts: p.api.Parts, Rehearse: n.rehearse, PublicURL: n.publicURL, Proxies: p.api.Proxies, Log: cfg.Log,
+		})
 	}
-	n.serve(listener, cfg, api.New(mux, p.api))
+	n.handler = api.New(mux, p.api)
+	n.serve(listener, cfg, p.tls)
 	return nil
 }
 
-func (n *Node) serve(listener net.Listener, cfg Config, handler http.Handler) {
+func (n *Node) serve(listener net.Listener, cfg Config, secure *tls.Config) {
 	server := &http.Server{
-		Handler:        handler,
+		Handler:        n.handler,
+		TLSConfig:      secure,
 		ReadTimeout:    cmp.Or(cfg.RequestTimeout, requestTimeout),
 		WriteTimeout:   answerTimeout,
 		IdleTimeout:    idleTimeout,
@@ -179,7 +203,11 @@ func (n *Node) serve(listener net.Listener, cfg Config, handler http.Handler) {
 	failed := make(chan error, 1)
 	n.Failed = failed
 	go func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		serve := server.Serve
+		if secure != nil {
+			serve = func(listener net.Listener) error { return server.ServeTLS(listener, "", "") }
+		}
+		if err := serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			failed <- err
 		}
 	}()

@@ -27,10 +27,14 @@ func (st Storage) HasLedger() bool {
 	return st.DB != "" || !errors.Is(err, fs.ErrNotExist)
 }
 
+func (st Storage) errNoLedger() error {
+	return fmt.Errorf("there is no ledger in %s; point --data at the folder that dibs serve uses, or give its --db", st.Data)
+}
+
 // ReadLedger opens the ledger for reading, beside a running node or without one.
 func (st Storage) ReadLedger(ctx context.Context) (*ledger.Ledger, error) {
 	if !st.HasLedger() {
-		return nil, fmt.Errorf("there is no ledger in %s; point --data at the folder that dibs serve uses, or give its --db", st.Data)
+		return nil, st.errNoLedger()
 	}
 	return st.OpenLedger(ctx, ledger.Options{ReadOnly: true, Log: slog.New(slog.DiscardHandler)})
 }

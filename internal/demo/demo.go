@@ -33,6 +33,7 @@ const samples = `{
 const guide = `
 Four sample sales are open. Each link is signed in already.
 
+  The console    %[5]s
   A paid drop    %[1]s/s/spring-drop#token=%[3]s
   Lockers        %[4]s
   Vouchers       %[1]s/s/vouchers#token=%[3]s
@@ -57,7 +58,7 @@ Press Ctrl-C to stop. Nothing is kept.
 `
 
 // Offer creates the sample sales, and writes links and commands. Their checkout runs until ctx ends.
-func Offer(ctx context.Context, out io.Writer, url, adminKey, buyerSecret string) error {
+func Offer(ctx context.Context, out io.Writer, console, url, adminKey, buyerSecret string) error {
 	node, err := client.New(url, adminKey, 1)
 	if err != nil {
 		return err
@@ -95,6 +96,6 @@ func Offer(ctx context.Context, out io.Writer, url, adminKey, buyerSecret string
 			return err
 		}
 	}
-	_, err = fmt.Fprintf(out, guide, url, adminKey, buyer, roster.Roster[0].Link)
+	_, err = fmt.Fprintf(out, guide, url, adminKey, buyer, roster.Roster[0].Link, console)
 	return err
 }

@@ -38,6 +38,7 @@ type desk struct {
 	standings lookups[sale.Record]
 	members   lookups[sale.Member]
 
+	meter Meter
 	// hint is the latest signal, or else the counts of a state.
 	hint Counts
 	// stocked belongs to stockGate.

@@ -42,6 +42,8 @@ type Options struct {
 
 // Engine is one node's selling machinery.
 type Engine struct {
+	Totals Totals
+
 	ledger Ledger
 	log    *slog.Logger
 	clock  func() time.Time

@@ -23,6 +23,8 @@ type Ledger interface {
 	// Transact locks and loads a scope, lets decide change the book, and
 	// commits. It may call decide again with a fresh book; the last call counts.
 	Transact(ctx context.Context, scope Scope, decide func(*sale.Book)) (*sale.Book, error)
+	// Erase removes the personal data of a sale that has been marked. It can be run again.
+	Erase(ctx context.Context, state sale.State) error
 	// Purge removes some of what deleted sales left, and says whether more remains.
 	Purge(ctx context.Context) (more bool, err error)
 

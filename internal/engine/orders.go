@@ -63,6 +63,17 @@ func (e *Engine) Cancel(ctx context.Context, id string, restock bool) (sale.Orde
 	})
 }
 
+// CancelAsSeen is Cancel for somebody who decided by the order's status. It is refused if that has changed, unless to cancelled.
+func (e *Engine) CancelAsSeen(ctx context.Context, id string, seen sale.Status) (sale.Order, error) {
+	return e.changeOrder(ctx, id, change{}, func(book *sale.Book, order *sale.Order) error {
+		if order.Status != seen && order.Status != sale.StatusCancelled {
+			return sale.Errorf(sale.CodeConflict, "This order has changed since the page was opened. Look at it again.")
+		}
+		book.Cancel(order, true)
+		return nil
+	})
+}
+
 // GiveUp cancels a buyer's own order.
 func (e *Engine) GiveUp(ctx context.Context, id string, who sale.Identity) (sale.Order, error) {
 	return e.changeOrder(ctx, id, change{owner: who.Buyer}, func(book *sale.Book, order *sale.Order) error {
@@ -106,7 +117,9 @@ func (e *Engine) changeOrder(ctx context.Context, id string, c change, rule func
 	}
 	j := job{buyers: []string{found.Buyer}, item: found.Item, decide: func(book *sale.Book) (sale.Outcome, error) {
 		order := book.Order(found.Buyer, id)
-		if order == nil {
+		if book.Sale.Erased {
+			return sale.Outcome{}, sale.ErrErased
+		} else if order == nil {
 			return sale.Outcome{}, sale.ErrNoOrder
 		}
 		err := rule(book, order)

@@ -175,6 +175,8 @@ func (e *Engine) commit(d *desk, lane int, batch []*ticket) {
 	d.mu.Lock()
 	switch {
 	case err == nil:
+		e.Totals.Commits.Add(1)
+		e.Totals.Orders.Add(int64(len(book.Changes.NewOrders)))
 		if d.learn(book); book.News {
 			e.noteNews(book.Sale)
 		}

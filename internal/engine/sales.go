@@ -3,8 +3,10 @@ package engine
 import (
 	"context"
 	secure "crypto/rand"
+	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/bojanz/currency"
@@ -61,14 +63,57 @@ func (e *Engine) EditSale(ctx context.Context, id string, edit func(*sale.Terms)
 	return e.edit(ctx, id, job{}, func(book *sale.Book) error {
 		terms := book.Sale.Terms
 		edit(&terms)
-		// A currency that has been withdrawn since must not block other edits.
-		if terms.Currency != book.Sale.Currency {
-			if err := cleanCurrency(&terms); err != nil {
-				return err
-			}
-		}
-		return book.Edit(terms)
+		return editTerms(book, terms)
 	})
+}
+
+// ReplaceTerms stores terms that were worked out from a sale, and reports whether that sale was still current.
+func (e *Engine) ReplaceTerms(ctx context.Context, from *sale.Sale, terms sale.Terms) (bool, error) {
+	stale := errors.New("the sale has been edited")
+	_, err := e.edit(ctx, from.ID, job{}, func(book *sale.Book) error {
+		if book.Sale.Key != from.Key || book.Sale.Revision != from.Revision {
+			return stale
+		}
+		return editTerms(book, terms)
+	})
+	if errors.Is(err, stale) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func editTerms(book *sale.Book, terms sale.Terms) error {
+	// A currency that has been withdrawn since must not block other edits.
+	if terms.Currency != book.Sale.Currency {
+		if err := cleanCurrency(&terms); err != nil {
+			return err
+		}
+	}
+	return book.Edit(terms)
+}
+
+// Erase removes a closed sale's buyers, names, keys and payment references, and keeps its counts. After an error, call it again.
+func (e *Engine) Erase(ctx context.Context, id string) error {
+	state, err := e.Sale(ctx, id)
+	if err != nil {
+		return err
+	}
+	if due, err := e.Orders(ctx, state.Sale, OrderQuery{Status: sale.StatusRefundDue, Limit: 1}); err != nil {
+		return err
+	} else if len(due) > 0 && !state.Sale.Erased {
+		return sale.Errorf(sale.CodeConflict, "A refund is still due in this sale. Make it first.")
+	}
+	if state, err = e.edit(ctx, id, job{alone: true}, (*sale.Book).Erase); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*uploadTimeout)
+	defer cancel()
+	return e.ledger.Erase(ctx, state)
+}
+
+// HasImage reports whether a sale in memory has a picture with this address.
+func (e *Engine) HasImage(address string) bool {
+	return slices.ContainsFunc(e.InMemory(), func(state sale.State) bool { return state.Sale.Image == address })
 }
 
 // cleanCurrency is the one rule that needs a table from outside the standard library.

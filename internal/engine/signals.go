@@ -18,6 +18,7 @@ type Counts struct {
 	Sale    sale.Key
 	Version int64
 	Lanes   int
+	Drawn   bool
 	Items   []ItemCount
 }
 
@@ -29,7 +30,7 @@ type ItemCount struct {
 
 // CountsOf sums up a state.
 func CountsOf(state sale.State) Counts {
-	counts := Counts{SaleID: state.Sale.ID, Sale: state.Sale.Key, Version: state.Version(), Lanes: state.Sale.Lanes}
+	counts := Counts{SaleID: state.Sale.ID, Sale: state.Sale.Key, Version: state.Version(), Lanes: state.Sale.Lanes, Drawn: state.Line().Drawn}
 	for i, item := range state.Sale.Items {
 		stock := state.Stock(i)
 		counts.Items = append(counts.Items, ItemCount{item.ID, stock.Available, stock.Held, state.Line().Item(i).Serving})

@@ -101,7 +101,9 @@ func (l *Ledger) Orders(ctx context.Context, s *sale.Sale, q engine.OrderQuery) 
 	var page []sale.Order
 	for lane, after := q.After.Lane, q.After.Serial; lane < s.Lanes && len(page) < q.Limit; lane, after = lane+1, 0 {
 		where, args := `WHERE sale = ? AND lane = ? AND serial > ?`, []any{int64(s.Key), lane, after}
-		if q.Status != "" {
+		if q.Status == sale.StatusRefundDue {
+			where += ` AND status = 'refund_due'` // in the text, so that its index is used
+		} else if q.Status != "" {
 			where, args = where+` AND status = ?`, append(args, string(q.Status))
 		}
 		orders, err := collect(l.reader(ctx), scanOrderOf(s), selectOrders+where+` ORDER BY serial LIMIT ?`, append(args, q.Limit-len(page))...)

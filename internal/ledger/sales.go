@@ -16,7 +16,7 @@ var (
 	termColumns = []string{
 		"revision", "title", "description", "image", "notice", "opens_at", "closes_at", "time_zone", "buyer_limit", "paused",
 		"hold_seconds", "currency", "checkout_url", "audience", "members", "sign_in_url",
-		"entry_opens_at", "milli_pace", "waitlist",
+		"entry_opens_at", "milli_pace", "waitlist", "erased",
 	}
 
 	salesTable = Table{Name: "dibs_sales", Key: []string{"sale"}, Columns: append([]string{"sale", "id", "rehearsal", "lanes", "serial", "commitment"}, termColumns...)}
@@ -41,7 +41,7 @@ func saleRow(s *sale.Sale) Row {
 	return Row{
 		int64(s.Key), s.ID, s.Rehearsal, int64(s.Lanes), s.Serial, s.Commitment, s.Revision, s.Title, s.Description, s.Image, s.Notice,
 		micros(s.OpensAt), micros(s.ClosesAt), s.TimeZone, s.Limit, s.Paused, s.HoldSeconds, s.Currency, s.CheckoutURL,
-		string(s.Audience), s.Members, s.SignInURL, micros(s.EntryOpensAt), int64(math.Round(s.Pace * 1000)), s.Waitlist,
+		string(s.Audience), s.Members, s.SignInURL, micros(s.EntryOpensAt), int64(math.Round(s.Pace * 1000)), s.Waitlist, s.Erased,
 	}
 }
 
@@ -50,7 +50,7 @@ func scanSale(rows *sql.Rows) (*sale.Sale, error) {
 	err := rows.Scan(
 		&s.Key, &s.ID, &s.Rehearsal, &s.Lanes, &s.Serial, &s.Commitment, &s.Revision, &s.Title, &s.Description, &s.Image, &s.Notice,
 		(*instant)(&s.OpensAt), (*instant)(&s.ClosesAt), &s.TimeZone, &s.Limit, &s.Paused, &s.HoldSeconds, &s.Currency, &s.CheckoutURL,
-		&s.Audience, &s.Members, &s.SignInURL, (*instant)(&s.EntryOpensAt), &s.Pace, &s.Waitlist,
+		&s.Audience, &s.Members, &s.SignInURL, (*instant)(&s.EntryOpensAt), &s.Pace, &s.Waitlist, &s.Erased,
 	)
 	s.Pace /= 1000
 	return s, err

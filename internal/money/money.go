@@ -2,9 +2,12 @@
 package money
 
 import (
+	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/bojanz/currency"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Format returns minor units as a plain number, such as 1299.00.
@@ -20,4 +23,23 @@ func Format(minor int64, code string) string {
 func Digits(code string) uint8 {
 	digits, _ := currency.GetDigits(code)
 	return digits
+}
+
+// plain is a number with a point, and with commas only between thousands.
+var plain = regexp.MustCompile(`^(\d{1,13}|[1-9]\d{0,2}(,\d{3}){1,4})(\.\d{1,6})?$`)
+
+// Parse reads an amount such as 19.99. It refuses what it would have to guess or round.
+func Parse(text, code string) (minor int64, ok bool) {
+	text = norm.NFKC.String(strings.TrimSpace(text))
+	// With three decimals, 1,250 could be either.
+	if !plain.MatchString(text) || (Digits(code) == 3 && strings.Contains(text, ",") && !strings.Contains(text, ".")) {
+		return 0, false
+	}
+	whole, fraction, _ := strings.Cut(strings.ReplaceAll(text, ",", ""), ".")
+	digits := int(Digits(code))
+	if len(fraction) > max(digits, 2) || len(strings.TrimRight(fraction, "0")) > digits {
+		return 0, false
+	}
+	minor, err := strconv.ParseInt(whole+(fraction + "000000")[:digits], 10, 64)
+	return minor, err == nil
 }

@@ -76,6 +76,8 @@ type Status struct {
 	OpensAt  time.Time    `json:"opens_at"`
 	ClosesAt *time.Time   `json:"closes_at"`
 	Notice   *string      `json:"notice"`
+	Revision int64        `json:"revision" doc:"Rises with each edit of the sale."`
+	Drawn    bool         `json:"drawn" doc:"Whether a draw has been made."`
 	Items    []ItemStatus `json:"items" nullable:"false"`
 }
 
@@ -89,7 +91,7 @@ type ItemStatus struct {
 
 // StatusOf shows a sale's counts in a phase.
 func StatusOf(s *sale.Sale, counts engine.Counts, phase sale.Phase) Status {
-	view := Status{Phase: phase, OpensAt: s.OpensAt, ClosesAt: TimeOrNull(s.ClosesAt), Notice: OrNull(s.Notice)}
+	view := Status{Phase: phase, OpensAt: s.OpensAt, ClosesAt: TimeOrNull(s.ClosesAt), Notice: OrNull(s.Notice), Revision: s.Revision, Drawn: counts.Drawn}
 	for _, item := range counts.Items {
 		view.Items = append(view.Items, ItemStatus{item.ID, item.Available, item.Held > 0, item.Serving})
 	}

@@ -47,7 +47,7 @@ func (a *Audit) Count(order Order) {
 	switch {
 	case item < 0:
 		a.report("order %s is for %q, which is no item of the sale", order.ID, order.Item)
-	case order.Lane != a.state.Sale.HomeLane(order.Buyer) || order.Lane >= len(a.counted):
+	case (order.Lane != a.state.Sale.HomeLane(order.Buyer) && !a.state.Sale.Erased) || order.Lane >= len(a.counted):
 		a.report("order %s is in lane %d, which is not its buyer's", order.ID, order.Lane)
 	default:
 		a.orders[order.Lane]++

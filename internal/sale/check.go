@@ -117,6 +117,25 @@ func checkURL(field, address string) (err error) {
 	return err
 }
 
+// PicturePath begins the address of a picture that was uploaded to the console.
+const PicturePath = "/pictures/"
+
+func checkImage(address string) error {
+	if id, uploaded := strings.CutPrefix(address, PicturePath); uploaded && ValidID(id) {
+		return nil
+	}
+	return checkURL("image", address)
+}
+
+// CheckZone says what is wrong with the name of a time zone, if anything.
+func CheckZone(zone string) error {
+	// LoadLocation also takes "" and "Local", which mean something else on each machine.
+	if _, err := time.LoadLocation(zone); err != nil || zone == "" || strings.HasPrefix(strings.ToLower(zone), "local") {
+		return Invalid("time_zone", "must name a zone of the IANA database, such as Asia/Shanghai")
+	}
+	return nil
+}
+
 // cleanTime brings a time to the form that is stored and shown.
 func cleanTime(field string, t *time.Time) error {
 	*t = t.UTC().Truncate(time.Millisecond)
@@ -156,10 +175,6 @@ func (t *Terms) clean(lanes int) error {
 	if lanes > 1 && t.HasLine() {
 		return Invalid("lanes", "must be 1 in a sale with entry_opens_at, pace or waitlist")
 	}
-	// LoadLocation also takes "" and "Local", which mean something else on each machine.
-	if _, err := time.LoadLocation(t.TimeZone); err != nil || t.TimeZone == "" || strings.HasPrefix(strings.ToLower(t.TimeZone), "local") {
-		return Invalid("time_zone", "must name a zone of the IANA database, such as Asia/Shanghai")
-	}
 	if t.Audience != AudienceAnyone && t.Audience != AudienceRoster {
 		return Invalid("audience", "must be anyone or roster")
 	}
@@ -167,7 +182,8 @@ func (t *Terms) clean(lanes int) error {
 		checkText("title", t.Title, maxTitle),
 		checkText("description", t.Description, maxDescription),
 		checkText("notice", t.Notice, maxNotice),
-		checkURL("image", t.Image),
+		checkImage(t.Image),
+		CheckZone(t.TimeZone),
 		checkURL("checkout_url", t.CheckoutURL),
 		checkURL("sign_in_url", t.SignInURL),
 		checkRange("limit", t.Limit, 1, MaxStock),

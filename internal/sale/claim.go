@@ -78,6 +78,9 @@ func (b *Book) Claim(c Claim) (Outcome, error) {
 	if err := b.CheckPass(c.Identity); err != nil {
 		return Outcome{}, err
 	}
+	if b.Sale.Erased {
+		return Outcome{}, errClosed
+	}
 	item, err := b.Sale.itemFor(c.Request)
 	if err != nil {
 		return Outcome{}, err

@@ -17,6 +17,8 @@ func (b *Book) Edit(terms Terms) error {
 		return err
 	}
 	switch line := b.Line(); {
+	case b.Sale.Erased:
+		return ErrErased
 	case (line.Entries > 0 || line.Drawn) && !terms.EntryOpensAt.Equal(b.Sale.EntryOpensAt):
 		return Errorf(CodeConflict, "This sale has had an entry or its draw, so entry_opens_at cannot change. Make a new sale.")
 	case line.Drawn && !terms.OpensAt.Equal(b.Sale.OpensAt):
@@ -117,6 +119,16 @@ func (b *Book) Delete() error {
 	}
 	b.revise()
 	b.Changes.Deleted = true
+	return nil
+}
+
+// Erase marks a sale whose personal data may now go.
+func (b *Book) Erase() error {
+	if b.Sale.Phase(b.Now) != PhaseClosed || b.Sum().Held > 0 {
+		return Errorf(CodeConflict, "Only a sale that has closed, and has no unpaid order, can be erased.")
+	}
+	s := b.revise()
+	s.Erased, s.Members = true, 0
 	return nil
 }
 

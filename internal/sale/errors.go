@@ -13,6 +13,7 @@ type Code string
 const (
 	CodeInvalid      Code = "invalid"
 	CodeUnauthorized Code = "unauthorized"
+	CodeForbidden    Code = "forbidden"
 	CodeNotEligible  Code = "not_eligible"
 	CodeNotFound     Code = "not_found"
 	CodeTooLarge     Code = "too_large"
@@ -69,6 +70,7 @@ var (
 	ErrNoOrder     = Errorf(CodeNotFound, "There is no such order. Check its id.")
 	ErrSaleExists  = Errorf(CodeConflict, "A sale with this id exists. Choose another id.")
 	errBadPace     = Invalid("pace", "must be from 0.001 to 1000000 orders a second, or null for none")
+	ErrErased      = Errorf(CodeConflict, "The personal data of this sale has been erased, so it cannot change any more.")
 	ErrBusy        = Errorf(CodeBusy, "Too many requests are waiting. Repeat this one in a moment.")
 	ErrUnavailable = Errorf(CodeUnavailable, "The ledger gave no answer, so the outcome is unknown. Repeat the same request.")
 

@@ -24,6 +24,8 @@ type Sale struct {
 	Revision int64
 	// Commitment is that of the seed which every sale has, in case it is given a draw.
 	Commitment string
+	// Erased says that its buyers' ids are gone, so that nothing more can be sold or changed.
+	Erased bool
 	// Members counts the buyers on the roster.
 	Members int64
 	Terms

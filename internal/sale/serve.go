@@ -199,6 +199,9 @@ func (b *Book) cut() {
 		return
 	}
 	closed := b.Sale.Phase(b.Now) == PhaseClosed
+	if b.Sale.Paused && !closed {
+		return // the operator may be about to add stock
+	}
 	for item := range line.Items {
 		stock := b.Stock(item)
 		for i := range line.Items[item].Groups {

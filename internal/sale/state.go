@@ -38,23 +38,26 @@ func (s State) Stock(item int) Stock {
 	for i := range s.Lanes {
 		// A lane that was read before the item was added has no count of it.
 		if stock := s.Lanes[i].Stock; item < len(stock) {
-			sum.Available += stock[item].Available
-			sum.Held += stock[item].Held
-			sum.Confirmed += stock[item].Confirmed
-			sum.Retired += stock[item].Retired
+			sum.add(stock[item])
 		}
 	}
 	return sum
 }
 
-// Available counts the free units of all items.
-func (s State) Available() int64 {
-	var sum int64
+// Sum pools the counts of all items.
+func (s State) Sum() (sum Stock) {
 	for item := range s.Sale.Items {
-		sum += s.Stock(item).Available
+		sum.add(s.Stock(item))
 	}
 	return sum
 }
+
+func (s *Stock) add(more Stock) {
+	s.Available, s.Held, s.Confirmed, s.Retired = s.Available+more.Available, s.Held+more.Held, s.Confirmed+more.Confirmed, s.Retired+more.Retired
+}
+
+// Available counts the free units of all items.
+func (s State) Available() int64 { return s.Sum().Available }
 
 // Version is the sum of the lanes' versions.
 func (s State) Version() int64 {

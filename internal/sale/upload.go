@@ -100,6 +100,9 @@ func (b *Book) MakeCodes(r Restock) error {
 // Enrol adds members to the roster, and updates those who are on it. An empty
 // name or code keeps the stored one, and a new member gets a code. With dry it only counts.
 func (b *Book) Enrol(members []Member, dry bool) (tally Tally, err error) {
+	if b.Sale.Erased {
+		return Tally{}, ErrErased
+	}
 	var changed []Member
 	for _, m := range members {
 		stored, found := b.members[m.Buyer]

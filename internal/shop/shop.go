@@ -69,7 +69,9 @@ func (s *Site) Page(view public.Sale, place Place) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	view.Description = ""
+	if view.Description = ""; view.Image != nil && strings.HasPrefix(*view.Image, sale.PicturePath) {
+		view.Image = new(place.API + *view.Image)
+	}
 	var page bytes.Buffer
 	err = s.templates.ExecuteTemplate(&page, "sale.html", struct {
 		Script, Style, Policy string

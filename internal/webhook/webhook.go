@@ -146,3 +146,9 @@ func (d *Dispatcher) with(ctx context.Context, id string, use func(context.Conte
 	}
 	return use(ctx)
 }
+
+// Failing counts the webhooks with an event that waits for another attempt.
+func (d *Dispatcher) Failing(ctx context.Context) (int, error) {
+	all, err := d.List(ctx)
+	return len(slices.DeleteFunc(all, func(w Webhook) bool { return w.RetryAt.IsZero() })), err
+}

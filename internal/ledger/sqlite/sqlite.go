@@ -27,10 +27,6 @@ const readers = 6
 
 // Open opens the ledger at path. Unless it is read-only, it is created and migrated as needed.
 func Open(ctx context.Context, path string, opts ledger.Options) (*ledger.Ledger, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
 	read := url.Values{"mode": {"rw"}, "_pragma": {"busy_timeout(5000)", "query_only(1)"}}
 	write := read
 	if !opts.ReadOnly {
@@ -54,7 +50,7 @@ func Open(ctx context.Context, path string, opts ledger.Options) (*ledger.Ledger
 		Writer:  ledger.NewPool(connect(path, write), 1, 0),
 		Reader:  ledger.NewPool(connect(path, read), readers, 0),
 		Watcher: ledger.NewPool(connect(path, read), ledger.Watchers, 0),
-		Dialect: dialect{}, Now: "1", Clock: opts.Clock,
+		Dialect: dialect{}, Scrub: "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)", Now: "1", Clock: opts.Clock,
 	}
 	steps := ledger.Migrations{Dialect: goose.DialectSQLite3, Files: migrations}
 	if err := steps.Run(ctx, connect(path, write), opts.ReadOnly); err != nil {
@@ -77,6 +73,9 @@ func createPrivate(path string) error {
 }
 
 func connect(path string, params url.Values) *sql.DB {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
 	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: params.Encode()}
 	db, _ := sql.Open("sqlite", dsn.String()) // it fails only for an unknown driver
 	return db

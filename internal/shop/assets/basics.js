@@ -26,7 +26,7 @@ function price(minor, currency) {
 function moment(time, timeZone) {
   const format = { month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', hourCycle: 'h23', timeZoneName: 'short' }
   try {
-    return new Date(time).toLocaleString(locale(), Object.assign({ timeZone }, format))
+    return new Date(time).toLocaleString(locale(), Object.assign({ timeZone }, format)).replace(/日 (\S+) (\d\d:\d\d)$/, '日 $2（$1）')
   } catch (unknownZone) {
     return new Date(time).toLocaleString(locale(), format)
   }

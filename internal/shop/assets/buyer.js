@@ -16,6 +16,8 @@ const save = changes => keep(storageName, Object.assign(state.saved, changes))
 
 function change(changes) {
   Object.assign(state, changes)
+  // The receipt is kept, so that the draw can be checked after the entry has ended.
+  if (changes.me && changes.me.entry) save({ receipt: { entry: changes.me.entry, commitment: changes.me.commitment } })
   draw()
 }
 
@@ -28,7 +30,7 @@ function buyerName() {
 }
 
 function signOut(problem) {
-  save({ token: null, claimed: false, claim: null })
+  save({ token: null, claimed: false, claim: null, receipt: null })
   change({ me: null, doing: null, refusal: null, problem })
 }
 
@@ -67,7 +69,7 @@ async function signIn(buyer, code) {
 function useToken(token) {
   const before = buyerName()
   save({ token })
-  if (buyerName() !== before) save({ claimed: false, claim: null })
+  if (buyerName() !== before) save({ claimed: false, claim: null, receipt: null })
   change({ me: null, doing: null, problem: null, refusal: null })
   resume()
 }
@@ -143,45 +145,72 @@ async function undo(method, url) {
   await askMe()
 }
 
+// publisherGone says that the status file is no longer kept current, so the API is asked instead.
+let publisherGone = false
 async function readStatus() {
-  if (offsetInDoubt && !settings.statusFile) readClock(Date.parse((await request(settings.api + '/v1/time')).body.now))
-  const reply = await request(settings.statusFile || salePath + '/status', { cache: settings.statusFile ? 'no-store' : 'default' })
+  const file = !publisherGone && settings.statusFile
+  if (offsetInDoubt && !file) readClock(Date.parse((await request(settings.api + '/v1/time')).body.now))
+  const reply = await request(file || salePath + '/status', { cache: file ? 'no-store' : 'default' })
   const status = reply.body
+  if (file && reply.date - Date.parse(status.now) > 10000) {
+    publisherGone = offsetInDoubt = true
+    return readStatus()
+  }
   if (reply.status === 404) return change({ problem: 'gone', offline: true })
-  // If the publisher has stopped, the web server's own clock is the better one.
-  if (status.now) readClock(reply.date - Date.parse(status.now) > 3000 ? reply.date : Date.parse(status.now))
+  if (file) readClock(Date.parse(status.now))
   if (reply.status !== 200 || offset === null) return change({ offline: true })
   const before = state.status
   change({ status, offline: false })
   if (!before && settings.statusFile && !state.me && !state.doing) resume()
-  if (status.items.length !== state.sale.items.length || (before && !settings.statusFile && before.phase !== status.phase && before.phase === 'paused')) readSale()
-  if (waiting() && JSON.stringify(before && [before.phase, before.items]) !== JSON.stringify([status.phase, status.items]) && turnIsNear()) setTimeout(askMe, jitter(300))
+  if (status.items.length !== state.sale.items.length || (before && before.revision !== status.revision)) setTimeout(readSale, jitter(1200), file)
+  const moved = JSON.stringify(before && [before.phase, before.drawn, before.items]) !== JSON.stringify([status.phase, status.drawn, status.items])
+  // After a draw everybody asks, so they spread out.
+  if (moved && waiting() && turnIsNear() && !due) due = setTimeout(askAgain, Math.random() * (state.me.position === null ? 5000 : 500))
 }
 
-async function readSale() {
-  const reply = await request(salePath)
-  if (reply.status === 200) change({ sale: reply.body })
+// readSale takes in an edit, from the page itself where that is published.
+async function readSale(published) {
+  try {
+    const text = await (await fetch(published ? location.pathname : salePath, { cache: 'no-cache' })).text()
+    const page = published && JSON.parse(new DOMParser().parseFromString(text, 'text/html').getElementById('settings').textContent)
+    const sale = published ? page.sale : JSON.parse(text)
+    if (sale.items) change({ sale })
+  } catch (unreadable) {} // the old terms stay until the next edit or reload
 }
 
 // turnIsNear says whether a buyer in the line may have news. The others only watch the status, which a cache can serve.
 function turnIsNear() {
   const item = stockOf(state.me.item)
-  if (state.me.position === null) return state.status.phase !== 'entry'
+  if (state.me.position === null) return state.status.drawn
   return state.status.phase === 'closed' || state.me.position <= item.serving + 1 || (item.available < state.me.quantity && !state.sale.waitlist && !item.may_return)
 }
 
 let askedAt = Date.now()
+let due = null
+function askAgain() {
+  due = null
+  askedAt = Date.now()
+  askMe()
+}
+
+// patience is how long the page can go without asking about its buyer, when the status would not show their news.
+function patience() {
+  if (!state.me || !state.status) return Infinity
+  if (state.me.state === 'queued' || held().length > 0) return 5000
+  if (!waiting()) return Infinity
+  if (state.me.position === null) return state.status.drawn ? 10000 : Infinity
+  const item = stockOf(state.me.item)
+  // One who was passed over can be served, and one who asks for several can lose, with no change to the status.
+  return state.me.position <= item.serving ? 5000 : state.me.quantity > 1 ? 120000 : Infinity
+}
+
 async function watch() {
   for (;;) {
     const toOpening = state.status ? Date.parse(state.status.opens_at) - now() : -1
     // The button opens by the clock, so the last seconds need no request.
     if (!state.status || (!document.hidden && (toOpening < 0 || toOpening > 3000))) {
       await readStatus()
-      const unsure = state.me && (state.me.state === 'queued' || held().length > 0 || (waiting() && state.me.position === null && toOpening < 0))
-      if (Date.now() - askedAt > (unsure ? 5000 : 120000) && (unsure || waiting())) {
-        askedAt = Date.now()
-        askMe()
-      }
+      if (!due && Date.now() - askedAt > patience()) askAgain()
     }
     await sleep(jitter(toOpening > 600000 ? 4000 : 1500))
   }

@@ -54,7 +54,7 @@ function inLine() {
   const ahead = Math.max(0, me.position - stock.serving - 1)
   const values = { place: count(me.position), ahead: count(ahead) }
   if (phase() === 'paused') return { name: 'linePaused', values }
-  if (ahead >= stock.available) return { name: 'lineForReturns', values }
+  if (ahead + me.quantity > stock.available) return { name: 'lineForReturns', values }
   if (!sale.pace) return { name: 'line', values }
   // All items share the pace, so with several the wait can only be longer.
   const minutes = Math.ceil((ahead + 1) / sale.pace / 60)
@@ -82,7 +82,7 @@ function scene(chosen) {
   if (me && me.state === 'queued') return { name: 'queued', button: 'claim' }
   if (orders().some(o => o.status === 'refund_due')) return Object.assign({ name: 'refundDue' }, again)
   if (me && me.state === 'lost' && !state.refusal) {
-    const name = { expired: 'lapsed', cancelled: 'cancelled', withdrawn: 'left', not_eligible: 'notEligible' }[me.code] || (next.ready ? null : 'lost')
+    const name = { expired: 'lapsed', cancelled: 'cancelled', withdrawn: 'left', not_eligible: 'notEligible' }[me.code] || (next.ready && (me.code === 'paused' || me.code === 'not_open') ? null : 'lost')
     if (name) return Object.assign({ name, advice: name === 'lapsed' && next.ready ? 'lapsedAgain' : null }, again)
   }
   return state.offline && !next.ready && next.name !== 'upcoming' ? { name: 'unreachable' } : next

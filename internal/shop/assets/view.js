@@ -91,12 +91,12 @@ function draw() {
   show(byId('headline'), say(current.name, current.values))
   show(byId('advice'), say(current.advice || current.name + 'Advice', current.values))
   show(byId('clock'), current.until && span(current.until - now()))
-  show(byId('problem'), state.problem ? say(state.problem) : state.offline && state.status && !state.doing && say('stale'))
+  show(byId('problem'), state.problem ? say(state.problem) : state.offline && current.name !== 'unreachable' && !state.doing && say('stale'))
 
   const mine = live().filter(o => o.status === 'confirmed' || Date.parse(o.expires_at) > now())
   fill(byId('orders'), [mine, state.sale], add => mine.forEach(order => drawOrder(add(element('div', 'order')), order)))
   byId('orders').hidden = mine.length === 0
-  const offering = Boolean(state.status) && !waiting() && (Boolean(current.button) || (mine.length === 0 && current.name !== 'notEligible'))
+  const offering = Boolean(state.status) && !waiting() && (Boolean(current.button) || (mine.length === 0 && !['notEligible', 'closed', 'lost'].includes(current.name)))
   const choosing = offering && Boolean(current.button) && !current.signIn && !state.doing
   byId('items').hidden = !offering
   if (offering) drawItems(choosing)
@@ -107,9 +107,12 @@ function draw() {
   // A disabled button would lose the focus, and a keyboard could not wait on it.
   byId('go').setAttribute('aria-disabled', !current.ready)
 
-  const receipt = waiting() ? [[say('entryNumber'), String(state.me.entry)]].concat(state.me.commitment ? [[say('commitment'), state.me.commitment]] : []) : []
+  const kept = state.saved.receipt
+  const receipt = kept && (waiting() || kept.commitment) && current.name !== 'left'
+    ? [[say('entryNumber'), String(kept.entry)]].concat(kept.commitment ? [[say('commitment'), kept.commitment]] : []) : []
   fill(byId('receipt'), receipt, add => facts(add, receipt))
-  byId('receipt').hidden = byId('leave').hidden = !waiting()
+  byId('receipt').hidden = receipt.length === 0
+  byId('leave').hidden = !waiting()
   byId('account').hidden = !state.saved.token
   show(byId('who'), state.saved.token && say('signedInAs', { buyer: buyerName() }))
   if (before.button && !current.button && [document.body, byId('go')].includes(document.activeElement)) byId('headline').focus({ preventScroll: true })

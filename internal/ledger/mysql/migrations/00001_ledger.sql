@@ -35,6 +35,7 @@ CREATE TABLE IF NOT EXISTS dibs_sales (
     entry_opens_at BIGINT,
     milli_pace   BIGINT NOT NULL,
     waitlist     BOOLEAN NOT NULL,
+    erased       BOOLEAN NOT NULL,
     title        BLOB NOT NULL,
     image        BLOB NOT NULL,
     notice       BLOB NOT NULL,
@@ -200,4 +201,31 @@ CREATE TABLE IF NOT EXISTS dibs_webhook_failures (
     reason        BLOB NOT NULL,
     PRIMARY KEY (webhook, event),
     INDEX dibs_webhook_failures_by_retry (webhook, retry_at)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_users (
+    name VARBINARY(128) PRIMARY KEY,
+    role VARBINARY(512) NOT NULL,
+    hash VARBINARY(512) NOT NULL
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_tickets (
+    hash       VARBINARY(128) PRIMARY KEY,
+    purpose    VARBINARY(512) NOT NULL,
+    name       VARBINARY(128) NOT NULL,
+    expires_at BIGINT NOT NULL
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_notes (
+    id       BIGINT AUTO_INCREMENT PRIMARY KEY,
+    noted_at BIGINT NOT NULL,
+    actor    VARBINARY(512) NOT NULL,
+    action   VARBINARY(512) NOT NULL,
+    sale_id  VARBINARY(512) NOT NULL,
+    subject  VARBINARY(512) NOT NULL
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_pictures (
+    id   VARBINARY(128) PRIMARY KEY,
+    data MEDIUMBLOB NOT NULL
 ) ENGINE = InnoDB;

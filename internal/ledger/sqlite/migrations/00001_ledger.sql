@@ -32,6 +32,7 @@ CREATE TABLE dibs_sales (
     entry_opens_at INTEGER,
     milli_pace   INTEGER NOT NULL,
     waitlist     INTEGER NOT NULL,
+    erased       INTEGER NOT NULL,
     title        TEXT NOT NULL,
     image        TEXT NOT NULL,
     notice       TEXT NOT NULL,
@@ -117,6 +118,7 @@ CREATE UNIQUE INDEX dibs_orders_by_serial ON dibs_orders (lane, sale, serial);
 -- finds a buyer's orders and allows one order for each key.
 CREATE UNIQUE INDEX dibs_orders_by_buyer ON dibs_orders (sale, buyer, claim_key);
 CREATE INDEX dibs_orders_by_expiry ON dibs_orders (expires_at) WHERE status = 'held';
+CREATE INDEX dibs_orders_to_refund ON dibs_orders (lane, sale, serial) WHERE status = 'refund_due';
 
 -- A unit is free while it has a turn. Its one row can name only one owner.
 CREATE TABLE dibs_units (
@@ -203,3 +205,30 @@ CREATE TABLE dibs_webhook_failures (
     PRIMARY KEY (webhook, event)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX dibs_webhook_failures_by_retry ON dibs_webhook_failures (webhook, retry_at);
+
+CREATE TABLE dibs_users (
+    name TEXT PRIMARY KEY,
+    role TEXT NOT NULL,
+    hash TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE dibs_tickets (
+    hash       TEXT PRIMARY KEY,
+    purpose    TEXT NOT NULL,
+    name       TEXT NOT NULL,
+    expires_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE dibs_notes (
+    id       INTEGER PRIMARY KEY,
+    noted_at INTEGER NOT NULL,
+    actor    TEXT NOT NULL,
+    action   TEXT NOT NULL,
+    sale_id  TEXT NOT NULL,
+    subject  TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE dibs_pictures (
+    id   TEXT PRIMARY KEY,
+    data TEXT NOT NULL
+) STRICT;

@@ -1,0 +1,29 @@
+# Example alerts. Scrape /metrics with the admin key as a bearer token, in a job called dibs.
+groups:
+  - name: dibs
+    rules:
+      - alert: DibsCannotSell
+        expr: up{job="dibs"} == 0 or dibs_ready == 0
+        for: 15s
+        labels: {severity: page}
+        annotations: {summary: "{{ $labels.instance }} is down, or cannot use its ledger."}
+      - alert: DibsTurnsBuyersAway
+        expr: sum(rate(dibs_claims_total{outcome=~"busy|unavailable|failed"}[1m])) / sum(rate(dibs_claims_total[1m])) > 0.1
+        for: 1m
+        labels: {severity: page}
+        annotations: {summary: "Over a tenth of claims are told to try again."}
+      - alert: DibsIsSlow
+        expr: histogram_quantile(0.99, sum by (le) (rate(dibs_claim_seconds_bucket[1m]))) > 1
+        for: 1m
+        labels: {severity: warning}
+        annotations: {summary: "One claim in a hundred waits over a second."}
+      - alert: DibsSellsWithoutAPart
+        expr: dibs_part_up == 0
+        for: 1m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} is doing without {{ $labels.part }}."}
+      - alert: DibsWebhooksFail
+        expr: max(dibs_webhooks_failing) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "Events are not reaching a webhook."}

@@ -1,0 +1,72 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"dibs/internal/ledger"
+	"dibs/internal/rehearse"
+	"dibs/internal/staff"
+)
+
+// SetUpLink returns a link that makes the first owner, or "" if there are users already.
+func (n *Node) SetUpLink(ctx context.Context) (string, error) {
+	users, err := n.accounts.Users(ctx)
+	if err != nil || len(users) > 0 {
+		return "", err
+	}
+	ticket, err := n.accounts.Issue(ctx, staff.ForWelcome, "")
+	return cmp.Or(n.publicURL, n.URL) + staff.WelcomePath + ticket, err
+}
+
+// DemoLink makes an owner with no password, and returns a link that signs them in.
+func (n *Node) DemoLink(ctx context.Context) (string, error) {
+	if _, err := n.accounts.Invite(ctx, "demo", staff.Owner); err != nil {
+		return "", err
+	}
+	ticket, err := n.accounts.Issue(ctx, staff.ForDemo, "demo")
+	return n.URL + "/admin/enter?ticket=" + ticket, err
+}
+
+// ResetPassword returns the ticket with which a user chooses a new one. It works beside a running node.
+func (st Storage) ResetPassword(ctx context.Context, name string) (string, error) {
+	if !st.HasLedger() {
+		return "", st.errNoLedger()
+	}
+	quiet := slog.New(slog.DiscardHandler)
+	store, err := st.OpenLedger(ctx, ledger.Options{Log: quiet})
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = store.Close() }()
+	ticket, err := staff.NewAccounts(store, time.Now).Reset(ctx, name)
+	if err != nil {
+		users, _ := store.Users(ctx)
+		names := make([]string, len(users))
+		for i, u := range users {
+			names[i] = u.Name
+		}
+		return "", fmt.Errorf("%w The names are %q", err, names)
+	}
+	journal := staff.NewJournal(store, time.Now, quiet)
+	journal.Add("dibs reset-password", "Reset a password", "", name)
+	journal.Close()
+	return ticket, nil
+}
+
+// rehearse sends a crowd to the node's own handler, by a loopback port that needs no certificate.
+func (n *Node) rehearse(ctx context.Context, crowd rehearse.Crowd) (*rehearse.Report, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	server := &http.Server{Handler: n.handler, ReadTimeout: requestTimeout}
+	go func() { _ = server.Serve(listener) }()
+	defer func() { _ = server.Close() }()
+	return rehearse.Run(ctx, rehearse.Options{URLs: []string{"http://" + listener.Addr().String()}, AdminKey: n.Secrets.AdminKey, BuyerSecret: n.Secrets.BuyerSecret, Crowd: crowd})
+}

@@ -1,0 +1,70 @@
+package console
+
+import (
+	"bytes"
+	"context"
+	"image"
+	_ "image/jpeg" // a format that a picture may have
+	_ "image/png"  // another
+	"io"
+	"net/http"
+	"time"
+
+	_ "golang.org/x/image/webp" // and the last
+
+	"dibs/internal/sale"
+	"dibs/internal/web"
+)
+
+const maxPicture = 5 << 20
+
+// Pictures keeps those that were uploaded, by their hash.
+type Pictures interface {
+	AddPicture(ctx context.Context, id string, data []byte) error
+	// Picture returns nil if there is none.
+	Picture(ctx context.Context, id string) ([]byte, error)
+}
+
+// takePicture stores the form's picture, if it has one, and makes it the form's image.
+func (v *visit) takePicture() error {
+	upload, _, _ := v.r.FormFile("picture")
+	if upload == nil {
+		return nil
+	}
+	defer func() { _ = upload.Close() }()
+	data, err := io.ReadAll(upload)
+	if err != nil {
+		return err
+	}
+	_, format, err := image.DecodeConfig(bytes.NewReader(data))
+	if err != nil || len(data) > maxPicture || (format != "png" && format != "jpeg" && format != "webp") {
+		return sale.Invalid("picture", "must be a PNG, JPEG or WebP picture of up to 5 MiB")
+	}
+	id := web.NewBody("image/"+format, data).Hash
+	v.Form.Set("image", sale.PicturePath+id)
+	return v.Pictures.AddPicture(v.ctx, id, data)
+}
+
+func (c *console) servePicture(w http.ResponseWriter, r *http.Request) {
+	id := r.PathValue("picture")
+	body, err := c.pictures.Get(r.Context(), id, func() (*web.Body, error) {
+		// Only a sale's own picture is looked up, so that invented ones cost no query.
+		if !c.Engine.HasImage(sale.PicturePath + id) {
+			return nil, sale.ErrNoSale
+		}
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), 10*time.Second)
+		defer cancel()
+		data, err := c.Pictures.Picture(ctx, id)
+		if err == nil && data == nil {
+			err = sale.ErrNoSale
+		}
+		return web.NewBody(http.DetectContentType(data), data), err
+	})
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if err != nil {
+		w.Header().Set("Cache-Control", web.NoStore)
+		http.NotFound(w, r)
+		return
+	}
+	body.Serve(w, r, web.Forever)
+}

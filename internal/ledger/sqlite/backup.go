@@ -1,0 +1,33 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+)
+
+// Copy writes the ledger at path, as of one moment, to a new file. Its node may be selling meanwhile.
+func Copy(ctx context.Context, path, to string) error {
+	db := connect(path, url.Values{"mode": {"rw"}, "_pragma": {"busy_timeout(5000)"}})
+	_, err := db.ExecContext(ctx, `VACUUM INTO ?`, to)
+	return errors.Join(err, db.Close())
+}
+
+// eventsSince is more events than a ledger can have had after a backup of it.
+const eventsSince = 1_000_000_000
+
+// Revive checks a copy, and readies it to take its ledger's place. Its next events get
+// higher numbers than any that were lost, so no reader takes them for repeats.
+func Revive(ctx context.Context, path string) error {
+	db := connect(path, url.Values{"mode": {"rw"}})
+	var verdict string
+	err := db.QueryRowContext(ctx, `PRAGMA integrity_check(1)`).Scan(&verdict)
+	if err == nil && verdict != "ok" {
+		err = fmt.Errorf("%q", verdict)
+	}
+	if err == nil {
+		_, err = db.ExecContext(ctx, `UPDATE dibs_ledger SET last_event = last_event + ?`, eventsSince)
+	}
+	return errors.Join(err, db.Close())
+}

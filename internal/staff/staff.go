@@ -1,0 +1,244 @@
+// Package staff has the people who may use the console, and the journal of what operators did.
+package staff
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/alexedwards/argon2id"
+
+	"dibs/internal/sale"
+)
+
+// Role says what a user may do.
+type Role string
+
+// The roles. Staff can look up, assign and swap.
+const (
+	Owner Role = "owner"
+	Staff Role = "staff"
+)
+
+// User is somebody who may sign in, once they have a password.
+type User struct {
+	Name string
+	Role Role
+	Hash string
+}
+
+// Purpose is what a ticket is good for.
+type Purpose string
+
+// The purposes of a ticket.
+const (
+	ForSession Purpose = "session"
+	// ForWelcome lets its holder choose a password, once. With no name, it makes the first owner.
+	ForWelcome Purpose = "welcome"
+	// ForDemo signs in whoever opens it.
+	ForDemo Purpose = "demo"
+	// ForForm marks a form that has been sent.
+	ForForm Purpose = "form"
+)
+
+// Ticket is a secret that has been handed out. Only its hash is kept.
+type Ticket struct {
+	Hash    string
+	Purpose Purpose
+	Name    string
+	Expires time.Time
+}
+
+// Store keeps users and tickets in the ledger.
+type Store interface {
+	Users(ctx context.Context) ([]User, error)
+	// SaveUser adds or changes a user, and ends their tickets. With a ticket's hash, it
+	// needs that ticket and uses it up, or returns ErrTicket.
+	SaveUser(ctx context.Context, u User, ticket string) error
+	// DeleteUser ends their tickets too.
+	DeleteUser(ctx context.Context, name string) error
+	// AddTicket reports whether the ticket is new, and clears away some that have expired.
+	AddTicket(ctx context.Context, t Ticket, now time.Time) (bool, error)
+	// Ticket returns the zero Ticket if there is none.
+	Ticket(ctx context.Context, hash string) (Ticket, error)
+	DeleteTicket(ctx context.Context, hash string) error
+}
+
+const (
+	// WelcomePath, with a ticket after it, is where its holder chooses a password.
+	WelcomePath = "/admin/welcome?ticket="
+	// Life is how long a session or a link lasts.
+	Life                     = 24 * time.Hour
+	maxUsers, maxName        = 200, 60
+	minPassword, maxPassword = 10, 200
+)
+
+// Refusals.
+var (
+	ErrTicket   = sale.Errorf(sale.CodeUnauthorized, "This link has been used, or is over a day old. Ask for a new one.")
+	errPassword = &sale.Error{Code: sale.CodeUnauthorized, Field: "password", Detail: "That name and password do not match."}
+)
+
+// cost is OWASP's least for Argon2id. A hash takes 19 MiB, so only two are made at a time.
+var cost = &argon2id.Params{Memory: 19 << 10, Iterations: 2, Parallelism: 1, SaltLength: 16, KeyLength: 32}
+
+// Accounts are the use cases.
+type Accounts struct {
+	Store
+	now     func() time.Time
+	hashing chan struct{}
+}
+
+// NewAccounts goes by a clock.
+func NewAccounts(store Store, now func() time.Time) *Accounts {
+	return &Accounts{store, now, make(chan struct{}, 2)}
+}
+
+func hashOf(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+// Issue returns the secret of a new ticket.
+func (a *Accounts) Issue(ctx context.Context, purpose Purpose, name string) (string, error) {
+	secret := rand.Text()
+	_, err := a.AddTicket(ctx, Ticket{hashOf(secret), purpose, name, a.now().Add(Life)}, a.now())
+	return secret, err
+}
+
+// Once reports whether a form is sent for the first time.
+func (a *Accounts) Once(ctx context.Context, nonce string) (bool, error) {
+	return a.AddTicket(ctx, Ticket{Hash: hashOf(nonce), Purpose: ForForm, Expires: a.now().Add(Life)}, a.now())
+}
+
+// End makes a ticket worthless.
+func (a *Accounts) End(ctx context.Context, secret string) error {
+	return a.DeleteTicket(ctx, hashOf(secret))
+}
+
+// find returns the zero User if there is none, and how many there are. Letter case does not count.
+func (a *Accounts) find(ctx context.Context, name string) (User, int, error) {
+	users, err := a.Users(ctx)
+	for _, u := range users {
+		if strings.EqualFold(u.Name, strings.TrimSpace(name)) {
+			return u, len(users), err
+		}
+	}
+	return User{}, len(users), err
+}
+
+// Holder returns whom a ticket is for. For the first owner's, that is an owner with no name.
+func (a *Accounts) Holder(ctx context.Context, purpose Purpose, secret string) (User, error) {
+	t, err := a.Ticket(ctx, hashOf(secret))
+	if err != nil {
+		return User{}, err
+	}
+	if t.Purpose != purpose || !t.Expires.After(a.now()) {
+		return User{}, ErrTicket
+	}
+	u, count, err := a.find(ctx, t.Name)
+	switch {
+	case err != nil || u.Name != "":
+		return u, err
+	case t.Name == "" && count == 0:
+		return User{Role: Owner}, nil
+	}
+	return User{}, ErrTicket
+}
+
+func cleanName(name string) (string, error) {
+	if name = strings.TrimSpace(name); sale.CheckBuyer("name", name) != nil || utf8.RuneCountInString(name) > maxName || strings.EqualFold(name, API) {
+		return "", sale.Invalid("name", "must be 1 to %d characters, and not API", maxName)
+	}
+	return name, nil
+}
+
+// Invite adds a user, and returns the secret with which they choose their password.
+func (a *Accounts) Invite(ctx context.Context, name string, role Role) (string, error) {
+	name, err := cleanName(name)
+	if err != nil {
+		return "", err
+	}
+	switch u, count, err := a.find(ctx, name); {
+	case err != nil:
+		return "", err
+	case u.Name != "":
+		return "", sale.Invalid("name", "is taken")
+	case count >= maxUsers:
+		return "", sale.Errorf(sale.CodeConflict, "There may be at most %d people. Remove one first.", maxUsers)
+	}
+	if err := a.SaveUser(ctx, User{Name: name, Role: role}, ""); err != nil {
+		return "", err
+	}
+	return a.Issue(ctx, ForWelcome, name)
+}
+
+// Reset ends a user's password and sessions, and returns the secret with which they choose another.
+func (a *Accounts) Reset(ctx context.Context, name string) (string, error) {
+	u, _, err := a.find(ctx, name)
+	if err == nil && u.Name == "" {
+		err = sale.Errorf(sale.CodeNotFound, "Nobody has that name.")
+	}
+	if u.Hash = ""; err == nil {
+		err = a.SaveUser(ctx, u, "")
+	}
+	if err != nil {
+		return "", err
+	}
+	return a.Issue(ctx, ForWelcome, u.Name)
+}
+
+func (a *Accounts) inTurn(ctx context.Context, hash func() error) error {
+	select {
+	case a.hashing <- struct{}{}:
+		defer func() { <-a.hashing }()
+		return hash()
+	case <-ctx.Done():
+	case <-time.After(5 * time.Second):
+	}
+	return sale.ErrBusy
+}
+
+// Welcome sets the password of a ticket's holder, and the name of the first owner. It returns a session.
+func (a *Accounts) Welcome(ctx context.Context, secret, name, password string) (string, error) {
+	u, err := a.Holder(ctx, ForWelcome, secret)
+	if err == nil && u.Name == "" {
+		u.Name, err = cleanName(name)
+	}
+	if length := utf8.RuneCountInString(password); err == nil && (length < minPassword || length > maxPassword) {
+		err = sale.Invalid("password", "must have %d to %d characters", minPassword, maxPassword)
+	}
+	if err == nil {
+		err = a.inTurn(ctx, func() (err error) { u.Hash, err = argon2id.CreateHash(password, cost); return err })
+	}
+	if err == nil {
+		err = a.SaveUser(ctx, u, hashOf(secret))
+	}
+	if err != nil {
+		return "", err
+	}
+	return a.Issue(ctx, ForSession, u.Name)
+}
+
+// SignIn returns a session. A name that nobody has takes as long as a wrong password.
+func (a *Accounts) SignIn(ctx context.Context, name, password string) (string, error) {
+	u, _, err := a.find(ctx, name)
+	if err == nil {
+		err = a.inTurn(ctx, func() error {
+			if u.Hash == "" {
+				_, _ = argon2id.CreateHash(password, cost)
+			} else if right, _ := argon2id.ComparePasswordAndHash(password, u.Hash); right {
+				return nil
+			}
+			return errPassword
+		})
+	}
+	if err != nil {
+		return "", err
+	}
+	return a.Issue(ctx, ForSession, u.Name)
+}

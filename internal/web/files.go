@@ -1,0 +1,80 @@
+package web
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"dibs/internal/sale"
+)
+
+// fileTimeout is how long a file may take to come or go.
+const fileTimeout = 10 * time.Minute
+
+// AllowFile gives a request the time that a file needs.
+func AllowFile(w http.ResponseWriter) {
+	control, deadline := http.NewResponseController(w), time.Now().Add(fileTimeout)
+	_, _ = control.SetReadDeadline(deadline), control.SetWriteDeadline(deadline)
+}
+
+// FileBody returns a request's body, whose errors are refusals.
+func FileBody(w http.ResponseWriter, r *http.Request, limit int64) io.Reader {
+	AllowFile(w)
+	return fileBody{http.MaxBytesReader(w, r.Body, limit), limit, r.ContentLength > limit}
+}
+
+type fileBody struct {
+	io.Reader
+	limit    int64
+	tooLarge bool
+}
+
+func (b fileBody) Read(p []byte) (n int, err error) {
+	if !b.tooLarge {
+		n, err = b.Reader.Read(p)
+	}
+	if _, overLimit := errors.AsType[*http.MaxBytesError](err); overLimit || b.tooLarge {
+		err = sale.Errorf(sale.CodeTooLarge, "The file is over %d MiB. Split it, and upload the parts one after another.", b.limit>>20)
+	} else if err != nil && !errors.Is(err, io.EOF) {
+		err = sale.Errorf(sale.CodeInvalid, "The file was cut short, and nothing was imported. Send it again.")
+	}
+	return n, err
+}
+
+// Download sends a file as it is written. It returns an error only if nothing has been sent.
+func Download(w http.ResponseWriter, name, contentType string, write func(io.Writer) error) error {
+	AllowFile(w)
+	file := &download{ResponseWriter: w, name: name, contentType: contentType}
+	err := write(file)
+	if err != nil && file.begun {
+		panic(http.ErrAbortHandler) // so that half a list cannot pass for the whole
+	}
+	return err
+}
+
+type download struct {
+	http.ResponseWriter
+	name, contentType string
+	begun             bool
+}
+
+func (d *download) Write(p []byte) (int, error) {
+	if !d.begun {
+		d.begun = true
+		d.Header().Set("Content-Type", d.contentType)
+		d.Header().Set("Content-Disposition", `attachment; filename="`+d.name+`"`)
+	}
+	return d.ResponseWriter.Write(p)
+}
+
+// BaseURL is where buyers reach a node: the address that it was given, or else the one that a request came to.
+func BaseURL(given string, r *http.Request) string {
+	switch {
+	case given != "":
+		return given
+	case r.TLS != nil:
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
+}
