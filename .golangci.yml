@@ -40,10 +40,10 @@ linters:
           allow: [$gostd]
   exclusions:
     rules:
-      # Starting programs and opening files by name is the job of this code.
-      - path: ^(internal/rig|bench|test)/
+      # Starting programs, opening files by name and tampering with ledgers is the job of this code.
+      - path: ^(internal/rig|bench|test)/|_test\.go$
         linters: [gosec]
-        text: "^G(204|304|702|703):"
+        text: "^G(202|204|304|702|703):"
 
 formatters:
   enable: [gofmt]

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -80,12 +81,12 @@ func (o *operator) get(path string) *operator { return o.send(http.MethodGet, pa
 func (o *operator) post(path string, fields ...string) *operator {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
-	for i := 0; i < len(fields); i += 2 {
-		if fields[i] == "picture" {
+	for field := range slices.Chunk(fields, 2) {
+		if field[0] == "picture" {
 			file, _ := form.CreateFormFile("picture", "a.png")
-			_, _ = io.WriteString(file, fields[i+1])
+			_, _ = io.WriteString(file, field[1])
 		} else {
-			_ = form.WriteField(fields[i], fields[i+1])
+			_ = form.WriteField(field[0], field[1])
 		}
 	}
 	_ = form.Close()

@@ -144,7 +144,7 @@ func itemForm(item sale.Item, currency string) url.Values {
 // readItem applies some fields of the form.
 func (v *visit) readItem(item *sale.Item, currency string, names ...string) (err error) {
 	for _, name := range names {
-		switch text, ok := typed(v.Form, name), true; name {
+		switch text := typed(v.Form, name); name {
 		case "item_title":
 			item.Title = text
 		case "kind":
@@ -155,6 +155,7 @@ func (v *visit) readItem(item *sale.Item, currency string, names ...string) (err
 				item.Total, err = wholeNumber(name, text)
 			}
 		case "price":
+			var ok bool
 			currency = strings.ToUpper(currency)
 			if item.Price, ok = money.Parse(cmp.Or(text, "0"), currency); currency == "" && (!ok || item.Price > 0) {
 				return sale.Invalid(name, "needs a currency. Give the sale one, or leave the price empty")

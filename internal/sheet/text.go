@@ -140,6 +140,6 @@ func (r *recorder) Read(p []byte) (int, error) {
 		return 0, tooLarge("A row is over %d KiB long, so this is not a list. Save it as .xlsx or CSV, with at most %d columns.", maxRecord>>10, sale.MaxColumns)
 	}
 	n, err := r.from.Read(p)
-	r.Write(p[:n])
+	_, _ = r.Write(p[:n]) // a buffer takes anything
 	return n, err
 }

@@ -21,7 +21,7 @@ const (
 	trustTime   = 5 * time.Minute
 	// signedInFor is the life of a token from a roster's sign-in.
 	signedInFor = 30 * 24 * time.Hour
-	passFormat  = "%016x%016x"
+	saleClaim   = "%016x%016x"
 )
 
 // Sign makes an HS256 token for a buyer.
@@ -40,7 +40,7 @@ func sign(secret []byte, who sale.Identity, expires time.Time) (string, error) {
 	}
 	c := &claims{RegisteredClaims: jwt.RegisteredClaims{Subject: who.Buyer, ExpiresAt: jwt.NewNumericDate(expires)}}
 	if who.Pass != (sale.Pass{}) {
-		c.Sale = new(fmt.Sprintf(passFormat, who.Pass.Sale, who.Pass.Stamp))
+		c.Sale = new(fmt.Sprintf(saleClaim, who.Pass.Sale, who.Pass.Stamp))
 	}
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, c).SignedString(secret)
 }
@@ -119,7 +119,7 @@ func (v *Verifier) verify(token string) (trusted, error) {
 	}
 	who, now := sale.Identity{Buyer: c.Subject}, v.now()
 	if c.Sale != nil {
-		if _, err := fmt.Sscanf(*c.Sale, passFormat, &who.Pass.Sale, &who.Pass.Stamp); err != nil || who.Pass.Stamp == 0 {
+		if _, err := fmt.Sscanf(*c.Sale, saleClaim, &who.Pass.Sale, &who.Pass.Stamp); err != nil || who.Pass.Stamp == 0 {
 			return trusted{}, sale.Errorf(sale.CodeUnauthorized, "The token's dibs_sale did not come from a sign-in. Leave it out of tokens that you sign.")
 		}
 	}

@@ -57,7 +57,7 @@ const data = [[], [], []]
 const chart = new uPlot({
   width: box.clientWidth, height: 200,
   scales: { x: { range: () => { const end = data[0][data[0].length - 1] || Date.now() / 1000; return [end - 120, end] } }, y: { range: (chart, least, most) => [0, Math.max(5, most * 1.1)] } },
-  axes: [Object.assign({ space: 120, values: (chart, ticks) => ticks.map(clock) }, axis), axis],
+  axes: [Object.assign({ space: 110, incrs: [30, 60], values: (chart, ticks) => ticks.map(clock) }, axis), axis],
   series: [
     { label: box.dataset.time, value: (chart, at) => at ? clock(at) : '–' },
     { label: box.dataset.orders, stroke: colour('--good'), width: 2 }, { label: box.dataset.refused, stroke: colour('--accent'), width: 2 },
