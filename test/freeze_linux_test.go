@@ -35,7 +35,7 @@ func TestAFrozenNodeLosesItsLocks(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
 		reply := c.expect("202 queued", c.doOn(other, claimBy("bob")))
-		for ; told(reply) == "202 queued"; reply, _ = other.Do(ctx, claimBy("bob")) {
+		for ; told(reply) == "202 queued" || told(reply) == "429 busy"; reply, _ = other.Do(ctx, claimBy("bob")) {
 		}
 		c.expect("200 won", reply)
 

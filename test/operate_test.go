@@ -25,7 +25,7 @@ func TestABackupFromMidRushRestoresAndAuditsClean(t *testing.T) {
 	early := c.win("early")
 	file, data := filepath.Join(t.TempDir(), "backup.zip"), c.storage.Data
 	c.expectAll(tally{"won": 4000}, c.crowd(4000, 500, func() {
-		if got := dibs(t, "backup", file, "--data", data, "DIBS_ADMIN_KEY="+rig.AdminKey); got.status != 0 {
+		if got := dibs(t, "backup", file, "--data", data, "DIBS_ADMIN_KEY="+rig.AdminKey); got.status != 0 || !strings.Contains(got.stdout, "lacks DIBS_BUYER_SECRET") {
 			t.Errorf("got %+v", got)
 		}
 	}))

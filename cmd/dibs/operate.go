@@ -15,11 +15,15 @@ type backupCommand struct {
 }
 
 func (c *backupCommand) Run(ctx context.Context) error {
-	err := c.Backup(ctx, c.File, c.Secrets)
-	if err == nil {
-		fmt.Println("Wrote", c.File)
+	lacks, err := c.Backup(ctx, c.File, c.Secrets)
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Println("Wrote", c.File)
+	for _, variable := range lacks {
+		fmt.Printf("It lacks %s, which is neither set here nor kept in %s. Set it for this command, or again for the restored node.\n", variable, c.Data)
+	}
+	return nil
 }
 
 type restoreCommand struct {

@@ -19,7 +19,7 @@ func TestALatePaymentIsRefundedAndATimelyOneShips(t *testing.T) {
 	var ahead atomic.Int64
 	node, err := app.Start(t.Context(), app.Config{
 		Listen: "127.0.0.1:0", Storage: app.Storage{Data: t.TempDir()}, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
-		Clock: func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) },
+		LedgerClock: func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) },
 	})
 	rig.Need(t, err)
 	server := httptest.NewUnstartedServer(nil)

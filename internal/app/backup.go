@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"dibs/internal/ledger"
@@ -19,7 +20,21 @@ import (
 var errNotSQLite = errors.New("this is only for SQLite; with --db, use the database's own tools, such as pg_dump or mysqldump")
 
 // Backup writes a zip file of the ledger and the secrets, those given or else those kept.
-func (st Storage) Backup(ctx context.Context, file string, given Secrets) error {
+// It returns the variables of those that it found in neither place.
+func (st Storage) Backup(ctx context.Context, file string, given Secrets) (lacks []string, err error) {
+	found := map[secret]string{}
+	for s, value := range map[secret]string{adminKey: given.AdminKey, buyerSecret: given.BuyerSecret} {
+		if value == "" && s.missing(st) || st.DB != "" {
+			lacks = append(lacks, s.variable)
+		} else if found[s], err = s.find(st, value); err != nil {
+			return nil, err
+		}
+	}
+	slices.Sort(lacks)
+	return lacks, st.pack(ctx, file, found)
+}
+
+func (st Storage) pack(ctx context.Context, file string, secrets map[secret]string) error {
 	if st.DB != "" {
 		return errNotSQLite
 	}
@@ -38,12 +53,9 @@ func (st Storage) Backup(ctx context.Context, file string, given Secrets) error 
 	if err := errors.Join(os.Mkdir(parts.Data, 0o700), sqlite.Copy(ctx, st.LedgerPath(), parts.LedgerPath())); err != nil {
 		return fmt.Errorf("cannot copy the ledger: %w", err)
 	}
-	for s, value := range map[secret]string{adminKey: given.AdminKey, buyerSecret: given.BuyerSecret} {
-		// One that the node has from a variable, and this command does not, is the operator's to keep.
-		if value, err := s.find(st, value); err == nil {
-			if err := writeSynced(s.path(parts), strings.NewReader(value+"\n")); err != nil {
-				return err
-			}
+	for s, value := range secrets {
+		if err := writeSynced(s.path(parts), strings.NewReader(value+"\n")); err != nil {
+			return err
 		}
 	}
 	reader, writer := io.Pipe()

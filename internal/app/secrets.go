@@ -104,8 +104,13 @@ func (s secret) find(st Storage, given string) (string, error) {
 	return value, checkSecret(s.path(st), value)
 }
 
+func (s secret) missing(st Storage) bool {
+	_, err := os.Stat(s.path(st))
+	return errors.Is(err, fs.ErrNotExist)
+}
+
 func (s secret) ensure(st Storage, given string) error {
-	if _, err := os.Stat(s.path(st)); given != "" || st.DB != "" || !errors.Is(err, fs.ErrNotExist) {
+	if given != "" || st.DB != "" || !s.missing(st) {
 		return nil
 	}
 	// A rename, so that a crash cannot leave half a secret. CreateTemp makes the file for its owner alone.

@@ -53,8 +53,9 @@ type console struct {
 	pages         *template.Template
 	script, style string
 	chinese       catalog
-	signIns       *throttle.Limiter
-	pictures      web.Memo[string]
+	// signIns limits guesses at one name from an address, and hashes the work that an address causes with any names.
+	signIns, hashes *throttle.Limiter
+	pictures        web.Memo[string]
 	// rehearsing lets one rehearsal run at a time.
 	rehearsing sync.Mutex
 }
@@ -91,7 +92,7 @@ func Routes() []Route {
 		{"POST " + sale + "/delete", owner, "Delete a sale", "Delete this sale, with its lists? This cannot be undone.", deleteSale, editPage},
 		{
 			"POST " + sale + "/erase", owner, "Erase personal data",
-			"Erase every name, ID and payment reference of this sale? The counts stay. This cannot be undone, and other sales may wait for some seconds.", erase, editPage,
+			"Erase every name, ID and payment reference of this sale? The counts stay, and so do the uploaded lists of units with all their columns. This cannot be undone, and other sales may wait for some seconds.", erase, editPage,
 		},
 
 		page(sale+"/lists", owner, listsPage), page(sale+"/download/{list}", owner, download),
@@ -123,7 +124,7 @@ func Routes() []Route {
 func Add(mux *http.ServeMux, opts Options) {
 	c := &console{
 		Options: opts, pages: template.Must(template.ParseFS(files, "pages/*.html")), chinese: newCatalog(file("zh.json")),
-		signIns: throttle.New(time.Minute, 10), pictures: web.NewMemo[string](32 << 20),
+		signIns: throttle.New(time.Minute, 10), hashes: throttle.New(2*time.Second, 30), pictures: web.NewMemo[string](32 << 20),
 	}
 	assets := web.Assets{}
 	c.style = assets.Add("console.css", slices.Concat([]byte(web.BaseStyle), file("assets/uplot.min.css"), file("assets/console.css")))

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"crypto/rand"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
@@ -109,6 +110,13 @@ func (v *visit) At(parts ...string) string {
 
 // Link is the buyers' page.
 func (v *visit) Link() string { return web.BaseURL(v.PublicURL, v.r) + "/s/" + v.Sale.ID }
+
+// Local reports whether links would work on this computer alone.
+func (v *visit) Local() bool {
+	link, _ := url.Parse(v.Link())
+	address, _ := netip.ParseAddr(link.Hostname())
+	return link.Hostname() == "localhost" || address.IsLoopback() || address.IsUnspecified()
+}
 
 // Time writes a time with its zone, which is a sale's, or with nil UTC.
 func (v *visit) Time(s *sale.Sale, t time.Time) string {

@@ -24,8 +24,9 @@ func (v *visit) begin(session string, err error) error {
 }
 
 func signIn(v *visit) error {
-	key := v.Proxies.Client(v.r) + " " + strings.ToLower(typed(v.Form, "name"))
-	if wait := v.signIns.Take(key, v.Engine.Now()); wait > 0 {
+	address := v.Proxies.Client(v.r)
+	key := address + " " + strings.ToLower(typed(v.Form, "name"))
+	if v.signIns.Take(key, v.Engine.Now()) > 0 || v.hashes.Take(address, v.Engine.Now()) > 0 {
 		return &sale.Error{Code: sale.CodeRateLimited, Field: "password", Detail: "There were too many wrong passwords. Try again in a minute."}
 	}
 	session, err := v.Accounts.SignIn(v.ctx, v.Form.Get("name"), v.Form.Get("password"))
@@ -88,6 +89,10 @@ func invite(v *visit) error {
 }
 
 func resetPassword(v *visit) error {
+	if strings.EqualFold(typed(v.Form, "person"), v.User.Name) {
+		// It would end this session, so a link that got lost on its way would lock them out.
+		return sale.Errorf(sale.CodeConflict, "Only another owner, or dibs reset-password on the server, can reset your password.")
+	}
 	ticket, err := v.Accounts.Reset(v.ctx, v.Form.Get("person"))
 	return v.showInvitation(v.Form.Get("person"), ticket, err)
 }

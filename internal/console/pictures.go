@@ -6,7 +6,6 @@ import (
 	"image"
 	_ "image/jpeg" // a format that a picture may have
 	_ "image/png"  // another
-	"io"
 	"net/http"
 	"time"
 
@@ -27,14 +26,9 @@ type Pictures interface {
 
 // takePicture stores the form's picture, if it has one, and makes it the form's image.
 func (v *visit) takePicture() error {
-	upload, _, _ := v.r.FormFile("picture")
-	if upload == nil {
+	data := v.picture
+	if len(data) == 0 {
 		return nil
-	}
-	defer func() { _ = upload.Close() }()
-	data, err := io.ReadAll(upload)
-	if err != nil {
-		return err
 	}
 	_, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil || len(data) > maxPicture || (format != "png" && format != "jpeg" && format != "webp") {

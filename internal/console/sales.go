@@ -42,7 +42,7 @@ func newSalePage(v *visit) error {
 		terms = state.Sale.Terms
 	}
 	v.initial = termsForm(&terms)
-	for _, name := range []string{"opens_at", "closes_at", "entry_opens_at"} {
+	for _, name := range timeFields {
 		v.initial.Del(name)
 	}
 	return show(v, "new", "New sale", original)
@@ -159,6 +159,7 @@ func (v *visit) revise(edit func(sale.Sale) (sale.Terms, error)) error {
 }
 
 func deleteSale(v *visit) error {
+	v.Journal.Flush() // as for erase
 	err := v.Engine.DeleteSale(v.ctx, v.Sale.ID)
 	if err == nil {
 		v.Form.Del("from")

@@ -16,6 +16,8 @@ import (
 
 const localTime = "2006-01-02T15:04"
 
+var timeFields = []string{"opens_at", "closes_at", "entry_opens_at"}
+
 // termsForm returns a sale's terms as its form has them.
 func termsForm(t *sale.Terms) url.Values {
 	local := func(moment time.Time) string {
@@ -43,10 +45,13 @@ func termsForm(t *sale.Terms) url.Values {
 // changed lists the fields that the operator changed in a form. It refuses one that a colleague has changed since the form was opened.
 func (v *visit) changed(current url.Values) (names []string, err error) {
 	was, _ := url.ParseQuery(v.Form.Get("was"))
+	rezoned := v.Form.Has("time_zone") && typed(v.Form, "time_zone") != typed(was, "time_zone")
 	for _, name := range slices.Sorted(maps.Keys(current)) {
 		now, mine := typed(current, name), typed(v.Form, name)
+		// The form's times are in the form's zone, so another zone changes them all.
+		moved := rezoned && slices.Contains(timeFields, name)
 		switch {
-		case !v.Form.Has(name), mine == now && !v.Form.Has(name+"_offset"), was.Has(name) && mine == typed(was, name):
+		case !v.Form.Has(name), !moved && (mine == now && !v.Form.Has(name+"_offset") || was.Has(name) && mine == typed(was, name)):
 		case was.Has(name) && typed(was, name) != now:
 			was.Set(name, now)
 			v.Form.Set("was", was.Encode())
@@ -64,7 +69,6 @@ func (v *visit) readTerms(t *sale.Terms, names []string) (err error) {
 		if t.TimeZone = typed(v.Form, "time_zone"); sale.CheckZone(t.TimeZone) != nil {
 			return sale.CheckZone(t.TimeZone)
 		}
-		names = append(slices.Clip(names), "opens_at", "closes_at", "entry_opens_at") // the form's times are in the form's zone
 	}
 	texts := map[string]*string{
 		"title": &t.Title, "description": &t.Description, "notice": &t.Notice, "image": &t.Image, "currency": &t.Currency,

@@ -20,8 +20,6 @@ import (
 const (
 	sessionCookie  = "dibs_session"
 	languageCookie = "dibs_language"
-	// maxForm leaves room for a picture. A list's file is streamed instead.
-	maxForm = maxPicture + 1<<20
 	// actionTimeout bounds everything but files.
 	actionTimeout = 50 * time.Second
 )
@@ -41,6 +39,8 @@ type visit struct {
 	// Form has what was typed, and Problem what is wrong with it.
 	Form    url.Values
 	Problem *sale.Error
+	// picture is the form's file, cut just past the size that is allowed.
+	picture []byte
 	// initial has the values of a form that has not been sent.
 	initial url.Values
 	// choices has, by field, the offsets that a repeated time may have.
@@ -53,7 +53,11 @@ func (c *console) serve(route Route, w http.ResponseWriter, r *http.Request) {
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Content-Security-Policy", "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'")
-	ctx, cancel := context.WithTimeout(r.Context(), actionTimeout)
+	ctx := r.Context()
+	if r.Method == http.MethodPost {
+		ctx = context.WithoutCancel(ctx) // a double click hangs up on the request that acts
+	}
+	ctx, cancel := context.WithTimeout(ctx, actionTimeout)
 	defer cancel()
 	v := &visit{console: c, ctx: ctx, w: w, r: r, route: route, initial: url.Values{}, choices: map[string][]string{}}
 	v.chooseLanguage()
@@ -101,12 +105,7 @@ func (v *visit) admit() (err error) {
 		v.r.Body = http.MaxBytesReader(v.w, v.r.Body, sheet.MaxBytes+1<<20)
 		return nil
 	}
-	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, map[bool]int64{true: maxForm, false: 4 << 10}[v.User.Name != ""])
-	if err := v.r.ParseMultipartForm(maxForm); err != nil && !errors.Is(err, http.ErrNotMultipart) { //nolint:gosec // bounded above
-		return sale.Errorf(sale.CodeTooLarge, "The form was too large. Go back, and choose a picture of up to 5 MiB.")
-	}
-	v.Form = v.r.PostForm
-	return nil
+	return v.readForm()
 }
 
 // act runs the route. A destructive action asks first, and none runs twice for one form.
@@ -117,16 +116,9 @@ func (v *visit) act() error {
 	if v.route.does == "" || v.route.back == nil {
 		return v.route.handle(v)
 	}
-	nonce := v.nonce()
-	if first, err := v.Accounts.Once(v.ctx, nonce); err != nil {
-		return err
-	} else if !first {
+	repeat, err := v.Accounts.Once(v.ctx, v.nonce(), func() error { return v.route.handle(v) })
+	if repeat {
 		v.redirect(v.origin() + "done=twice")
-		return nil
-	}
-	err := v.route.handle(v)
-	if err != nil {
-		_ = v.Accounts.End(v.ctx, nonce) // so that it can be sent again, and is then a repeat if it worked after all
 	}
 	return err
 }

@@ -27,11 +27,16 @@ func (l *Ledger) Erase(ctx context.Context, state sale.State) error {
 			if more, err = deleteSome[string](s, rosterTable, "buyer", key); err != nil || more {
 				return err
 			}
-			return s.exec(`UPDATE dibs_notes SET subject = '' WHERE sale_id = ?`, state.Sale.ID)
+			return s.blankNotes(state.Sale.ID)
 		})
 	}
-	if err == nil && l.db.Scrub != "" {
-		_, err = l.db.Writer.ExecContext(ctx, l.db.Scrub)
+	if err == nil && l.db.Scrub != nil {
+		err = l.db.Scrub(ctx, l.db.Writer.DB)
 	}
 	return err
+}
+
+// blankNotes removes what the history says of a sale's buyers, with every other detail.
+func (s *session) blankNotes(saleID string) error {
+	return s.exec(`UPDATE dibs_notes SET subject = '' WHERE sale_id = ?`, saleID)
 }

@@ -35,8 +35,8 @@ type Database struct {
 	Dialect                 Dialect
 	// Shared says that other processes write too, so rows must be locked.
 	Shared bool
-	// Scrub, unless it is empty, is SQL that clears deleted data out of the files.
-	Scrub string
+	// Scrub, unless it is nil, clears deleted data out of the files.
+	Scrub func(context.Context, *sql.DB) error
 	// Now is SQL for the time in microseconds, or NULL on a server that has become a replica.
 	// Clock, if there is one, counts instead.
 	Now   string

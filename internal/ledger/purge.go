@@ -10,7 +10,11 @@ import (
 const purgeRows = 500
 
 // bury deletes a sale, and leaves its long lists to Purge.
-func (s *session) bury(key sale.Key) error {
+func (s *session) bury(sl *sale.Sale) error {
+	key := sl.Key
+	if err := s.blankNotes(sl.ID); err != nil {
+		return err
+	}
 	for _, table := range []Table{seedsTable, restocksTable, stockTable, lanesTable, itemsTable, salesTable} {
 		if err := s.exec(`DELETE FROM `+table.Name+` WHERE sale = ?`, int64(key)); err != nil {
 			return err

@@ -132,7 +132,7 @@ func (s *session) restocks(key sale.Key, restockKeys []string) ([]sale.Restock, 
 func (s *session) store(book *sale.Book, stored map[int][]sale.Stock) error {
 	key, changes := book.Sale.Key, &book.Changes
 	if changes.Deleted {
-		return s.bury(key)
+		return s.bury(book.Sale)
 	}
 	if changes.Edited {
 		s.writeSale(salesTable.updating(termColumns...), book.Sale)

@@ -41,7 +41,7 @@ const (
 	ForWelcome Purpose = "welcome"
 	// ForDemo signs in whoever opens it.
 	ForDemo Purpose = "demo"
-	// ForForm marks a form that has been sent.
+	// ForForm marks a form that has been sent, or acted on.
 	ForForm Purpose = "form"
 )
 
@@ -108,11 +108,6 @@ func (a *Accounts) Issue(ctx context.Context, purpose Purpose, name string) (str
 	secret := rand.Text()
 	_, err := a.AddTicket(ctx, Ticket{hashOf(secret), purpose, name, a.now().Add(Life)}, a.now())
 	return secret, err
-}
-
-// Once reports whether a form is sent for the first time.
-func (a *Accounts) Once(ctx context.Context, nonce string) (bool, error) {
-	return a.AddTicket(ctx, Ticket{Hash: hashOf(nonce), Purpose: ForForm, Expires: a.now().Add(Life)}, a.now())
 }
 
 // End makes a ticket worthless.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"time"
 )
 
 // Copy writes the ledger at path, as of one moment, to a new file. Its node may be selling meanwhile.
@@ -19,6 +20,7 @@ const eventsSince = 1_000_000_000
 
 // Revive checks a copy, and readies it to take its ledger's place. Its next events get
 // higher numbers than any that were lost, so no reader takes them for repeats.
+// The clock keeps that so when one copy is restored twice.
 func Revive(ctx context.Context, path string) error {
 	db := connect(path, url.Values{"mode": {"rw"}})
 	var verdict string
@@ -27,7 +29,7 @@ func Revive(ctx context.Context, path string) error {
 		err = fmt.Errorf("%q", verdict)
 	}
 	if err == nil {
-		_, err = db.ExecContext(ctx, `UPDATE dibs_ledger SET last_event = last_event + ?`, eventsSince)
+		_, err = db.ExecContext(ctx, `UPDATE dibs_ledger SET last_event = MAX(last_event + ?, ?)`, eventsSince, time.Now().UnixMicro())
 	}
 	return errors.Join(err, db.Close())
 }

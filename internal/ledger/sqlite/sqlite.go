@@ -17,6 +17,7 @@ import (
 	"modernc.org/sqlite"
 
 	"dibs/internal/ledger"
+	"dibs/internal/sale"
 )
 
 //go:embed migrations/*.sql
@@ -50,13 +51,26 @@ func Open(ctx context.Context, path string, opts ledger.Options) (*ledger.Ledger
 		Writer:  ledger.NewPool(connect(path, write), 1, 0),
 		Reader:  ledger.NewPool(connect(path, read), readers, 0),
 		Watcher: ledger.NewPool(connect(path, read), ledger.Watchers, 0),
-		Dialect: dialect{}, Scrub: "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)", Now: "1", Clock: opts.Clock,
+		Dialect: dialect{}, Scrub: scrub, Now: "1", Clock: opts.Clock,
 	}
 	steps := ledger.Migrations{Dialect: goose.DialectSQLite3, Files: migrations}
 	if err := steps.Run(ctx, connect(path, write), opts.ReadOnly); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return ledger.New(db), nil
+}
+
+// scrub rewrites the file and empties the log. Until a backup or another long read ends, the old pages must stay.
+func scrub(ctx context.Context, db *sql.DB) error {
+	_, err := db.ExecContext(ctx, `VACUUM`)
+	var busy bool
+	if err == nil {
+		err = db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, new(int64), new(int64))
+	}
+	if busy {
+		return sale.Errorf(sale.CodeConflict, "A backup or a download is still reading the old data. Erase again when it has ended.")
+	}
+	return err
 }
 
 // createPrivate makes a missing file for its owner alone; SQLite gives its other
