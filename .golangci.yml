@@ -34,6 +34,10 @@ linters:
           list-mode: lax
           deny:
             - {pkg: dibs/internal/ledger, desc: handlers call the engine}
+        checker:
+          files: ["**/test/faults/check/*.go"]
+          list-mode: strict
+          allow: [$gostd, dibs/internal/client]
         client:
           files: ["**/internal/client/*.go"]
           list-mode: strict

@@ -16,5 +16,8 @@ archives:
         formats: [zip]
     files: [README.md, README.zh-CN.md, docs/*, deploy/*]
 
+release:
+  disable: true
+
 changelog:
   disable: true

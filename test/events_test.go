@@ -48,6 +48,9 @@ func TestEventsShowTheOrderAsItWas(t *testing.T) {
 			{ID: "4", Type: "order.updated", Order: c.act(held.ID, "confirm", `{"payment_ref": "p1"}`)},
 			{ID: "5", Type: "order.cancelled", Order: c.act(held.ID, "cancel", "")},
 		}
+		for i := range want {
+			want[i].At = c.clock.Now()
+		}
 		c.restart()
 		if got := c.feed(); !slices.Equal(got, want) {
 			t.Errorf("got %+v\nwant %+v", got, want)

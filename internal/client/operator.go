@@ -40,9 +40,10 @@ func (l *Labels) UnmarshalJSON(data []byte) error {
 
 // Event is a change to an order.
 type Event struct {
-	ID    string `json:"id"`
-	Type  string `json:"type"`
-	Order Order  `json:"order"`
+	ID    string    `json:"id"`
+	Type  string    `json:"type"`
+	At    time.Time `json:"at"`
+	Order Order     `json:"order"`
 }
 
 // Events is a page of the feed.

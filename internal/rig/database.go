@@ -27,7 +27,7 @@ type Database struct {
 }
 
 func newDatabase(scheme, name string) (*Database, error) {
-	service, err := newService()
+	service, err := newService("")
 	if err != nil {
 		return nil, err
 	}

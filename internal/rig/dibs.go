@@ -31,27 +31,26 @@ func Environ(more ...string) []string {
 	return append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "DIBS_") }), more...)
 }
 
-// Server is a process that serves HTTP.
+// Server is a service that speaks HTTP.
 type Server struct {
-	*Process
+	*Service
 	URL string
 }
 
-// Serve starts a program that takes --listen and answers /readyz. Its log goes in dir.
+// Serve starts a program that takes --listen and answers /readyz. Its log goes under dir.
 func Serve(ctx context.Context, dir, binary string, args ...string) (*Server, error) {
-	address, err := FreeAddress()
+	s, err := newService(dir)
 	if err != nil {
 		return nil, err
 	}
-	url := "http://" + address
-	cmd := exec.Command(binary, append(args, "--listen", address)...)
-	cmd.Env = Environ("DIBS_ADMIN_KEY="+AdminKey, "DIBS_BUYER_SECRET="+BuyerSecret)
-	log := filepath.Join(dir, "serve-"+strings.TrimPrefix(address, "127.0.0.1:")+".log")
-	process, err := Start(ctx, cmd, log, func(ctx context.Context) error { return checkReady(ctx, url) })
-	if err != nil {
-		return nil, err
+	url, args := "http://"+s.Address, append(slices.Clip(args), "--listen", s.Address)
+	s.command = func() *exec.Cmd {
+		cmd := exec.Command(binary, args...)
+		cmd.Env = Environ("DIBS_ADMIN_KEY="+AdminKey, "DIBS_BUYER_SECRET="+BuyerSecret)
+		return cmd
 	}
-	return &Server{process, url}, nil
+	s.ready = func(ctx context.Context) error { return checkReady(ctx, url) }
+	return &Server{s, url}, s.begin(ctx, nil)
 }
 
 func checkReady(ctx context.Context, url string) error {

@@ -73,9 +73,9 @@ func (p *Process) Log() string {
 // Signal sends a signal, unless the process has ended.
 func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }
 
-// Kill is kill -9.
+// Kill is kill -9, of the process's children too.
 func (p *Process) Kill() {
-	p.Signal(os.Kill)
+	p.signalFamily(os.Kill)
 	<-p.exited
 }
 

@@ -1,8 +1,12 @@
 package rig
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -24,4 +28,25 @@ func unprivileged(cmd *exec.Cmd, dir string) *exec.Cmd {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	return cmd
+}
+
+// Freeze stops the process and its children where they are, until Thaw.
+func (p *Process) Freeze() error { p.signalFamily(syscall.SIGSTOP); return nil }
+
+// Thaw lets them go on.
+func (p *Process) Thaw() { p.signalFamily(syscall.SIGCONT) }
+
+// signalFamily stops the process first, so that it neither starts a child nor frees the id of one meanwhile.
+func (p *Process) signalFamily(signal os.Signal) {
+	if p.cmd.Process.Signal(syscall.SIGSTOP) != nil {
+		return
+	}
+	stats, _ := filepath.Glob("/proc/[0-9]*/status")
+	for _, path := range stats {
+		if status, _ := os.ReadFile(path); strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", p.PID())) {
+			child, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+			_ = syscall.Kill(child, signal.(syscall.Signal))
+		}
+	}
+	p.Signal(signal)
 }

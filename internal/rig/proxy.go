@@ -51,5 +51,8 @@ func (p *Proxy) Delay(d time.Duration) error {
 // Silence swallows all that is sent, and closes nothing.
 func (p *Proxy) Silence() error { return p.Harm("upstream", "timeout", &toxics.TimeoutToxic{}) }
 
+// Deafen lets requests through, and swallows their answers.
+func (p *Proxy) Deafen() error { return p.Harm("downstream", "timeout", &toxics.TimeoutToxic{}) }
+
 // Heal removes the toxics.
 func (p *Proxy) Heal() { p.Toxics.ResetToxics(context.Background()) }

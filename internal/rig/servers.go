@@ -40,7 +40,7 @@ func Redis(ctx context.Context, lines ...string) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := newService()
+	s, err := newService("")
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func ZooKeeper(ctx context.Context) (*Service, error) {
 	if _, missing := os.Stat(jar); err != nil || missing != nil {
 		return nil, &MissingError{"ZooKeeper", "zookeeper"}
 	}
-	s, err := newService()
+	s, err := newService("")
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func Memcached(ctx context.Context) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := newService()
+	s, err := newService("")
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func Nginx(ctx context.Context, http func(*Service) string) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := newService()
+	s, err := newService("")
 	if err != nil {
 		return nil, err
 	}

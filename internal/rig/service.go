@@ -20,12 +20,13 @@ type Service struct {
 	quit os.Signal
 }
 
-func newService() (*Service, error) {
+// newService makes its folder under parent, or with "" in the temporary one.
+func newService(parent string) (*Service, error) {
 	address, err := FreeAddress()
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "dibs-rig-")
+	dir, err := os.MkdirTemp(parent, "dibs-rig-")
 	return &Service{Address: address, Dir: dir, quit: syscall.SIGTERM}, err
 }
 

@@ -1,0 +1,126 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// slack covers times that the API cuts to the millisecond.
+const slack = time.Millisecond
+
+// order is a stored one with its events.
+type order struct {
+	Stored
+	events []Event
+	// known is the first time at which anybody outside had heard of it.
+	known time.Time
+}
+
+func live(status string) bool { return status == "held" || status == "confirmed" }
+
+// liveThroughout reports whether the order certainly had its units from before a call until after it.
+func (o *order) liveThroughout(c *Call) bool {
+	return o.known.Before(c.Sent) && !slices.ContainsFunc(o.events, func(e Event) bool { return !live(e.Order.Status) && e.At.Before(c.Heard.Add(slack)) })
+}
+
+type checker struct {
+	*Sale
+	orders   map[string]*order
+	owned    map[string][]*order // by buyer
+	calls    map[string][]*Call  // by buyer
+	breaches []Breach
+}
+
+func (k *checker) breach(promise Promise, buyer, format string, args ...any) {
+	k.breaches = append(k.breaches, Breach{promise, k.Sale, buyer, fmt.Sprintf(format, args...)})
+}
+
+// Check returns the promises that were broken in a sale.
+func Check(s *Sale, faults []Fault) []Breach {
+	k := &checker{Sale: s, orders: map[string]*order{}, owned: map[string][]*order{}, calls: map[string][]*Call{}}
+	for _, stored := range s.Orders {
+		o := &order{Stored: stored, known: time.Now()}
+		k.orders[o.ID], k.owned[o.Buyer] = o, append(k.owned[o.Buyer], o)
+	}
+	for _, c := range s.Calls {
+		k.calls[c.Buyer] = append(k.calls[c.Buyer], c)
+	}
+	k.feedMatchesLedger()
+	k.winsAreKept()
+	k.unitsHaveOneOwner()
+	k.ordersWereAskedFor()
+	k.refusalsWereTrue()
+	for _, c := range s.Calls {
+		k.repeatFindsItsOrder(c)
+		k.answeredSoon(c, faults)
+	}
+	return k.breaches
+}
+
+// follows has the statuses that can come after each; "" is before the order.
+var follows = map[string][]string{
+	"": {"held", "confirmed"}, "held": {"confirmed", "expired", "cancelled"}, "confirmed": {"cancelled"},
+	"expired": {"confirmed", "refund_due"}, "cancelled": {"refund_due"}, "refund_due": {"cancelled"},
+}
+
+func (o *order) last() Event {
+	if len(o.events) == 0 {
+		return Event{}
+	}
+	return o.events[len(o.events)-1]
+}
+
+// feedMatchesLedger also holds that an order loses its units only by a cancel or when its time is up.
+func (k *checker) feedMatchesLedger() {
+	for _, e := range k.Events {
+		o, buyer, status := k.orders[e.Order.ID], e.Order.Buyer, e.Order.Status
+		if o == nil {
+			k.breach(NoLostWin, buyer, "event %s is of order %s, which the ledger lacks", e.ID, e.Order.ID)
+			continue
+		}
+		was := o.last().Order
+		switch {
+		case e.Type != "order.updated" && !slices.Contains(follows[was.Status], status):
+			k.breach(NoLostWin, buyer, "order %s went from %q to %s in the feed", o.ID, was.Status, status)
+		case status == "expired" && e.At.Add(slack).Before(was.ExpiresAt):
+			k.breach(NoLostWin, buyer, "order %s lapsed before its time", o.ID)
+		case status == "cancelled" && !slices.ContainsFunc(k.calls[buyer], func(c *Call) bool { return c.Kind == Cancel && c.Target == o.ID }):
+			k.breach(NoLostWin, buyer, "order %s was cancelled by nobody", o.ID)
+		}
+		if o.events = append(o.events, e); e.Seen.Before(o.known) {
+			o.known = e.Seen
+		}
+	}
+	for _, o := range k.orders {
+		if last := o.last().Order.Status; last != o.Status {
+			k.breach(NoLostWin, o.Buyer, "order %s is %s in the ledger and %q in the feed", o.ID, o.Status, last)
+		}
+	}
+}
+
+func (k *checker) winsAreKept() {
+	for _, c := range k.Calls {
+		if c.Entry != 0 && k.Entrants[c.Entry] != c.Buyer {
+			k.breach(NoLostWin, c.Buyer, "they were given entry %d, which the ledger has for %q", c.Entry, k.Entrants[c.Entry])
+		}
+		for _, heard := range c.Orders {
+			o := k.orders[heard.ID]
+			if o == nil || o.Buyer != c.Buyer || o.Item != heard.Item || o.Quantity != heard.Quantity {
+				k.breach(NoLostWin, c.Buyer, "they were told of order %s, which the ledger lacks", heard.ID)
+				continue
+			}
+			if !slices.ContainsFunc(o.events, func(e Event) bool { return e.Order.Status == heard.Status && e.Order.Units == heard.Units }) {
+				k.breach(NoLostWin, c.Buyer, "they were told that order %s was %s %s, which it never was", o.ID, heard.Status, heard.Units)
+			}
+			if c.Heard.Before(o.known) {
+				o.known = c.Heard
+			}
+		}
+	}
+}
+
+func labels(e Event) []string {
+	return strings.FieldsFunc(string(e.Order.Units), func(r rune) bool { return r == ',' })
+}

@@ -1,0 +1,137 @@
+// Package check compares what clients heard with the ledger and the event feed.
+// It knows the API's rules, and shares no code with the server.
+package check
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"dibs/internal/client"
+)
+
+// Kind is what a request asked for.
+type Kind string
+
+// The kinds of request.
+const (
+	Claim  Kind = "claim"
+	Me     Kind = "me"
+	Pay    Kind = "pay"
+	Cancel Kind = "cancel"
+	Leave  Kind = "leave"
+)
+
+// Call is one request by a buyer, or by the shop for them, with its answer. All times are on one machine's clock.
+type Call struct {
+	Kind        Kind
+	Node, Buyer string
+	Sent, Heard time.Time
+	// A claim has an item, a quantity and perhaps a key. A payment or a cancel has the id of its order.
+	Item, Key, Target string
+	Quantity          int64
+
+	// Status is 0 if there was no answer, as when the buyer HungUp.
+	Status      int
+	HungUp      bool
+	State, Code string
+	RetryAfter  bool
+	Entry       int64
+	Orders      []client.Order
+}
+
+// Undecided reports whether the answer asks for the request again, or is missing.
+func (c *Call) Undecided() bool {
+	return c.Status == 0 || c.Status == http.StatusTooManyRequests || c.Status == http.StatusServiceUnavailable || c.State == "queued"
+}
+
+const clock = "15:04:05.000"
+
+func (c *Call) String() string {
+	text := fmt.Sprintf("%s–%s %s: %s %s%s×%d %s → %d %s %s", c.Sent.UTC().Format(clock), c.Heard.UTC().Format(clock), c.Node, c.Kind, c.Item, c.Target, c.Quantity, c.Key, c.Status, c.State, c.Code)
+	for _, o := range c.Orders {
+		text += fmt.Sprintf(" [%s %s %s]", o.ID, o.Status, o.Units)
+	}
+	return text
+}
+
+// Event is one from the feed. It was committed between its At and Seen.
+type Event struct {
+	client.Event
+	Seen time.Time
+}
+
+// Supply is stock that was added between two times.
+type Supply struct {
+	Item        string
+	Units       int64
+	Sent, Heard time.Time
+}
+
+// Stored is an order's row in the ledger.
+type Stored struct {
+	ID, Buyer, Item, Key, Status string
+	Quantity                     int64
+}
+
+// Sale is the evidence about a sale that was sold to its last unit.
+type Sale struct {
+	ID    string
+	Limit int64
+	// Codes says that a unit which was shown never goes to another.
+	Codes  bool
+	Supply []Supply
+	Calls  []*Call
+	Events []Event
+	Orders []Stored
+	// Entrants has the buyer of each entry in the ledger, by number.
+	Entrants map[int64]string
+}
+
+// Fault is something that was done to a part, from its beginning until the part was back.
+type Fault struct {
+	Kind, Part string
+	// Name tells two of a part apart. It is a Call's Node, for one that takes requests.
+	Name       string
+	Begin, End time.Time
+	// InFlight counts the claims that were waiting for an answer at its beginning.
+	InFlight int64
+}
+
+func (f Fault) String() string {
+	return fmt.Sprintf("%s–%s %s %s, with %d claims in flight", f.Begin.UTC().Format(clock), f.End.UTC().Format(clock), f.Kind, f.Name, f.InFlight)
+}
+
+// Promise is one of the five.
+type Promise string
+
+// The promises.
+const (
+	NoOversell  Promise = "no oversell"
+	NoLostWin   Promise = "no lost win"
+	NoUndersell Promise = "no undersell"
+	SafeRetries Promise = "retries are safe"
+	AnswerSoon  Promise = "an answer soon"
+)
+
+// Breach is a broken promise. It may concern one buyer.
+type Breach struct {
+	Promise      Promise
+	Sale         *Sale
+	Buyer, Cause string
+}
+
+// History lists what the breach's buyer heard, and the events of their orders.
+func (b Breach) History() (lines []string) {
+	for _, c := range b.Sale.Calls {
+		if c.Buyer == b.Buyer {
+			lines = append(lines, c.String())
+		}
+	}
+	for _, e := range b.Sale.Events {
+		if b.Buyer != "" && e.Order.Buyer == b.Buyer {
+			lines = append(lines, fmt.Sprintf("%s–%s event %s: %s %s %s", e.At.UTC().Format(clock), e.Seen.UTC().Format(clock), e.ID, e.Type, e.Order.ID, e.Order.Units))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,137 @@
+package check
+
+import (
+	"slices"
+	"time"
+)
+
+// move is a change in the units of an item that are off sale.
+type move struct {
+	Event
+	units int64
+}
+
+// moves goes through the feed. A code that was shown stays off sale.
+func (k *checker) moves(visit func(m move, was string)) {
+	status := map[string]string{}
+	for _, e := range k.Events {
+		m, was := move{Event: e}, status[e.Order.ID]
+		switch status[e.Order.ID] = e.Order.Status; {
+		case live(e.Order.Status) && !live(was):
+			m.units = e.Order.Quantity
+		case !live(e.Order.Status) && live(was) && (!k.Codes || was != "confirmed"):
+			m.units = -e.Order.Quantity
+		}
+		visit(m, was)
+	}
+}
+
+// supplied is the most of an item that can have been added by a time.
+func (k *checker) supplied(item string, by time.Time) (units int64) {
+	for _, s := range k.Supply {
+		if s.Item == item && s.Sent.Before(by.Add(slack)) {
+			units += s.Units
+		}
+	}
+	return units
+}
+
+// unitsHaveOneOwner holds at every event, and at the end every unit must have been sold.
+func (k *checker) unitsHaveOneOwner() {
+	taken, had, owners, units := map[string]int64{}, map[string]int64{}, map[string]string{}, map[string][]string{}
+	k.moves(func(m move, was string) {
+		o := m.Order
+		if taken[o.Item] += m.units; m.units > 0 && taken[o.Item] > k.supplied(o.Item, m.At) {
+			k.breach(NoOversell, o.Buyer, "order %s made %d of %d %s", o.ID, taken[o.Item], k.supplied(o.Item, m.At), o.Item)
+		}
+		if live(was) {
+			had[o.Buyer] -= o.Quantity
+		}
+		if live(o.Status) {
+			had[o.Buyer] += o.Quantity
+		}
+		if had[o.Buyer] > k.Limit {
+			k.breach(NoOversell, o.Buyer, "order %s gave them %d units, with a limit of %d", o.ID, had[o.Buyer], k.Limit)
+		}
+		for _, label := range units[o.ID] {
+			if !k.Codes {
+				delete(owners, label)
+			}
+		}
+		units[o.ID] = labels(m.Event)
+		for _, label := range units[o.ID] {
+			if other := owners[label]; other != "" && other != o.ID {
+				k.breach(NoOversell, o.Buyer, "orders %s and %s were both given %s", other, o.ID, label)
+			}
+			owners[label] = o.ID
+		}
+	})
+	for _, s := range k.Supply {
+		if total := k.supplied(s.Item, time.Now()); taken[s.Item] < total {
+			k.breach(NoUndersell, "", "only %d of %d %s could be sold", taken[s.Item], total, s.Item)
+			return
+		}
+	}
+}
+
+// ordersWereAskedFor finds, for each order, a claim that was not refused. One claim accounts for one order.
+func (k *checker) ordersWereAskedFor() {
+	for buyer, orders := range k.owned {
+		open := slices.Clone(k.calls[buyer])
+		for _, o := range orders {
+			i := slices.IndexFunc(open, func(c *Call) bool { return c.Kind == Claim && c.Status == 201 && c.Orders[0].ID == o.ID })
+			if i < 0 {
+				i = slices.IndexFunc(open, func(c *Call) bool {
+					mayHaveWon := c.Status == 0 || c.Status == 202 || c.Status == 503 || (c.Status == 200 && len(c.Orders) > 0 && c.Orders[0].ID == o.ID)
+					return c.Kind == Claim && mayHaveWon && c.Item == o.Item && c.Quantity == o.Quantity && c.Key == o.Key
+				})
+			}
+			if i < 0 {
+				k.breach(NoUndersell, buyer, "order %s came of a claim that was refused, or was a repeat", o.ID)
+				continue
+			}
+			open = slices.Delete(open, i, i+1)
+		}
+	}
+}
+
+// level is the fewest units of an item that can have been free, from a time on.
+type level struct {
+	from time.Time
+	free int64
+}
+
+// refusalsWereTrue gives the server every doubt: a unit is taken from the start of its
+// transaction, and is back only once the feed has said so. It allows no time beyond that.
+func (k *checker) refusalsWereTrue() {
+	levels := map[string][]level{}
+	for _, s := range k.Supply {
+		levels[s.Item] = append(levels[s.Item], level{s.Heard, s.Units})
+	}
+	k.moves(func(m move, _ string) {
+		if m.units > 0 {
+			levels[m.Order.Item] = append(levels[m.Order.Item], level{m.At.Add(-slack), -m.units})
+		} else if m.units < 0 {
+			levels[m.Order.Item] = append(levels[m.Order.Item], level{m.Seen, -m.units})
+		}
+	})
+	for _, steps := range levels {
+		slices.SortFunc(steps, func(a, b level) int { return a.from.Compare(b.from) })
+		for i := 1; i < len(steps); i++ {
+			steps[i].free += steps[i-1].free
+		}
+	}
+	for _, c := range k.Calls {
+		if c.Kind != Claim || (c.Code != "sold_out" && c.Code != "not_enough") {
+			continue
+		}
+		steps := levels[c.Item]
+		i, _ := slices.BinarySearchFunc(steps, c.Sent, func(l level, t time.Time) int { return l.from.Compare(t) })
+		for i = max(i-1, 0); i < len(steps) && steps[i].free >= c.Quantity && steps[i].from.Before(c.Heard); {
+			i++
+		}
+		if i == len(steps) || steps[i].from.After(c.Heard) {
+			k.breach(NoUndersell, c.Buyer, "they heard %s while there was stock: %s", c.Code, c)
+		}
+	}
+}

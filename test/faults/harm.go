@@ -1,0 +1,170 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"dibs/internal/rig"
+	"dibs/test/faults/check"
+)
+
+var (
+	partKinds  = []string{"node", "worker", "database", "redis", "memcached", "zookeeper"}
+	faultKinds = []string{"kill", "freeze", "delay", "cut", "flush", "roll back"}
+)
+
+func applies(fault, part string) bool {
+	switch fault {
+	case "flush":
+		return part == "redis" || part == "memcached" || part == "zookeeper"
+	case "roll back":
+		return part == "redis"
+	}
+	return true
+}
+
+// strike is a fault that has been planned.
+type strike struct {
+	kind       string
+	part       *part
+	gap, lasts time.Duration
+	// after is the number of claims that it waits for, which spreads the faults over them all.
+	after int64
+	// manner chooses among the ways to do it.
+	manner int
+}
+
+// schedule has each kind of fault for each kind of part once in a pass, in random order.
+func (r *run) schedule(random *rand.Rand) (all []strike) {
+	for range r.passes {
+		from := len(all)
+		for _, kind := range partKinds {
+			parts := slices.DeleteFunc(slices.Clone(r.parts), func(p *part) bool { return p.kind != kind })
+			for _, fault := range faultKinds {
+				if len(parts) == 0 || !applies(fault, kind) {
+					continue
+				}
+				s := strike{kind: fault, part: parts[random.IntN(len(parts))], manner: random.IntN(3)}
+				s.gap, s.lasts = time.Duration(500+random.IntN(2000))*time.Millisecond, time.Duration(100+random.IntN(2000))*time.Millisecond
+				if r.brief {
+					s.gap, s.lasts = s.gap/2, s.lasts/2
+				} else if random.IntN(4) == 0 {
+					s.lasts += 5 * time.Second // past the timeouts of locks, leases and sessions
+				}
+				all = append(all, s)
+			}
+		}
+		pass := all[from:]
+		random.Shuffle(len(pass), func(i, j int) { pass[i], pass[j] = pass[j], pass[i] })
+	}
+	return all
+}
+
+// harm carries out the strikes, two at a time. It never has two on one part, or two on the network.
+func (r *run) harm(ctx context.Context, strikes []strike) error {
+	next, errs := make(chan strike, len(strikes)), make([]error, 2)
+	for i, s := range strikes {
+		s.after = r.claims * int64(i+1) / int64(len(strikes))
+		next <- s
+	}
+	close(next)
+	var wg sync.WaitGroup
+	var network sync.Mutex
+	for i := range errs {
+		wg.Go(func() {
+			for s := range next {
+				for r.claimed.Load() < s.after && pause(ctx, 10*time.Millisecond) {
+				}
+				if errs[i] != nil || !pause(ctx, s.gap) {
+					return
+				}
+				onNetwork := s.kind == "delay" || s.kind == "cut"
+				if s.part.busy <- struct{}{}; onNetwork {
+					network.Lock()
+				}
+				errs[i] = r.strike(ctx, s)
+				if <-s.part.busy; onNetwork {
+					network.Unlock()
+				}
+			}
+		})
+	}
+	wg.Wait()
+	return errors.Join(errs...)
+}
+
+func (r *run) strike(ctx context.Context, s strike) error {
+	if s.kind == "roll back" {
+		if _, err := s.part.Ask(ctx, "SAVE"); err != nil {
+			return err
+		}
+		pause(ctx, s.lasts)
+	}
+	f := check.Fault{Kind: s.kind, Part: s.part.kind, Name: s.part.name}
+	for f.InFlight = r.inFlight.Load(); f.InFlight < fewInFlight; f.InFlight = r.inFlight.Load() {
+		if !pause(ctx, time.Millisecond) {
+			return nil
+		}
+	}
+	f.Begin = time.Now()
+	err := s.do(ctx)
+	f.End = time.Now()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.faults = append(r.faults, f)
+	_, _ = fmt.Fprintf(r.log, "%s, %d claims so far: %s\n", r.ledger, r.claimed.Load(), f)
+	return err
+}
+
+// do returns once the part is back.
+func (s strike) do(ctx context.Context) (err error) {
+	p := s.part
+	switch s.kind {
+	case "kill":
+		p.Kill()
+		pause(ctx, s.lasts)
+		return p.restart(ctx)
+	case "freeze":
+		defer p.Thaw()
+		err = p.Freeze()
+	case "roll back":
+		p.Kill()
+		return errors.Join(p.restart(ctx), os.Remove(filepath.Join(p.Dir, "dump.rdb")))
+	case "flush":
+		if command := map[string]string{"redis": "FLUSHALL", "memcached": "flush_all"}[p.kind]; command != "" {
+			_, err = p.Ask(ctx, command)
+			return err
+		}
+		p.Kill()
+		return errors.Join(os.RemoveAll(filepath.Join(p.Dir, "data")), p.restart(ctx))
+	case "delay":
+		for _, link := range p.links {
+			defer link.Heal()
+			err = errors.Join(err, link.Delay([]time.Duration{30, 300, 1200}[s.manner]*time.Millisecond))
+		}
+	case "cut":
+		for _, link := range p.links {
+			if s.manner == 0 {
+				link.Stop()
+				defer func() { err = errors.Join(err, patiently(ctx, link.Start)) }()
+			} else {
+				defer link.Heal()
+				err = errors.Join(err, []func(*rig.Proxy) error{1: (*rig.Proxy).Silence, 2: (*rig.Proxy).Deafen}[s.manner](link))
+			}
+		}
+	}
+	pause(ctx, s.lasts)
+	return err
+}
+
+// restart tries again, as a supervisor would: a node does not start while its database is away.
+func (p *part) restart(ctx context.Context) error {
+	return patiently(ctx, func() error { return p.Start(ctx) })
+}

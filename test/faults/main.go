@@ -1,0 +1,67 @@
+// Command faults sells to a crowd from real processes while it harms them, and then
+// checks the five promises. docs/reliability.md explains the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"dibs/internal/rig"
+)
+
+type command struct {
+	Ledgers []string      `arg:"" optional:"" enum:"sqlite,postgres,mysql" default:"sqlite,postgres,mysql" help:"Ledgers to run on, of ${enum}; all by default."`
+	Seed    uint64        `default:"1" help:"Chooses the faults and what each buyer does."`
+	Passes  int           `default:"3" help:"How often each kind of fault hits each part, on each ledger."`
+	Claims  int64         `default:"340000" help:"The fewest claims to send to each ledger."`
+	Soak    time.Duration `help:"Instead, sell for this long on SQLite with no fault, and watch memory, goroutines and the log."`
+}
+
+func main() {
+	var c command
+	parsed := kong.Parse(&c, kong.Name("faults"))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := c.run(ctx)
+	stop()
+	parsed.FatalIfErrorf(err)
+}
+
+func (c *command) run(ctx context.Context) (err error) {
+	if c.Passes < 0 || c.Passes > 20 || c.Claims > 5_000_000 || (c.Soak != 0 && (c.Soak < time.Minute || c.Soak > time.Hour)) {
+		return errors.New("--passes must be from 0 to 20, --claims at most 5000000, and --soak from 1m to 1h")
+	}
+	dir, err := os.MkdirTemp("", "dibs-faults-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	p := plan{seed: c.Seed, dir: dir, claims: c.Claims, crowd: 2000, log: os.Stderr}
+	if p.dibs, err = rig.Build(ctx, "dibs/cmd/dibs", dir); err != nil {
+		return err
+	}
+	if c.Soak > 0 {
+		return soak(ctx, p, c.Soak)
+	}
+	var results []*result
+	for _, name := range c.Ledgers {
+		p.ledger, p.tiers, p.passes = map[string]rig.Kind{"postgres": rig.PostgreSQL, "mysql": rig.MySQL}[name], true, c.Passes
+		r, err := p.run(ctx)
+		if err != nil {
+			return fmt.Errorf("on %s with --seed %d: %w", name, c.Seed, err)
+		}
+		if err := r.judge(); err != nil {
+			return err
+		}
+		results = append(results, r)
+	}
+	printHits(results)
+	printTotals(results...)
+	return nil
+}

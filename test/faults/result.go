@@ -1,0 +1,96 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"dibs/internal/rig"
+	"dibs/test/faults/check"
+)
+
+// result is the evidence of one run.
+type result struct {
+	seed   uint64
+	ledger rig.Kind
+	took   time.Duration
+	faults []check.Fault
+	sales  []*check.Sale
+}
+
+func (r *result) breaches() (all []check.Breach) {
+	for _, s := range r.sales {
+		all = append(all, check.Check(s, r.faults)...)
+	}
+	return all
+}
+
+// judge returns the first breaches of each promise, with the seed and their histories.
+func (r *result) judge() error {
+	breaches, shown := r.breaches(), map[check.Promise]int{}
+	if len(breaches) == 0 {
+		return nil
+	}
+	text := fmt.Sprintf("%d breaches on %s with --seed %d\n\nFaults:\n%s", len(breaches), r.ledger, r.seed, lines(r.faults))
+	for _, b := range breaches {
+		if shown[b.Promise]++; shown[b.Promise] <= 5 {
+			text += fmt.Sprintf("\n%q is broken in sale %s, buyer %q: %s\n%s", b.Promise, b.Sale.ID, b.Buyer, b.Cause, lines(b.History()))
+		}
+	}
+	return errors.New(text)
+}
+
+func lines[T string | check.Fault](things []T) string {
+	var text strings.Builder
+	for _, thing := range things {
+		fmt.Fprintln(&text, " ", thing)
+	}
+	return text.String()
+}
+
+func printTotals(results ...*result) {
+	text := "| Ledger | Time | Faults | Sales | Claims with a verdict | Claims to repeat | Other requests | Orders | Events | Slowest claim on a running node |\n" + strings.Repeat("|---", 10) + "|\n"
+	for _, r := range results {
+		var verdicts, undecided, others, orders, events int
+		var slowest time.Duration
+		for _, s := range r.sales {
+			orders, events = orders+len(s.Orders), events+len(s.Events)
+			for _, c := range s.Calls {
+				switch {
+				case c.Kind != check.Claim:
+					others++
+					continue
+				case c.Undecided():
+					undecided++
+				default:
+					verdicts++
+				}
+				if took := c.Heard.Sub(c.Sent); took > slowest && !check.Stopped(c, r.faults) {
+					slowest = took
+				}
+			}
+		}
+		text += fmt.Sprintf("| %s | %.0f s | %d | %d | %d | %d | %d | %d | %d | %.1f s |\n",
+			r.ledger, r.took.Seconds(), len(r.faults), len(r.sales), verdicts, undecided, others, orders, events, slowest.Seconds())
+	}
+	fmt.Println(text + "\nNo promise was broken.")
+}
+
+func printHits(results []*result) {
+	hits := map[[2]string]int{}
+	for _, r := range results {
+		for _, f := range r.faults {
+			hits[[2]string{f.Part, f.Kind}]++
+		}
+	}
+	text := "| Part | " + strings.Join(faultKinds, " | ") + " |\n" + strings.Repeat("|---", 1+len(faultKinds)) + "|\n"
+	for _, part := range partKinds {
+		text += "| " + part + " |"
+		for _, kind := range faultKinds {
+			text += map[bool]string{true: fmt.Sprint(" ", hits[[2]string{part, kind}]), false: ""}[applies(kind, part)] + " |"
+		}
+		text += "\n"
+	}
+	fmt.Println(text)
+}

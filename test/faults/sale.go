@@ -1,0 +1,185 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"dibs/internal/client"
+	"dibs/internal/rig"
+	"dibs/test/faults/check"
+)
+
+// shape is a kind of sale.
+type shape struct {
+	name string
+	// fields are the sale's and each item's further ones, as JSON.
+	fields, itemFields string
+	items              []string
+	limit              int64
+}
+
+const (
+	hold  = 2 * time.Second
+	paid  = `"currency": "CNY", "hold_seconds": 2`
+	price = `"price": 100`
+)
+
+var shapes = []shape{
+	{"plain", `"lanes": 1`, `"kind": "counted"`, []string{"a"}, 1},
+	{"lanes", `"lanes": 4`, `"kind": "counted"`, []string{"a"}, 1},
+	{"paid", paid + `, "lanes": 2`, price, []string{"a", "b"}, 3},
+	{"lockers", `"lanes": 2`, `"kind": "numbered", "pick": "random"`, []string{"a"}, 1},
+	{"codes", paid, price + `, "kind": "codes"`, []string{"a"}, 1},
+	{"queue", paid + `, "waitlist": true, "pace": 500`, price, []string{"a"}, 1},
+	{"draw", paid + `, "entry_opens_at": "2020-01-01T00:00:00Z"`, price, []string{"a"}, 1},
+}
+
+// selling is one sale, from its creation until it has closed.
+type selling struct {
+	*run
+	shape
+	number uint64
+
+	mu       sync.Mutex
+	evidence *check.Sale
+	// again has some claims to repeat once the sale has closed.
+	again []check.Call
+}
+
+func (r *run) sell(ctx context.Context, number uint64) error {
+	s := &selling{run: r, shape: shapes[number%uint64(len(shapes))], number: number}
+	s.evidence = &check.Sale{ID: fmt.Sprint(s.name, "-", number), Limit: s.limit, Codes: s.name == "codes"}
+	for _, step := range []func(context.Context) error{s.create, s.rush, s.sellTheRest, s.close} {
+		if err := step(ctx); err != nil {
+			return fmt.Errorf("sale %s: %w", s.evidence.ID, err)
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.sales = append(r.sales, s.evidence)
+	return nil
+}
+
+// operate repeats an operator's request until it has been answered. A conflict counts, since it may be with an earlier try.
+func (s *selling) operate(ctx context.Context, method, path, key, body string) (reply client.Reply, err error) {
+	err = patiently(ctx, func() error {
+		reply, err = s.anyNode().api.Do(ctx, client.Request{Method: method, Path: "/v1/admin/sales" + path, Bearer: rig.AdminKey, Key: key, Body: body})
+		if err == nil && reply.Status >= http.StatusMultipleChoices && (reply.Status != http.StatusConflict || path != "") {
+			err = fmt.Errorf("%s %s: %s", method, path, reply.Body)
+		}
+		return err
+	})
+	return reply, err
+}
+
+func (s *selling) edit(ctx context.Context, fields string) error {
+	_, err := s.operate(ctx, http.MethodPatch, "/"+s.evidence.ID, "", "{"+fields+"}")
+	return err
+}
+
+func (s *selling) create(ctx context.Context) error {
+	var items []string
+	for _, item := range s.items {
+		items = append(items, fmt.Sprintf(`{"id": %q, %s}`, item, s.itemFields))
+	}
+	opening := time.Now()
+	if s.name == "draw" {
+		opening = opening.Add(3 * time.Second)
+	}
+	_, err := s.operate(ctx, http.MethodPost, "", "", fmt.Sprintf(`{"id": %q, "title": "Faults", "opens_at": %q, "limit": %d, %s, "items": [%s]}`,
+		s.evidence.ID, opening.Format(time.RFC3339), s.limit, s.fields, strings.Join(items, ",")))
+	for _, item := range s.items {
+		err = errors.Join(err, s.supply(ctx, item, "first", s.crowd/2))
+	}
+	return err
+}
+
+// supply adds stock in a way that is safe to repeat.
+func (s *selling) supply(ctx context.Context, item, key string, units int) error {
+	path, body, sent := "/stock", fmt.Sprintf(`{"add": %d}`, units), time.Now()
+	switch s.name {
+	case "codes":
+		path, body = "/codes", fmt.Sprintf(`{"count": %d}`, units)
+	case "lockers":
+		rows := []string{"locker"}
+		for n := range units {
+			rows = append(rows, fmt.Sprint(key, "-", n))
+		}
+		path, body = "/units", strings.Join(rows, "\n")
+	}
+	_, err := s.operate(ctx, http.MethodPost, "/"+s.evidence.ID+"/items/"+item+path, key+item, body)
+	s.evidence.Supply = append(s.evidence.Supply, check.Supply{Item: item, Units: int64(units), Sent: sent, Heard: time.Now()})
+	return err
+}
+
+// rush sends the crowd. Meanwhile the operator pauses the sale for a moment, and later adds stock.
+func (s *selling) rush(ctx context.Context) (err error) {
+	var buyers sync.WaitGroup
+	defer buyers.Wait()
+	for n := 0; n < s.crowd && err == nil; n++ {
+		switch n {
+		case s.crowd / 3:
+			err = s.edit(ctx, `"paused": true`)
+		case s.crowd/3 + s.crowd/50:
+			err = s.edit(ctx, `"paused": false`)
+		case s.crowd * 9 / 10:
+			err = s.supply(ctx, s.items[0], "more", s.crowd/50)
+		}
+		select {
+		case s.active <- struct{}{}:
+			buyers.Go(func() { s.newBuyer(n).act(ctx) })
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return err
+}
+
+// sellTheRest ends holds and the line, and then has new buyers claim until each item is sold out for good.
+func (s *selling) sellTheRest(ctx context.Context) error {
+	if s.tamper != nil {
+		if err := s.tamper(s.world, s.evidence); err != nil {
+			return err
+		}
+	}
+	if err := s.edit(ctx, `"hold_seconds": 0, "pace": null, "waitlist": false`); err != nil {
+		return err
+	}
+	for n, began := s.crowd, time.Now(); time.Since(began) < 2*patience; pause(ctx, 100*time.Millisecond) {
+		reply, err := s.operate(ctx, http.MethodGet, "/"+s.evidence.ID, "", "")
+		var counts client.Sale
+		if err = errors.Join(err, json.Unmarshal(reply.Body, &counts)); err != nil {
+			return err
+		}
+		var buyers sync.WaitGroup
+		left := int64(0)
+		for _, item := range counts.Items {
+			for range min(item.Available, atOnce) + 1 {
+				b := s.newBuyer(n)
+				n++
+				buyers.Go(func() { b.insist(ctx, check.Call{Kind: check.Claim, Item: item.ID, Quantity: 1}) })
+			}
+			left += item.Available + item.Held
+		}
+		if buyers.Wait(); left == 0 {
+			return nil
+		}
+	}
+	return errors.New("it has units that neither lapse nor sell")
+}
+
+func (s *selling) close(ctx context.Context) error {
+	err := s.edit(ctx, fmt.Sprintf(`"closes_at": %q`, time.Now().Add(time.Millisecond).Format(time.RFC3339Nano)))
+	var buyers sync.WaitGroup
+	for _, claim := range s.again {
+		buyers.Go(func() { s.buyerNamed(claim.Buyer, nil).insist(ctx, claim) })
+	}
+	buyers.Wait()
+	return err
+}
