@@ -36,7 +36,7 @@ func (b *bench) holds(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	recipe := &subject{name: "One transaction per order, MariaDB", run: func() (sample, error) { return b.recipe(ctx, rig.MySQL, crowd) }}
+	recipe := &subject{name: "One transaction per order, MariaDB", run: func() (sample, error) { return b.sell(ctx, contender{recipe: 1, kind: rig.MySQL}, crowd) }}
 	held := &subject{name: "Dibs, held orders", run: onPaidSale(func(n *node) (sample, error) { return b.orders(ctx, n, crowd) })}
 	confirmed := &subject{name: "Dibs, confirmations", run: onPaidSale(func(n *node) (sample, error) { return b.confirmations(ctx, n, crowd) })}
 	lapsed := &subject{name: "Dibs, lapsed holds (times are of claims meanwhile)", run: onPaidSale(func(n *node) (sample, error) { return b.lapse(ctx, n) })}

@@ -20,15 +20,17 @@ import (
 type commands struct {
 	Run    runCommand    `cmd:"" default:"withargs" help:"Run the benchmark."`
 	Fixed  fixedCommand  `cmd:"" hidden:"" help:"Serve the fixed reply."`
-	Recipe recipeCommand `cmd:"" hidden:"" help:"Serve one transaction per order."`
+	Recipe recipeCommand `cmd:"" hidden:"" help:"Serve one of the usual recipes."`
 }
 
 type runCommand struct {
-	Suites      []string `arg:"" optional:"" enum:"core,holds,servers,lanes,units,files,redis,overload,reads,line,console" help:"Suites to run, of ${enum}; all by default."`
+	Suites      []string `arg:"" optional:"" enum:"compare,arrivals,kills,refusals,full,holds,lanes,units,files,redis,overload,reads,line,console" help:"Suites to run, of ${enum}; all by default."`
 	Seconds     int      `default:"10" help:"Length of each run."`
 	Runs        int      `default:"3" help:"Runs of each subject; the median counts."`
 	Connections int      `default:"256" help:"Connections that wrk keeps busy."`
 	Stored      int64    `default:"1000000" help:"Orders in the ledger that is not empty."`
+	Rate        int      `default:"4000" help:"Claims a second in the arrivals suite."`
+	Chart       string   `default:"docs/compare.svg" help:"Where the compare suite draws its chart."`
 }
 
 // bench is what the suites share.
@@ -48,8 +50,8 @@ func main() {
 }
 
 func (c *runCommand) Run(ctx context.Context) (err error) {
-	if c.Seconds < 1 || c.Seconds > 60 || c.Runs < 1 || c.Runs > 15 || c.Connections < 1 {
-		return errors.New("--seconds must be from 1 to 60, --runs from 1 to 15, and --connections 1 or more")
+	if c.Seconds < 1 || c.Seconds > 60 || c.Runs < 1 || c.Runs > 15 || c.Connections < 1 || c.Rate < 1 || c.Rate > 200_000 {
+		return errors.New("--seconds must be from 1 to 60, --runs from 1 to 15, --rate from 1 to 200000, and --connections 1 or more")
 	}
 	b := &bench{runCommand: *c}
 	if b.wrk, err = rig.Find("wrk", "wrk"); err != nil {
@@ -72,11 +74,12 @@ func (c *runCommand) Run(ctx context.Context) (err error) {
 		name string
 		run  func(context.Context) error
 	}{
-		{"core", b.core}, {"holds", b.holds}, {"servers", b.servers}, {"lanes", b.lanes}, {"units", b.units}, {"files", b.files},
+		{"compare", b.compare}, {"arrivals", b.arrivals}, {"kills", b.kills}, {"refusals", b.refusing}, {"full", b.full},
+		{"holds", b.holds}, {"lanes", b.lanes}, {"units", b.units}, {"files", b.files},
 		{"redis", b.redis}, {"overload", b.overload}, {"reads", b.reads}, {"line", b.line}, {"console", b.console},
 	} {
 		if len(c.Suites) == 0 || slices.Contains(c.Suites, suite.name) {
-			fmt.Printf("\n## %s: %d connections, median of %d runs of %d s, %d cores\n\n", suite.name, c.Connections, c.Runs, c.Seconds, runtime.NumCPU())
+			fmt.Printf("\n## %s: %d cores\n\n", suite.name, runtime.NumCPU())
 			if err := suite.run(ctx); err != nil {
 				return err
 			}

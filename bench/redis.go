@@ -53,7 +53,6 @@ func (b *bench) redis(ctx context.Context) error {
 		return result, errors.Join(err, db.Close())
 	}
 	one, four := cluster{kind: rig.MySQL, nodes: 1}, cluster{kind: rig.MySQL, nodes: 4}
-	recipe := &subject{name: "One transaction per order", run: func() (sample, error) { return b.recipe(ctx, rig.MySQL, crowd) }}
 	orders := &subject{name: "Dibs, orders through Redis", run: through(one, func(nodes []*node) (sample, error) { return b.firstOrders(ctx, nodes[0], crowd) })}
 	soldOut := &subject{name: "Dibs, sold out, with Redis", run: through(one, func(nodes []*node) (sample, error) {
 		if err := nodes[0].open(ctx, 0, "", ""); err != nil {
@@ -63,10 +62,9 @@ func (b *bench) redis(ctx context.Context) error {
 	})}
 	alone := &subject{name: "Four nodes, no Redis", run: func() (sample, error) { return b.onCluster(ctx, four, transactions) }}
 	edges := &subject{name: "Four edges and a worker", run: through(cluster{kind: rig.MySQL, nodes: 4, worker: true}, transactions)}
-	if err := b.alternate(recipe, orders, soldOut, alone, edges); err != nil {
+	if err := b.alternate(orders, soldOut, alone, edges); err != nil {
 		return err
 	}
-	atLeast("Durable orders through Redis against one transaction per order", orders.rate/recipe.rate, 3)
 	atMost("Redis calls against claims", orders.count/1000, 0.1)
 	report("Redis calls a second while sold out, the node's 4 beats included", "%.1f", soldOut.count*soldOut.rate/1000)
 	report("Transactions for 1,000 orders, four nodes with no Redis", "%.1f", alone.count)

@@ -30,13 +30,32 @@ func sampleOf(l load, server *rig.Server) (sample, error) {
 type subject struct {
 	name string
 	run  func() (sample, error)
-	// sample is set by alternate.
+	// The rest is set by measure.
 	sample
+	lowest, highest float64
 }
 
 // alternate runs the subjects in turn, so that a change in the machine's mood
 // touches all of them, and prints a table of the medians.
 func (b *bench) alternate(subjects ...*subject) error {
+	if err := b.measure(subjects); err != nil {
+		return err
+	}
+	fmt.Println("| Subject | A second | Lowest to highest | p50 | p99 | Peak memory |\n|---|---|---|---|---|---|")
+	for _, s := range subjects {
+		fmt.Printf("| %s | %.0f | %s |\n", s.name, s.rate, s.details())
+	}
+	fmt.Println(verdicts)
+	return nil
+}
+
+const verdicts = "\n| Measure | Result | Target | Met |\n|---|---|---|---|"
+
+func (s *subject) details() string {
+	return fmt.Sprintf("%.0f to %.0f | %.1f ms | %.1f ms | %.0f MiB", s.lowest, s.highest, s.p50, s.p99, s.memory)
+}
+
+func (b *bench) measure(subjects []*subject) error {
 	samples := make([][]sample, len(subjects))
 	for round := range b.Runs {
 		for i, s := range subjects {
@@ -48,7 +67,6 @@ func (b *bench) alternate(subjects ...*subject) error {
 			samples[i] = append(samples[i], one)
 		}
 	}
-	fmt.Println("| Subject | A second | Lowest to highest | p50 | p99 | Peak memory |\n|---|---|---|---|---|---|")
 	for i, s := range subjects {
 		rates := sorted(samples[i], func(s sample) float64 { return s.rate })
 		s.sample = sample{
@@ -58,9 +76,8 @@ func (b *bench) alternate(subjects ...*subject) error {
 			count:  median(sorted(samples[i], func(s sample) float64 { return s.count })),
 			memory: slices.Max(sorted(samples[i], func(s sample) float64 { return s.memory })),
 		}
-		fmt.Printf("| %s | %.0f | %.0f to %.0f | %.1f ms | %.1f ms | %.0f MiB |\n", s.name, s.rate, rates[0], rates[len(rates)-1], s.p50, s.p99, s.memory)
+		s.lowest, s.highest = rates[0], rates[len(rates)-1]
 	}
-	fmt.Println("\n| Measure | Result | Target | Met |\n|---|---|---|---|")
 	return nil
 }
 

@@ -11,50 +11,36 @@ import (
 	"dibs/internal/rig"
 )
 
-var servers = []struct {
-	kind rig.Kind
-	name string
-}{{rig.PostgreSQL, "PostgreSQL"}, {rig.MySQL, "MariaDB"}}
-
-// servers measures one node on each database server, from a cold start with empty tables.
-func (b *bench) servers(ctx context.Context) error {
+// refusing measures sold-out answers on each ledger.
+func (b *bench) refusing(ctx context.Context) error {
 	crowd, err := b.fullCrowd()
 	if err != nil {
 		return err
 	}
-	fixed := &subject{name: "Fixed reply", run: func() (sample, error) { return b.fixedReply(ctx, crowd) }}
-	var recipes, orders, soldOuts []*subject
-	all := []*subject{fixed}
-	for i, server := range servers {
-		onNode := func(measure func(context.Context, *node, string) (sample, error)) func() (sample, error) {
-			return func() (sample, error) {
-				return b.onCluster(ctx, cluster{kind: server.kind, nodes: 1}, func(nodes []*node) (sample, error) { return measure(ctx, nodes[0], crowd) })
-			}
-		}
-		soldOuts = append(soldOuts, &subject{name: "Dibs, sold out, " + server.name, run: onNode(b.soldOut)})
-		recipes = append(recipes, &subject{name: "One transaction per order, " + server.name, run: func() (sample, error) { return b.recipe(ctx, server.kind, crowd) }})
-		orders = append(orders, &subject{name: "Dibs, orders, " + server.name, run: onNode(b.firstOrders)})
-		all = append(all, soldOuts[i], recipes[i], orders[i])
+	subjects := []*subject{{name: "Fixed reply", run: func() (sample, error) { return b.fixedReply(ctx, crowd) }}}
+	for _, kind := range ledgers {
+		subjects = append(subjects, &subject{name: "Sold out, " + ledgerNames[kind], run: func() (sample, error) {
+			return b.running(ctx, contender{kind: kind}, func(e *entrant) (sample, error) { return b.soldOut(ctx, e.node, crowd) })
+		}})
 	}
-	if err := b.alternate(all...); err != nil {
+	if err := b.alternate(subjects...); err != nil {
 		return err
 	}
-	for i, server := range servers {
-		atLeast("Durable orders against one transaction per order, "+server.name, orders[i].rate/recipes[i].rate, 4)
-		atLeast("Sold-out answers against the fixed reply, "+server.name, soldOuts[i].rate/fixed.rate, 0.6)
+	for i, target := range []float64{0.8, 0.6, 0.6} {
+		atLeast(subjects[i+1].name+", against the fixed reply", subjects[i+1].rate/subjects[0].rate, target)
 	}
-	memoryUnder(200, append(orders, soldOuts...)...)
+	memoryUnder(200, subjects[1:]...)
 	return nil
 }
 
 // lanes measures what lanes bring when the database is 2 ms away.
 func (b *bench) lanes(ctx context.Context) error {
 	var subjects []*subject
-	for _, server := range servers {
+	for _, kind := range ledgers[1:] {
 		for _, count := range []int{1, 4} {
 			for _, lanes := range []int{1, 8} {
-				subjects = append(subjects, &subject{name: fmt.Sprintf("%s, nodes: %d, lanes: %d", server.name, count, lanes), run: func() (sample, error) {
-					return b.onCluster(ctx, cluster{kind: server.kind, nodes: count, delay: 2 * time.Millisecond}, func(nodes []*node) (sample, error) {
+				subjects = append(subjects, &subject{name: fmt.Sprintf("%s, nodes: %d, lanes: %d", ledgerNames[kind], count, lanes), run: func() (sample, error) {
+					return b.onCluster(ctx, cluster{kind: kind, nodes: count, delay: 2 * time.Millisecond}, func(nodes []*node) (sample, error) {
 						if err := nodes[0].open(ctx, plenty, fmt.Sprintf(`"lanes": %d,`, lanes), ""); err != nil {
 							return sample{}, err
 						}

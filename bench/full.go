@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 	"os"
-
-	"dibs/internal/rig"
 )
 
-// core measures orders and refusals on one node with SQLite.
-func (b *bench) core(ctx context.Context) error {
+// full measures how much a large sale slows its own orders.
+func (b *bench) full(ctx context.Context) error {
 	crowd, err := b.fullCrowd()
 	if err != nil {
 		return err
@@ -23,11 +21,6 @@ func (b *bench) core(ctx context.Context) error {
 		return err
 	}
 
-	fixed := &subject{name: "Fixed reply", run: func() (sample, error) { return b.fixedReply(ctx, crowd) }}
-	soldOut := &subject{name: "Dibs, sold out", run: func() (sample, error) {
-		return b.onNewNode(ctx, func(n *node) (sample, error) { return b.soldOut(ctx, n, crowd) })
-	}}
-	recipe := &subject{name: "One transaction per order, MariaDB", run: func() (sample, error) { return b.recipe(ctx, rig.MySQL, crowd) }}
 	orders := &subject{name: "Dibs, orders on an empty ledger", run: func() (sample, error) {
 		return b.onNewNode(ctx, func(n *node) (sample, error) { return b.firstOrders(ctx, n, crowd) })
 	}}
@@ -39,14 +32,11 @@ func (b *bench) core(ctx context.Context) error {
 		defer n.Stop()
 		return b.newOrders(ctx, n)
 	}}
-	if err := b.alternate(fixed, soldOut, recipe, orders, stored); err != nil {
+	if err := b.alternate(orders, stored); err != nil {
 		return err
 	}
-	atLeast("Durable orders against one transaction per order", orders.rate/recipe.rate, 5)
-	atMost("Their p99 against its p99", orders.p99/recipe.p99, 0.25)
-	atLeast("Sold-out answers against the fixed reply", soldOut.rate/fixed.rate, 0.65)
 	atLeast("Orders on the full ledger against the empty one", stored.rate/orders.rate, 0.7)
-	memoryUnder(200, soldOut, orders, stored, &subject{sample: filling})
+	memoryUnder(200, orders, stored, &subject{sample: filling})
 	return nil
 }
 
