@@ -2,8 +2,10 @@ package api
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"net/http"
+	"sync"
+
+	"github.com/segmentio/encoding/json"
 
 	"dibs/internal/engine"
 	"dibs/internal/web"
@@ -15,18 +17,25 @@ const (
 	noStore     = web.NoStore
 )
 
+// headerValues are shared by all responses, whose headers are never changed in place.
+var headerValues = map[string][]string{jsonType: {jsonType}, problemType: {problemType}, noStore: {noStore}, web.OneSecond: {web.OneSecond}}
+
 func send(w http.ResponseWriter, status int, contentType, cacheControl string, data []byte) {
 	header := w.Header()
-	header["Content-Type"] = []string{contentType}
-	header["Cache-Control"] = []string{cacheControl}
+	header["Content-Type"], header["Cache-Control"] = headerValues[contentType], headerValues[cacheControl]
 	w.WriteHeader(status)
 	_, _ = w.Write(data) // a client that has gone cannot be told
 }
 
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
 func sendJSON[T any](w http.ResponseWriter, status int, contentType, cacheControl string, value T) error {
-	data, err := json.Marshal(value)
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	data, err := json.Append((*buffer)[:0], value, json.EscapeHTML|json.SortMapKeys)
 	if err == nil {
-		send(w, status, contentType, cacheControl, append(data, '\n'))
+		*buffer = append(data, '\n')
+		send(w, status, contentType, cacheControl, *buffer)
 	}
 	return err
 }

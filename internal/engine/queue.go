@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -131,6 +132,7 @@ func (e *Engine) reserve(room int64) bool {
 // work is group commit: it takes what queued while the last commit ran, and never waits for more.
 func (e *Engine) work(d *desk, index int) {
 	for {
+		runtime.Gosched() // requests that are ready to run join this batch
 		d.mu.Lock()
 		l := &d.queues[index]
 		n := 0

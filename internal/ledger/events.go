@@ -3,11 +3,12 @@ package ledger
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/segmentio/encoding/json"
 
 	"dibs/internal/sale"
 )
@@ -29,11 +30,11 @@ const numberRows = 200
 type change struct {
 	Order     string      `json:"o"`
 	Status    sale.Status `json:"s"`
-	Updated   bool        `json:"u,omitzero"`
-	ExpiresAt int64       `json:"e,omitzero"`
-	Paid      bool        `json:"p,omitzero"`
-	HasRef    bool        `json:"r,omitzero"`
-	Units     sale.Cells  `json:"l,omitzero"`
+	Updated   bool        `json:"u,omitempty"`
+	ExpiresAt int64       `json:"e,omitempty"`
+	Paid      bool        `json:"p,omitempty"`
+	HasRef    bool        `json:"r,omitempty"`
+	Units     sale.Cells  `json:"l,omitempty"`
 }
 
 func changeOf(e sale.Event) change {

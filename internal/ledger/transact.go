@@ -66,6 +66,7 @@ func (s *session) load(state sale.State, now time.Time, scope engine.Scope) (loa
 	if err = s.loadLine(state, now, &scope, &loaded); err != nil {
 		return loaded, err
 	}
+	loaded.Buyers = len(scope.Buyers)
 	if loaded.Orders, err = s.ordersOf(sl, scope.Buyers); err != nil {
 		return loaded, err
 	}

@@ -64,6 +64,8 @@ func (c *Changes) Has(lane int) bool { return c.Lanes&(1<<lane) != 0 }
 
 // Loaded is what a batch needs besides its lanes.
 type Loaded struct {
+	// Buyers is about how many will be served, so that the book need not grow.
+	Buyers int
 	// Orders are all those of the buyers who will be served, each buyer's oldest first.
 	Orders []Order
 	// Restocks are the earlier ones whose keys will be used.
@@ -83,7 +85,8 @@ type Loaded struct {
 func NewBook(state State, now time.Time, random *rand.Rand, loaded Loaded) *Book {
 	b := &Book{
 		State: state, Now: now, Rand: random, restocks: loaded.Restocks, members: loaded.Members, units: loaded.Units,
-		orders: map[string][]*Order{}, shelves: map[shelf][]*Unit{}, written: map[*Order]bool{}, touched: map[*Unit]bool{},
+		orders: make(map[string][]*Order, loaded.Buyers), written: make(map[*Order]bool, loaded.Buyers), shelves: map[shelf][]*Unit{}, touched: map[*Unit]bool{},
+		Changes: Changes{Events: make([]Event, 0, loaded.Buyers)},
 	}
 	for i := range loaded.Orders {
 		order := &loaded.Orders[i]

@@ -4,11 +4,14 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"hash"
 	"slices"
 	"strings"
 	"sync"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+	"github.com/segmentio/encoding/json"
 )
 
 // plainHeaders are those that libraries write for HS256 when nothing is added.
@@ -25,6 +28,22 @@ type shortcut struct{ scratches sync.Pool }
 type scratch struct {
 	mac        hash.Hash
 	text, data []byte
+	payload    payload
+}
+
+// payload is claims with whole seconds, which are far quicker to read.
+type payload struct {
+	Sub, Iss, Jti string
+	Exp, Nbf, Iat *int64
+	Aud           jwt.ClaimStrings
+	Sale          *string `json:"dibs_sale"`
+}
+
+func date(seconds *int64) *jwt.NumericDate {
+	if seconds == nil {
+		return nil
+	}
+	return &jwt.NumericDate{Time: time.Unix(*seconds, 0)}
 }
 
 func newShortcut(secret []byte) *shortcut {
@@ -49,5 +68,9 @@ func (s *shortcut) read(token string, into *claims) bool {
 	}
 	var err error
 	w.data, err = base64.RawURLEncoding.AppendDecode(w.data[:0], w.text[first+1:last])
-	return err == nil && json.Unmarshal(w.data, into) == nil
+	if w.payload = (payload{}); err != nil || json.Unmarshal(w.data, &w.payload) != nil {
+		return false
+	}
+	into.Subject, into.ExpiresAt, into.NotBefore, into.Sale = w.payload.Sub, date(w.payload.Exp), date(w.payload.Nbf), w.payload.Sale
+	return true
 }

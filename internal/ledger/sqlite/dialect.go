@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strings"
 
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
@@ -16,6 +17,10 @@ type dialect struct{}
 func (dialect) Bind(query string) string { return query }
 
 func (dialect) Find(lookup ledger.Lookup) (string, []any) {
+	// Repeating a value up to a round count leaves few different statements to prepare.
+	for len(lookup.Values) > 1 && len(lookup.Values)%16 != 0 {
+		lookup.Values = append(lookup.Values, lookup.Values[0])
+	}
 	where, args := lookup.Where()
 	return lookup.Table + where, args
 }
@@ -31,16 +36,22 @@ func (dialect) Write(ctx context.Context, tx *sql.Tx, writes []ledger.Write) err
 	return nil
 }
 
-// write runs one prepared statement for each row: there is no round trip to save.
+// write uses statements of a few sizes, which stay prepared.
 func write(ctx context.Context, tx *sql.Tx, w ledger.Write) error {
-	stmt, err := tx.PrepareContext(ctx, w.Insert()+"VALUES "+ledger.Placeholders(len(w.Columns))+w.OnConflict())
-	if err != nil {
-		return err
-	}
-	defer func() { _ = stmt.Close() }()
-	for _, row := range w.Rows {
-		if _, err := stmt.ExecContext(ctx, row...); err != nil {
-			return err
+	rows, values := w.Rows, ledger.Placeholders(len(w.Columns))
+	for _, size := range []int{16, 4, 1} {
+		if len(rows) < size {
+			continue
+		}
+		// An error ends the transaction anyway, and with OR FAIL no statement keeps a journal of its own.
+		query := strings.Replace(w.Insert(), "INSERT", "INSERT OR FAIL", 1) + "VALUES " + values + strings.Repeat(", "+values, size-1) + w.OnConflict()
+		for args := make([]any, 0, size*len(w.Columns)); len(rows) >= size; rows, args = rows[size:], args[:0] {
+			for _, row := range rows[:size] {
+				args = append(args, row...)
+			}
+			if _, err := tx.ExecContext(ctx, query, args...); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

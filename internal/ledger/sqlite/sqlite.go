@@ -91,6 +91,6 @@ func connect(path string, params url.Values) *sql.DB {
 		path = absolute
 	}
 	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: params.Encode()}
-	db, _ := sql.Open("sqlite", dsn.String()) // it fails only for an unknown driver
-	return db
+	connector, _ := sqlite.NewConnector(dsn.String()) // the address is well formed
+	return sql.OpenDB(keeper{connector})
 }

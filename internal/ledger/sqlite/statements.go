@@ -1,0 +1,80 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql/driver"
+)
+
+// A connection keeps up to maxKept statements, each of up to maxKeptLength bytes.
+const maxKept, maxKeptLength = 200, 4096
+
+// keeper makes connections that keep their prepared statements, since parsing one takes longer than running it.
+// database/sql's own cannot be prepared while the only connection is in a transaction.
+type keeper struct{ driver.Connector }
+
+type connection interface {
+	driver.Conn
+	driver.ConnBeginTx
+	driver.SessionResetter
+	driver.Validator
+}
+
+type keepingConn struct {
+	connection
+	idle map[string]statement
+}
+
+type statement interface {
+	driver.Stmt
+	driver.StmtExecContext
+	driver.StmtQueryContext
+}
+
+type keptStatement struct {
+	statement
+	conn  *keepingConn
+	query string
+}
+
+func (k keeper) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := k.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &keepingConn{conn.(connection), map[string]statement{}}, nil
+}
+
+func (c *keepingConn) Prepare(query string) (driver.Stmt, error) {
+	if kept, found := c.idle[query]; found {
+		delete(c.idle, query)
+		return keptStatement{kept, c, query}, nil
+	}
+	fresh, err := c.connection.Prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return keptStatement{fresh.(statement), c, query}, nil
+}
+
+func (s keptStatement) Close() error {
+	if _, kept := s.conn.idle[s.query]; kept || len(s.query) > maxKeptLength {
+		return s.statement.Close()
+	}
+	if len(s.conn.idle) == maxKept {
+		s.conn.forget()
+	}
+	s.conn.idle[s.query] = s.statement
+	return nil
+}
+
+func (c *keepingConn) forget() {
+	for _, kept := range c.idle {
+		_ = kept.Close() // it only repeats the error of its last run
+	}
+	clear(c.idle)
+}
+
+func (c *keepingConn) Close() error {
+	c.forget()
+	return c.connection.Close()
+}
