@@ -108,7 +108,8 @@ func (b *buyer) settle(ctx context.Context, order client.Order, claim check.Call
 // insist repeats a request until it has a verdict, sooner than Retry-After asks.
 func (b *buyer) insist(ctx context.Context, c check.Call) *check.Call {
 	for began := time.Now(); ; {
-		if answer := b.send(ctx, c, false); !answer.Undecided() || time.Since(began) > patience || !pause(ctx, 250*time.Millisecond) {
+		answer := b.send(ctx, c, false)
+		if answer.GaveUp = answer.Undecided() && time.Since(began) > patience; !answer.Undecided() || answer.GaveUp || !pause(ctx, 250*time.Millisecond) {
 			return answer
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"dibs/internal/client"
 	"dibs/internal/rig"
 	"dibs/test/faults/check"
 )
@@ -64,32 +65,60 @@ func TestTheCheckerCatchesPlantedFaults(t *testing.T) {
 		}
 		return promises
 	}
-	var clean *check.Sale
+	sales := map[string]*check.Sale{}
 	for _, s := range r.sales {
 		if got, want := broken(s), plants[s.ID].want; (want == "") != (len(got) == 0) || (want != "" && !slices.Contains(got, want)) {
 			t.Errorf("sale %s breaks %q, want %q", s.ID, got, want)
-		} else if s.ID == "lockers-3" {
-			clean = s
 		}
+		sales[s.ID] = s
 	}
 	if report := r.judge().Error(); !strings.Contains(report, "--seed 1") || !strings.Contains(report, "node 1: claim") {
 		t.Errorf("the report lacks the seed or a history:\n%s", report)
 	}
 
-	// The other promises are about answers, so those are changed in the record.
-	win := clean.Calls[slices.IndexFunc(clean.Calls, func(c *check.Call) bool {
-		return c.Kind == check.Claim && c.State == "won" && c.Key != ""
-	})]
-	later := time.Now()
-	for want, call := range map[check.Promise]check.Call{
-		check.SafeRetries: {Status: 409, Code: "closed", Buyer: win.Buyer, Key: win.Key, Sent: later, Heard: later},
-		check.AnswerSoon:  {Status: 409, Code: "closed", Buyer: "slow", Sent: later, Heard: later.Add(6 * time.Second)},
-		check.NoUndersell: {Status: 409, Code: "sold_out", Buyer: "early", Sent: clean.Supply[0].Heard.Add(1), Heard: clean.Supply[0].Heard.Add(2)},
+	// For the other checks, the record of a clean sale is changed.
+	event := func(s *check.Sale, kind string) *check.Event {
+		return &s.Events[slices.IndexFunc(s.Events, func(e check.Event) bool { return e.Type == kind })]
+	}
+	refuse := func(s *check.Sale, buyer, key, code string, sent time.Time, took time.Duration) {
+		s.Calls = append(s.Calls, &check.Call{Kind: check.Claim, Item: "a", Quantity: 1, Status: 409, Code: code, Buyer: buyer, Key: key, Sent: sent, Heard: sent.Add(took)})
+	}
+	repeat := func(key string) func(*check.Sale) {
+		return func(s *check.Sale) {
+			o := s.Orders[slices.IndexFunc(s.Orders, func(o check.Stored) bool { return o.Key == key && o.Status == "confirmed" })]
+			refuse(s, o.Buyer, key, "closed", time.Now(), 0)
+		}
+	}
+	for _, change := range []struct {
+		sale, want string
+		make       func(*check.Sale)
+	}{
+		{"lockers-3", "did not return it", repeat("first")},
+		{"lockers-3", "a repeat did not return", repeat("")},
+		{"lockers-3", "no answer within", func(s *check.Sale) { refuse(s, "slow", "", "closed", time.Now(), 6*time.Second) }},
+		{"lockers-3", "while there was stock", func(s *check.Sale) { refuse(s, "early", "", "sold_out", s.Supply[0].Heard.Add(1), 1) }},
+		{"lockers-3", "no reason", func(s *check.Sale) { refuse(s, "new", "", "limit_reached", time.Now(), 0) }},
+		{"lockers-3", "none that the API has", func(s *check.Sale) { refuse(s, "new", "", "sorry", time.Now(), 0) }},
+		{"lockers-3", "with a limit of", func(s *check.Sale) { s.Limit = 0 }},
+		{"lockers-3", "both given", func(s *check.Sale) { s.Events[1].Order.Units = s.Events[0].Order.Units }},
+		{"lockers-3", "cancelled by nobody", func(s *check.Sale) { s.Calls = nil }},
+		{"lockers-3", "was refused", func(s *check.Sale) { s.Calls = nil }},
+		{"codes-4", "before its time", func(s *check.Sale) { event(s, "order.expired").At = s.Supply[0].Sent }},
+		{"codes-4", "was not then", func(s *check.Sale) {
+			held := event(s, "order.expired").Order
+			held.Status = "held"
+			s.Calls = append(s.Calls, &check.Call{Kind: check.Me, Buyer: held.Buyer, Sent: time.Now(), Heard: time.Now(), Orders: []client.Order{held}})
+		}},
+		{"codes-4", "beside a live one", func(s *check.Sale) {
+			twin := *event(s, "order.held")
+			twin.Order.ID = "twin"
+			s.Events, s.Orders = slices.Insert(s.Events, 1, twin), append(s.Orders, check.Stored{ID: "twin"})
+		}},
 	} {
-		changed := *clean
-		call.Kind, call.Item, call.Quantity = check.Claim, "a", 1
-		if changed.Calls = append(slices.Clip(clean.Calls), &call); !slices.Equal(broken(&changed), []check.Promise{want}) {
-			t.Errorf("%s breaks %q, want %q", &call, broken(&changed), want)
+		s := *sales[change.sale]
+		s.Calls, s.Events, s.Orders = slices.Clone(s.Calls), slices.Clone(s.Events), slices.Clone(s.Orders)
+		if change.make(&s); !slices.ContainsFunc(check.Check(&s, nil), func(b check.Breach) bool { return strings.Contains(b.Cause, change.want) }) {
+			t.Errorf("no breach says %q", change.want)
 		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 )
 
 type command struct {
-	Ledgers []string      `arg:"" optional:"" enum:"sqlite,postgres,mysql" default:"sqlite,postgres,mysql" help:"Ledgers to run on, of ${enum}; all by default."`
+	Ledgers []string      `arg:"" optional:"" enum:"sqlite,postgres,mysql" help:"Ledgers to run on, of ${enum}; all by default."`
 	Seed    uint64        `default:"1" help:"Chooses the faults and what each buyer does."`
 	Passes  int           `default:"3" help:"How often each kind of fault hits each part, on each ledger."`
 	Claims  int64         `default:"340000" help:"The fewest claims to send to each ledger."`
@@ -48,6 +48,9 @@ func (c *command) run(ctx context.Context) (err error) {
 	}
 	if c.Soak > 0 {
 		return soak(ctx, p, c.Soak)
+	}
+	if len(c.Ledgers) == 0 {
+		c.Ledgers = []string{"sqlite", "postgres", "mysql"}
 	}
 	var results []*result
 	for _, name := range c.Ledgers {

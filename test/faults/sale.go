@@ -54,7 +54,7 @@ type selling struct {
 
 func (r *run) sell(ctx context.Context, number uint64) error {
 	s := &selling{run: r, shape: shapes[number%uint64(len(shapes))], number: number}
-	s.evidence = &check.Sale{ID: fmt.Sprint(s.name, "-", number), Limit: s.limit, Codes: s.name == "codes"}
+	s.evidence = &check.Sale{ID: fmt.Sprint(s.name, "-", number), Limit: s.limit, Numbered: s.name == "lockers", Codes: s.name == "codes"}
 	for _, step := range []func(context.Context) error{s.create, s.rush, s.sellTheRest, s.close} {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("sale %s: %w", s.evidence.ID, err)
@@ -125,9 +125,11 @@ func (s *selling) rush(ctx context.Context) (err error) {
 	for n := 0; n < s.crowd && err == nil; n++ {
 		switch n {
 		case s.crowd / 3:
+			s.evidence.Pausing = time.Now()
 			err = s.edit(ctx, `"paused": true`)
 		case s.crowd/3 + s.crowd/50:
 			err = s.edit(ctx, `"paused": false`)
+			s.evidence.Resumed = time.Now()
 		case s.crowd * 9 / 10:
 			err = s.supply(ctx, s.items[0], "more", s.crowd/50)
 		}
@@ -175,7 +177,8 @@ func (s *selling) sellTheRest(ctx context.Context) error {
 }
 
 func (s *selling) close(ctx context.Context) error {
-	err := s.edit(ctx, fmt.Sprintf(`"closes_at": %q`, time.Now().Add(time.Millisecond).Format(time.RFC3339Nano)))
+	s.evidence.Closing = time.Now().Truncate(time.Millisecond)
+	err := s.edit(ctx, fmt.Sprintf(`"closes_at": %q`, s.evidence.Closing.Format(time.RFC3339Nano)))
 	var buyers sync.WaitGroup
 	for _, claim := range s.again {
 		buyers.Go(func() { s.buyerNamed(claim.Buyer, nil).insist(ctx, claim) })

@@ -3,7 +3,11 @@ package check
 import (
 	"slices"
 	"time"
+
+	"dibs/internal/client"
 )
+
+func (c *Call) gave(o *order) bool { return len(c.Orders) > 0 && c.Orders[0].ID == o.ID }
 
 // repeatFindsItsOrder holds for every request that was sent after anybody had heard of the order.
 func (k *checker) repeatFindsItsOrder(c *Call) {
@@ -11,7 +15,7 @@ func (k *checker) repeatFindsItsOrder(c *Call) {
 		return
 	}
 	for _, o := range k.owned[c.Buyer] {
-		got := len(c.Orders) > 0 && c.Orders[0].ID == o.ID
+		got := c.gave(o)
 		switch {
 		case c.Kind == Me && o.liveThroughout(c) && c.State != "won":
 			k.breach(SafeRetries, c.Buyer, "their order %s was hidden: %s", o.ID, c)
@@ -38,12 +42,34 @@ var answers = map[int][]string{
 	429: {"busy", "rate_limited"}, 503: {"unavailable"},
 }
 
+// fits reports whether an answer is one that the API has for its request.
+func (c *Call) fits() bool {
+	switch {
+	case c.Undecided():
+		return c.RetryAfter && (c.Kind == Me || slices.Contains(answers[c.Status], c.State+c.Code))
+	case c.Kind == Pay:
+		return c.Status == 200 && len(c.Orders) == 1 && !c.Orders[0].PaidAt.IsZero()
+	case c.Kind == Cancel:
+		return c.Status == 200 && len(c.Orders) == 1 && !live(c.Orders[0].Status)
+	case c.Kind == Leave:
+		return c.Status == 204
+	case (c.State == "won") != slices.ContainsFunc(c.Orders, func(o client.Order) bool { return live(o.Status) }):
+		return false
+	case c.Kind == Me:
+		return c.Status == 200
+	}
+	return slices.Contains(answers[c.Status], c.State+c.Code)
+}
+
 func (k *checker) answeredSoon(c *Call, faults []Fault) {
+	if c.GaveUp {
+		k.breach(AnswerSoon, c.Buyer, "they asked for minutes, and got no verdict: %s", c)
+	}
+	if c.Status != 0 && !c.fits() {
+		k.breach(AnswerSoon, c.Buyer, "the answer is none that the API has: %s", c)
+	}
 	if c.Kind != Claim || c.HungUp {
 		return
-	}
-	if c.Status != 0 && (!slices.Contains(answers[c.Status], c.State+c.Code) || (c.Undecided() && !c.RetryAfter)) {
-		k.breach(AnswerSoon, c.Buyer, "the answer is none that the API has: %s", c)
 	}
 	took, bound := c.Heard.Sub(c.Sent), soon
 	if (c.Status != 0 && took <= soon) || Stopped(c, faults) {

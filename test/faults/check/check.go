@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"dibs/internal/client"
 )
 
 // slack covers times that the API cuts to the millisecond.
@@ -54,6 +56,7 @@ func Check(s *Sale, faults []Fault) []Breach {
 	k.refusalsWereTrue()
 	for _, c := range s.Calls {
 		k.repeatFindsItsOrder(c)
+		k.refusalHadItsReason(c)
 		k.answeredSoon(c, faults)
 	}
 	return k.breaches
@@ -72,6 +75,20 @@ func (o *order) last() Event {
 	return o.events[len(o.events)-1]
 }
 
+func (k *checker) asked(kind Kind, o *order) bool {
+	return slices.ContainsFunc(k.calls[o.Buyer], func(c *Call) bool { return c.Kind == kind && c.Target == o.ID })
+}
+
+// mayHaveBeen reports whether the order can have been in some state at any moment of a call.
+func (o *order) mayHaveBeen(c *Call, state func(client.Order) bool) bool {
+	for i, e := range o.events {
+		if state(e.Order) && e.At.Before(c.Heard) && (i == len(o.events)-1 || o.events[i+1].Seen.After(c.Sent)) {
+			return true
+		}
+	}
+	return false
+}
+
 // feedMatchesLedger also holds that an order loses its units only by a cancel or when its time is up.
 func (k *checker) feedMatchesLedger() {
 	for _, e := range k.Events {
@@ -82,12 +99,16 @@ func (k *checker) feedMatchesLedger() {
 		}
 		was := o.last().Order
 		switch {
-		case e.Type != "order.updated" && !slices.Contains(follows[was.Status], status):
+		case o.Buyer != buyer || o.Item != e.Order.Item || o.Quantity != e.Order.Quantity:
+			k.breach(NoLostWin, buyer, "order %s differs between the ledger and the feed", o.ID)
+		case !slices.Contains(follows[was.Status], status):
 			k.breach(NoLostWin, buyer, "order %s went from %q to %s in the feed", o.ID, was.Status, status)
 		case status == "expired" && e.At.Add(slack).Before(was.ExpiresAt):
 			k.breach(NoLostWin, buyer, "order %s lapsed before its time", o.ID)
-		case status == "cancelled" && !slices.ContainsFunc(k.calls[buyer], func(c *Call) bool { return c.Kind == Cancel && c.Target == o.ID }):
+		case status == "cancelled" && !k.asked(Cancel, o):
 			k.breach(NoLostWin, buyer, "order %s was cancelled by nobody", o.ID)
+		case was.Status != "" && (status == "confirmed" || status == "refund_due") && !k.asked(Pay, o):
+			k.breach(NoUndersell, buyer, "order %s was paid by nobody", o.ID)
 		}
 		if o.events = append(o.events, e); e.Seen.Before(o.known) {
 			o.known = e.Seen
@@ -111,8 +132,8 @@ func (k *checker) winsAreKept() {
 				k.breach(NoLostWin, c.Buyer, "they were told of order %s, which the ledger lacks", heard.ID)
 				continue
 			}
-			if !slices.ContainsFunc(o.events, func(e Event) bool { return e.Order.Status == heard.Status && e.Order.Units == heard.Units }) {
-				k.breach(NoLostWin, c.Buyer, "they were told that order %s was %s %s, which it never was", o.ID, heard.Status, heard.Units)
+			if !o.mayHaveBeen(c, func(then client.Order) bool { return then.Status == heard.Status && then.Units == heard.Units }) {
+				k.breach(NoLostWin, c.Buyer, "they were told that order %s was %s %s, which it was not then", o.ID, heard.Status, heard.Units)
 			}
 			if c.Heard.Before(o.known) {
 				o.known = c.Heard

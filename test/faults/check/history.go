@@ -31,13 +31,13 @@ type Call struct {
 	Item, Key, Target string
 	Quantity          int64
 
-	// Status is 0 if there was no answer, as when the buyer HungUp.
-	Status      int
-	HungUp      bool
-	State, Code string
-	RetryAfter  bool
-	Entry       int64
-	Orders      []client.Order
+	// Status is 0 if there was no answer, as when the buyer HungUp. GaveUp says that they had repeated it for minutes.
+	Status         int
+	HungUp, GaveUp bool
+	State, Code    string
+	RetryAfter     bool
+	Entry          int64
+	Orders         []client.Order
 }
 
 // Undecided reports whether the answer asks for the request again, or is missing.
@@ -78,12 +78,14 @@ type Stored struct {
 type Sale struct {
 	ID    string
 	Limit int64
-	// Codes says that a unit which was shown never goes to another.
-	Codes  bool
-	Supply []Supply
-	Calls  []*Call
-	Events []Event
-	Orders []Stored
+	// Numbered and Codes say that the units have labels. A code that was shown never goes to another.
+	Numbered, Codes bool
+	// The operator began to pause it at Pausing, knew it open again at Resumed, and began to close it at Closing.
+	Pausing, Resumed, Closing time.Time
+	Supply                    []Supply
+	Calls                     []*Call
+	Events                    []Event
+	Orders                    []Stored
 	// Entrants has the buyer of each entry in the ledger, by number.
 	Entrants map[int64]string
 }

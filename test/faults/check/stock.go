@@ -3,6 +3,8 @@ package check
 import (
 	"slices"
 	"time"
+
+	"dibs/internal/client"
 )
 
 // move is a change in the units of an item that are off sale.
@@ -44,11 +46,16 @@ func (k *checker) unitsHaveOneOwner() {
 		if taken[o.Item] += m.units; m.units > 0 && taken[o.Item] > k.supplied(o.Item, m.At) {
 			k.breach(NoOversell, o.Buyer, "order %s made %d of %d %s", o.ID, taken[o.Item], k.supplied(o.Item, m.At), o.Item)
 		}
-		if live(was) {
-			had[o.Buyer] -= o.Quantity
+		if stored := k.orders[o.ID]; was == "" && stored != nil && stored.Key == "" && had[o.Buyer+" "+o.Item] > 0 {
+			k.breach(SafeRetries, o.Buyer, "a claim with no key made order %s beside a live one", o.ID)
 		}
-		if live(o.Status) {
-			had[o.Buyer] += o.Quantity
+		for _, key := range []string{o.Buyer, o.Buyer + " " + o.Item} {
+			if live(was) {
+				had[key] -= o.Quantity
+			}
+			if live(o.Status) {
+				had[key] += o.Quantity
+			}
 		}
 		if had[o.Buyer] > k.Limit {
 			k.breach(NoOversell, o.Buyer, "order %s gave them %d units, with a limit of %d", o.ID, had[o.Buyer], k.Limit)
@@ -59,6 +66,9 @@ func (k *checker) unitsHaveOneOwner() {
 			}
 		}
 		units[o.ID] = labels(m.Event)
+		if shows := (k.Numbered && live(o.Status)) || (k.Codes && o.Status == "confirmed"); int64(len(units[o.ID])) != map[bool]int64{true: o.Quantity}[shows] {
+			k.breach(NoOversell, o.Buyer, "order %s is %s with the units %q", o.ID, o.Status, o.Units)
+		}
 		for _, label := range units[o.ID] {
 			if other := owners[label]; other != "" && other != o.ID {
 				k.breach(NoOversell, o.Buyer, "orders %s and %s were both given %s", other, o.ID, label)
@@ -79,10 +89,10 @@ func (k *checker) ordersWereAskedFor() {
 	for buyer, orders := range k.owned {
 		open := slices.Clone(k.calls[buyer])
 		for _, o := range orders {
-			i := slices.IndexFunc(open, func(c *Call) bool { return c.Kind == Claim && c.Status == 201 && c.Orders[0].ID == o.ID })
+			i := slices.IndexFunc(open, func(c *Call) bool { return c.Kind == Claim && c.Status == 201 && c.gave(o) })
 			if i < 0 {
 				i = slices.IndexFunc(open, func(c *Call) bool {
-					mayHaveWon := c.Status == 0 || c.Status == 202 || c.Status == 503 || (c.Status == 200 && len(c.Orders) > 0 && c.Orders[0].ID == o.ID)
+					mayHaveWon := c.Status == 0 || c.Status == 202 || c.Status == 503 || (c.Status == 200 && c.gave(o))
 					return c.Kind == Claim && mayHaveWon && c.Item == o.Item && c.Quantity == o.Quantity && c.Key == o.Key
 				})
 			}
@@ -92,6 +102,26 @@ func (k *checker) ordersWereAskedFor() {
 			}
 			open = slices.Delete(open, i, i+1)
 		}
+	}
+}
+
+// refusalHadItsReason checks the refusals that are not about stock.
+func (k *checker) refusalHadItsReason(c *Call) {
+	if c.Kind != Claim || c.Status != 409 {
+		return
+	}
+	var had int64
+	for _, o := range k.owned[c.Buyer] {
+		if o.mayHaveBeen(c, func(then client.Order) bool { return live(then.Status) }) {
+			had += o.Quantity
+		}
+	}
+	otherClaim := slices.ContainsFunc(k.calls[c.Buyer], func(other *Call) bool { return other.Kind == Claim && other.Key != c.Key })
+	if !map[string]bool{
+		"sold_out": true, "not_enough": true, "limit_reached": had+c.Quantity > k.Limit, "conflict": otherClaim && len(k.Entrants) > 0,
+		"paused": c.Heard.After(k.Pausing) && c.Sent.Before(k.Resumed), "closed": c.Heard.After(k.Closing),
+	}[c.Code] {
+		k.breach(NoUndersell, c.Buyer, "there was no reason for this refusal: %s", c)
 	}
 }
 
