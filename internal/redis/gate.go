@@ -150,8 +150,8 @@ func (r *Redis) Decide(ctx context.Context, batch engine.Batch) ([]engine.Result
 			}
 			for _, v := range verdicts {
 				for _, i := range open[v.Print] {
-					// A twin's verdict may be older than this claim, so only its win counts.
-					if letters[i] == 'a' || v.Result.Order.Status.Live() {
+					// A twin's verdict may be older than this claim, so only a win that came after it counts.
+					if won := v.Result.Order; letters[i] == 'a' || (won.Status.Live() && !won.CreatedAt.Before(batch.Claims[i].ArrivedAt)) {
 						results[i] = v.Result
 					}
 				}

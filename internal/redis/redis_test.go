@@ -28,21 +28,26 @@ type shop struct {
 	queue engine.Queue
 	route engine.Route
 	// The rest is for a queue in Redis. The worker waits while gate is locked, and fails while failing is set.
-	server  *rig.Service
-	edge    *Redis
-	gate    sync.RWMutex
-	failing atomic.Bool
-	taken   atomic.Int64
+	// With decidesFirst it waits only afterwards.
+	server                *rig.Service
+	edge                  *Redis
+	gate                  sync.RWMutex
+	failing, decidesFirst atomic.Bool
+	taken                 atomic.Int64
 }
 
 func (s *shop) Decide(ctx context.Context, batch engine.Batch) ([]engine.Result, error) {
+	decide := sync.OnceValues(func() ([]engine.Result, error) { return s.Engine.Decide(ctx, batch) })
+	if s.decidesFirst.Load() {
+		_, _ = decide()
+	}
 	s.taken.Add(int64(len(batch.Claims)))
 	s.gate.RLock()
 	defer s.gate.RUnlock()
 	if s.failing.Load() {
 		return nil, sale.ErrUnavailable
 	}
-	return s.Engine.Decide(ctx, batch)
+	return decide()
 }
 
 func open(t *testing.T, stock int64) *shop {
@@ -210,14 +215,29 @@ func TestTheGateAdmitsAboutTheStockAndMergesTwins(t *testing.T) {
 	s.expect("n", claims("late"))
 	var twin sync.WaitGroup
 	twin.Go(func() { s.expect("w?n", claims("0", "20", "later")) })
-	rig.Await(t, "the twins wait", func() bool {
-		fields, _ := s.do("HKEYS", s.edge.keys.sale(s.route.Sale, 1)[2]).AsStrSlice()
-		return strings.Contains("\n"+strings.Join(fields, "\n"), "\n@")
-	})
+	s.awaitTwin()
 	release()
 	if twin.Wait(); s.taken.Load() != room {
 		t.Errorf("the worker got %d claims", s.taken.Load())
 	}
+}
+
+func (s *shop) awaitTwin() {
+	rig.Await(s.t, "a twin waits", func() bool {
+		fields, _ := s.do("HKEYS", s.edge.keys.sale(s.route.Sale, 1)[2]).AsStrSlice()
+		return strings.Contains("\n"+strings.Join(fields, "\n"), "\n@")
+	})
+}
+
+func TestATwinIsNotToldOfAWinThatMayHaveEndedBeforeItCame(t *testing.T) {
+	s := open(t, 10).throughRedis()
+	s.decidesFirst.Store(true)
+	release := s.hold("w", claims("ann"))
+	var twin sync.WaitGroup
+	twin.Go(func() { s.expect("?", claims("ann")) })
+	s.awaitTwin()
+	release()
+	twin.Wait()
 }
 
 func TestAnEntryStrandedInOneLaneDoesNotBlockAnother(t *testing.T) {
