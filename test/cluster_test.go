@@ -171,6 +171,9 @@ func (c *cluster) next() *node {
 
 func program(t *testing.T) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it runs separate processes, which the race detector does not see")
+	}
 	path, err := buildDibs()
 	rig.Need(t, err)
 	return path

@@ -102,6 +102,8 @@ func TestBadTokensAreRefused(t *testing.T) {
 		{with(jwt.MapClaims{"sub": strings.Repeat("é", 65), "exp": now + 60}), refused, "sub"},
 	})
 	c.expect("201 won", c.do(with(good)))
+	c.expect("200 won", c.do(with(jwt.MapClaims{"sub": "ann", "exp": float64(now) + 60.5})))
+	c.expect("200 won", c.do(with(jwt.MapClaims{"sub": "ann", "exp": now + 60, "iat": now, "aud": "shop", "roles": []string{"member"}})))
 	c.clock.advance(time.Minute)
 	c.expect(refused, c.do(with(good)))
 }

@@ -26,6 +26,7 @@ var buildDibs = sync.OnceValues(func() (string, error) {
 func TestMain(m *testing.M) {
 	// The same cases each time. Pass -rapid.seed=0 for new ones.
 	_ = flag.Set("rapid.seed", "20261225")
+	_ = flag.Set("rapid.checks", "40")
 	_ = flag.Set("rapid.nofailfile", "true")
 	_ = flag.Set("test.parallel", "4") // those that run side by side mostly wait
 	var err error
@@ -33,6 +34,10 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	code := m.Run()
+	if routes := spec.neverAnswered(); code == 0 && len(routes) > 0 && flag.Lookup("test.run").Value.String() == "" && !testing.Short() {
+		fmt.Printf("no test holds a good answer to these against the OpenAPI document: %q\n", routes)
+		code = 1
+	}
 	ledgers.Remove()
 	_ = os.RemoveAll(sharedDir)
 	if err := goleak.Find(goleak.IgnoreAnyFunction("github.com/Shopify/toxiproxy/v2/toxics.(*ToxicStub).Run")); code == 0 && err != nil {

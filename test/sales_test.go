@@ -184,6 +184,9 @@ func TestListsPageAndFilter(t *testing.T) {
 func TestEveryOperatorRouteIsInTheSpecAndNeedsTheKey(t *testing.T) {
 	c := start(t, setup{})
 	c.open(1)
+	if got := c.get("/openapi.json").Header.Get("Cache-Control"); got != "public, max-age=60" {
+		t.Errorf("the document is cached as %q", got)
+	}
 	spec := decode[struct {
 		OpenAPI string
 		Paths   map[string]map[string]json.RawMessage

@@ -2,11 +2,12 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/segmentio/encoding/json"
 
 	"dibs/internal/engine"
 	"dibs/internal/public"

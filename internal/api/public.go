@@ -1,11 +1,11 @@
 package api
 
 import (
-	"encoding/json"
 	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/segmentio/encoding/json"
 
 	"dibs/internal/public"
 	"dibs/internal/sale"

@@ -18,14 +18,25 @@ const (
 )
 
 // headerValues are shared by all responses, whose headers are never changed in place.
-var headerValues = map[string][]string{jsonType: {jsonType}, problemType: {problemType}, noStore: {noStore}, web.OneSecond: {web.OneSecond}}
+var headerValues = map[string][]string{jsonType: {jsonType}, problemType: {problemType}, noStore: {noStore}}
+
+func headerValue(text string) []string {
+	if shared, found := headerValues[text]; found {
+		return shared
+	}
+	return []string{text}
+}
 
 func send(w http.ResponseWriter, status int, contentType, cacheControl string, data []byte) {
 	header := w.Header()
-	header["Content-Type"], header["Cache-Control"] = headerValues[contentType], headerValues[cacheControl]
+	header["Content-Type"], header["Cache-Control"] = headerValue(contentType), headerValue(cacheControl)
 	w.WriteHeader(status)
-	_, _ = w.Write(data) // a client that has gone cannot be told
+	// A client that has gone cannot be told of an error.
+	_, _ = w.Write(data) //nolint:gosec // JSON, sent as such
 }
+
+// maxBuffer keeps the page of a list out of buffers, which are for the crowd's answers.
+const maxBuffer = 16 << 10
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
@@ -33,11 +44,14 @@ func sendJSON[T any](w http.ResponseWriter, status int, contentType, cacheContro
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
 	data, err := json.Append((*buffer)[:0], value, json.EscapeHTML|json.SortMapKeys)
-	if err == nil {
-		*buffer = append(data, '\n')
-		send(w, status, contentType, cacheControl, *buffer)
+	if err != nil {
+		return err
 	}
-	return err
+	if data = append(data, '\n'); cap(data) <= maxBuffer {
+		*buffer = data
+	}
+	send(w, status, contentType, cacheControl, data)
+	return nil
 }
 
 // views maps things to their JSON, and none to [] rather than null.

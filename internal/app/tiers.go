@@ -16,9 +16,8 @@ import (
 // Role is a node's part where there is a queue in Redis.
 type Role string
 
-// The roles. The zero value is RoleAll.
+// The roles that do only one job.
 const (
-	RoleAll    Role = "all"
 	RoleEdge   Role = "edge"
 	RoleWorker Role = "worker"
 )

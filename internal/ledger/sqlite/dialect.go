@@ -38,13 +38,12 @@ func (dialect) Write(ctx context.Context, tx *sql.Tx, writes []ledger.Write) err
 
 // write uses statements of a few sizes, which stay prepared.
 func write(ctx context.Context, tx *sql.Tx, w ledger.Write) error {
-	rows, values := w.Rows, ledger.Placeholders(len(w.Columns))
+	rows := w.Rows
 	for _, size := range []int{16, 4, 1} {
 		if len(rows) < size {
 			continue
 		}
-		// An error ends the transaction anyway, and with OR FAIL no statement keeps a journal of its own.
-		query := strings.Replace(w.Insert(), "INSERT", "INSERT OR FAIL", 1) + "VALUES " + values + strings.Repeat(", "+values, size-1) + w.OnConflict()
+		query := insert(w, size)
 		for args := make([]any, 0, size*len(w.Columns)); len(rows) >= size; rows, args = rows[size:], args[:0] {
 			for _, row := range rows[:size] {
 				args = append(args, row...)
@@ -55,6 +54,12 @@ func write(ctx context.Context, tx *sql.Tx, w ledger.Write) error {
 		}
 	}
 	return nil
+}
+
+func insert(w ledger.Write, rows int) string {
+	values := ledger.Placeholders(len(w.Columns))
+	// An error ends the transaction anyway, and with OR FAIL no statement keeps a journal of its own.
+	return strings.Replace(w.Insert(), "INSERT", "INSERT OR FAIL", 1) + "VALUES " + values + strings.Repeat(", "+values, rows-1) + w.OnConflict()
 }
 
 func (dialect) Classify(err error) ledger.Fault {

@@ -60,21 +60,23 @@ func (s keptStatement) Close() error {
 	if _, kept := s.conn.idle[s.query]; kept || len(s.query) > maxKeptLength {
 		return s.statement.Close()
 	}
-	if len(s.conn.idle) == maxKept {
-		s.conn.forget()
-	}
+	s.conn.keepOnly(maxKept - 1)
 	s.conn.idle[s.query] = s.statement
 	return nil
 }
 
-func (c *keepingConn) forget() {
-	for _, kept := range c.idle {
+// keepOnly closes statements at random.
+func (c *keepingConn) keepOnly(count int) {
+	for query, kept := range c.idle {
+		if len(c.idle) <= count {
+			return
+		}
 		_ = kept.Close() // it only repeats the error of its last run
+		delete(c.idle, query)
 	}
-	clear(c.idle)
 }
 
 func (c *keepingConn) Close() error {
-	c.forget()
+	c.keepOnly(0)
 	return c.connection.Close()
 }
