@@ -138,8 +138,7 @@ func (c *cluster) orders() []client.Order {
 // balanced checks that the books balance, with so many units left.
 func (c *cluster) balanced(available int) {
 	c.t.Helper()
-	audit, err := c.next().Audit(c.t.Context(), drop)
-	rig.Need(c.t, err)
+	audit := decode[client.Audit](c, c.expect("200", c.admin(http.MethodGet, "/sales/drop/audit", "")))
 	if item := c.item(); !audit.OK || item.Available != int64(available) {
 		c.t.Fatalf("want %d available and a clean audit, got %+v and %q", available, item, audit.Problems)
 	}

@@ -65,6 +65,21 @@ func everywhere(t *testing.T, test func(*testing.T, setup)) {
 	})
 }
 
+// sized is smaller with -short, which runs under the race detector.
+func sized(full, short int) int {
+	if testing.Short() {
+		return short
+	}
+	return full
+}
+
+func slow(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it runs other programs, which the race detector does not see")
+	}
+}
+
 // clock stands still until a test moves it.
 type clock struct{ micros atomic.Int64 }
 
@@ -171,9 +186,7 @@ func (c *cluster) next() *node {
 
 func program(t *testing.T) string {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("it runs separate processes, which the race detector does not see")
-	}
+	slow(t)
 	path, err := buildDibs()
 	rig.Need(t, err)
 	return path

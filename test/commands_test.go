@@ -179,9 +179,6 @@ func TestTheAuditCatchesDamage(t *testing.T) {
 func TestTheDemosCommandsWork(t *testing.T) {
 	_, err := rig.Find("curl", "curl")
 	rig.Need(t, err)
-	if testing.Short() {
-		t.Skip("a full-size rehearsal")
-	}
 	temp := t.TempDir()
 	cmd := exec.Command(program(t), "demo", "--listen", "127.0.0.1:0")
 	cmd.Dir, cmd.Env = temp, rig.Environ("TMPDIR="+temp)

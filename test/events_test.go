@@ -63,7 +63,7 @@ func TestEventsShowTheOrderAsItWas(t *testing.T) {
 
 func TestAReaderSeesEveryEventOfARushOnce(t *testing.T) {
 	everywhere(t, func(t *testing.T, s setup) {
-		const buyers = 2000
+		buyers := sized(2000, 200)
 		c := start(t, s)
 		c.openPaid(buyers)
 		var over atomic.Bool
@@ -135,9 +135,7 @@ func (c *cluster) receiver() *receiver {
 		c.stop()
 		server.Close()
 	})
-	var err error
-	r.Webhook, err = c.next().AddWebhook(c.t.Context(), server.URL+"/hook")
-	rig.Need(c.t, err)
+	r.Webhook = decode[client.Webhook](c, c.expect("201", c.admin(http.MethodPost, "/webhooks", `{"url": "`+server.URL+`/hook"}`)))
 	hook, err := standardwebhooks.NewWebhook(r.Secret)
 	rig.Need(c.t, err)
 	verifier.Store(hook)

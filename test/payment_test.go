@@ -162,7 +162,7 @@ func TestALatePaymentDoesNotTakeTheNextBuyersUnit(t *testing.T) {
 
 func TestConfirmationRacingExpiryHasOneOutcome(t *testing.T) {
 	everywhere(t, func(t *testing.T, s setup) {
-		const stock, rounds = 250, 8
+		stock, rounds := 250, sized(8, 2)
 		c := start(t, s)
 		c.openPaid(0)
 		answers, paths := map[string]string{}, tally{}

@@ -118,12 +118,6 @@ func (c *cluster) failing(n *node) string {
 	return strings.Join(decode[struct{ Failing []string }](c, ready).Failing, " ")
 }
 
-func slow(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it runs several processes")
-	}
-}
-
 // copyEntries adds each entry that is in a Stream to it again.
 const copyEntries = `
 local copied = 0
@@ -327,10 +321,7 @@ func TestSignalsAloneKeepAnotherNodeCurrent(t *testing.T) {
 }
 
 func TestOnlyTheStudentWhoHammersIsSlowed(t *testing.T) {
-	students := 10_000
-	if testing.Short() {
-		students = 500
-	}
+	const students = 10_000
 	c := start(t, setup{processes: true})
 	c.open(students + 1)
 	var over atomic.Bool

@@ -16,6 +16,11 @@ import (
 
 const unitsPath = "/sales/drop/items/shoe/units"
 
+type unitPage struct {
+	Units []struct{ Label, Status string }
+	Next  string
+}
+
 // numbers makes a file with a line for each number from 0.
 func numbers(format string, count int) string {
 	var file strings.Builder
@@ -65,6 +70,13 @@ func TestLockersGoInOrderAndComeBack(t *testing.T) {
 		c.expect("404 not_found", c.retire("none", true))
 		c.expect("409 conflict", c.admin(http.MethodPost, "/sales/drop/items/shoe/stock", `{"add": 1}`))
 		c.expectUnits("4", c.win("bob"))
+		first := c.admin(http.MethodGet, unitsPath+"?limit=5", "")
+		page := decode[unitPage](c, c.expect("200", first))
+		if got := fmt.Sprint(page.Units); got != "[{0003 owned} {4 owned} {5 available} {6 available} {9 owned}]" {
+			t.Errorf("the first units are %s", first.Body)
+		}
+		c.expectJSON(`{"units": [{"label": "A/2", "status": "retired", "retired": true, "order": null, "details": {"floor": "1"}}], "next": null}`,
+			c.admin(http.MethodGet, unitsPath+"?limit=5&after="+page.Next, ""))
 		c.expectUnits("", decode[client.Order](c, c.expect("200", c.do(giveUp("ann", ann.Answer().Order.ID)))))
 		c.expectUnits("9", c.win("cat"))
 		c.expect("200", c.retire("A%2F2", false))
@@ -144,16 +156,19 @@ func TestAnUploadIsAllOrNothingAndSafeToRepeat(t *testing.T) {
 	onEachLedger(t, func(t *testing.T, s setup) {
 		c := start(t, s)
 		c.openListed(`"kind": "codes"`, "C-0")
-		file := numbers("C-%d", 49_997) + "C-0\nC-7\nC-49996\n"
+		codes := sized(49_997, 1497)
+		file := numbers("C-%d", codes) + fmt.Sprintf("C-0\nC-7\nC-%d\n", codes-1)
 		c.expect("422 invalid", c.admin(http.MethodPost, unitsPath, file+"1.5E+15"))
 		c.expectJSON(`{"added": 1, "updated": 1, "unchanged": 0, "warnings": [], "columns": ["Code", "value"], "rows": [["C-0", "5"], ["C-1", ""]]}`,
 			c.admin(http.MethodPost, unitsPath+"?dry_run", "Code,value\nC-0,5\nC-1"))
 		c.balanced(1)
-		const warnings = `"updated": 0, "warnings": ["Row 49998 repeats row 1, and was left out.",
-			"Row 49999 repeats row 8, and was left out.", "Row 50000 repeats row 49997, and was left out."]}`
-		c.expectJSON(`{"added": 49996, "unchanged": 1, `+warnings, c.admin(http.MethodPost, unitsPath, file))
-		c.expectJSON(`{"added": 0, "unchanged": 49997, `+warnings, c.admin(http.MethodPost, unitsPath, file))
-		c.balanced(49_997)
+		warnings := fmt.Sprintf(`["Row %d repeats row 1, and was left out.", "Row %d repeats row 8, and was left out.",
+			"Row %d repeats row %d, and was left out."]`, codes+1, codes+2, codes+3, codes)
+		for _, added := range []int{codes - 1, 0} {
+			c.expectJSON(fmt.Sprintf(`{"added": %d, "updated": 0, "unchanged": %d, "warnings": %s}`, added, codes-added, warnings),
+				c.admin(http.MethodPost, unitsPath, file))
+		}
+		c.balanced(codes)
 	})
 }
 
@@ -190,10 +205,8 @@ func TestBadListsChangeNothing(t *testing.T) {
 
 func TestTenThousandLockersAreEachGivenOnce(t *testing.T) {
 	onServers(t, func(t *testing.T, s setup) {
-		lockers := 10_000
-		if s.lanes = 5; testing.Short() {
-			lockers = 500
-		}
+		lockers := sized(10_000, 500)
+		s.lanes = 5
 		c := start(t, s)
 		c.openListed(`"kind": "numbered"`, numbers("%05d", lockers), `"audience": "roster"`)
 		c.expect("200", c.admin(http.MethodPost, "/sales/drop/roster", numbers("buyer-%d", 3*lockers)))
