@@ -53,7 +53,7 @@ func (b *bench) console(ctx context.Context) error {
 	var nodes [2]*node
 	var browsers [2]*http.Client
 	var sold [2]int64
-	for i, orders := range []int64{5000, b.Stored} { // a run of a second sells about 10,000
+	for i := range nodes {
 		dir, err := b.folder()
 		if err == nil {
 			nodes[i], err = b.startNode(ctx, dir)
@@ -65,7 +65,13 @@ func (b *bench) console(ctx context.Context) error {
 		if err := nodes[i].open(ctx, plenty, `"currency": "CNY",`, ""); err != nil {
 			return err
 		}
-		_, err = b.lasting([]int{1, b.Seconds}[i]).sellUpTo(ctx, nodes[i], orders)
+		if i == 0 {
+			few := *b
+			few.Rate = 10_000
+			_, err = few.arrive(ctx, nodes[i].URL, 1, func() {})
+		} else {
+			_, err = b.sellUpTo(ctx, nodes[i], b.Stored)
+		}
 		browser, signInErr := nodes[i].signIn()
 		count, soldErr := nodes[i].sold(ctx)
 		if browsers[i], sold[i] = browser, count; errors.Join(err, signInErr, soldErr) != nil {

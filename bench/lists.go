@@ -19,7 +19,7 @@ import (
 
 // units measures orders of numbered units against counted ones.
 func (b *bench) units(ctx context.Context) error {
-	b = b.lasting(max(1, b.Seconds/2)) // so that 100,000 units last
+	b = b.lasting(min(b.Seconds, 3)) // so that 100,000 units last
 	crowd, err := b.fullCrowd()
 	if err != nil {
 		return err

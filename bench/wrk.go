@@ -28,7 +28,7 @@ const (
 	saleID     = "bench"
 	claimsPath = "/v1/sales/" + saleID + "/claims"
 	// buyersPerSecond is more than any subject answers on a small machine.
-	buyersPerSecond = 60_000
+	buyersPerSecond = 100_000
 )
 
 // load is what wrk saw. Times are in microseconds.
