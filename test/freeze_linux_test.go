@@ -36,6 +36,7 @@ func TestAFrozenNodeLosesItsLocks(t *testing.T) {
 		defer cancel()
 		reply := c.expect("202 queued", c.doOn(other, claimBy("bob")))
 		for ; told(reply) == "202 queued" || told(reply) == "429 busy"; reply, _ = other.Do(ctx, claimBy("bob")) {
+			time.Sleep(200 * time.Millisecond) // a stalled queue says busy at once, and faster repeats are rate-limited
 		}
 		c.expect("200 won", reply)
 
