@@ -24,14 +24,14 @@ type arrival struct {
 	waited time.Duration
 }
 
-// arrive sends claims at the bench's rate over its connections, until it has sent all or ctx ends.
-func (b *bench) arrive(ctx context.Context, url string, seconds int, begun func()) ([]arrival, error) {
+// arrive sends so many claims a second over the bench's connections, until it has sent all or ctx ends.
+func (b *bench) arrive(ctx context.Context, url string, rate, seconds int, begun func()) ([]arrival, error) {
 	api, err := client.New(url, "", b.Connections)
 	if err != nil {
 		return nil, err
 	}
 	defer api.Close()
-	all := make([]arrival, b.Rate*seconds)
+	all := make([]arrival, rate*seconds)
 	for i := range all {
 		all[i].buyer = rand.Text()[:16]
 		if all[i].bearer, err = token.Sign(rig.BuyerSecret, all[i].buyer, time.Now().Add(time.Hour)); err != nil {
@@ -45,7 +45,7 @@ func (b *bench) arrive(ctx context.Context, url string, seconds int, begun func(
 	for range b.Connections {
 		wg.Go(func() {
 			for n := next.Add(1) - 1; n < int64(len(all)) && ctx.Err() == nil; n = next.Add(1) - 1 {
-				due := began.Add(time.Duration(n) * time.Second / time.Duration(b.Rate))
+				due := began.Add(time.Duration(n) * time.Second / time.Duration(rate))
 				time.Sleep(time.Until(due))
 				reply, _ := api.Do(ctx, client.Request{Method: http.MethodPost, Path: claimsPath, Bearer: all[n].bearer})
 				all[n].won, all[n].waited = reply.Status == http.StatusCreated, time.Since(due)
@@ -62,7 +62,7 @@ func (b *bench) arrivals(ctx context.Context) error {
 	fmt.Printf("| %d claims a second for %d s | p50 | p99 | Longest |\n|---|---|---|---|\n", b.Rate, seconds)
 	for _, c := range contenders {
 		_, err := b.selling(ctx, c, func(e *entrant) (sample, error) {
-			all, err := b.arrive(ctx, e.URL, seconds, func() {})
+			all, err := b.arrive(ctx, e.URL, b.Rate, seconds, func() {})
 			if err != nil || slices.ContainsFunc(all, func(a arrival) bool { return !a.won }) {
 				return sample{}, errors.Join(err, errors.New("not everybody won"))
 			}

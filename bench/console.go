@@ -66,9 +66,7 @@ func (b *bench) console(ctx context.Context) error {
 			return err
 		}
 		if i == 0 {
-			few := *b
-			few.Rate = 10_000
-			_, err = few.arrive(ctx, nodes[i].URL, 1, func() {})
+			_, err = b.arrive(ctx, nodes[i].URL, 10_000, 1, func() {})
 		} else {
 			_, err = b.sellUpTo(ctx, nodes[i], b.Stored)
 		}

@@ -30,9 +30,8 @@ func (b *bench) kills(ctx context.Context) error {
 func (b *bench) lose(ctx context.Context, e *entrant, withRedis bool) (string, error) {
 	rushing, over := context.WithCancel(ctx)
 	defer over()
-	eager := *b
-	eager.Rate = 20_000 // about what the sender can manage
-	all, err := eager.arrive(rushing, e.URL, 3, func() {
+	const rate = 20_000 // about what the sender can manage
+	all, err := b.arrive(rushing, e.URL, rate, 3, func() {
 		time.Sleep(2 * time.Second)
 		if e.Kill(); withRedis {
 			e.cache.Kill()
