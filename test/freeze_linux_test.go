@@ -13,9 +13,7 @@ import (
 
 func TestAFrozenNodeLosesItsLocks(t *testing.T) {
 	t.Parallel()
-	if testing.Short() {
-		t.Skip("it waits for the database's timeouts")
-	}
+	slow(t)
 	onServers(t, func(t *testing.T, s setup) {
 		s.processes = true
 		c := start(t, s)
