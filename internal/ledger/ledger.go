@@ -35,6 +35,8 @@ type Database struct {
 	Dialect                 Dialect
 	// Shared says that other processes write too, so rows must be locked.
 	Shared bool
+	// QueriesAtOnce, if above 1, is how many queries may be sent as one text. Each must begin when the last has ended.
+	QueriesAtOnce int
 	// Scrub, unless it is nil, clears deleted data out of the files.
 	Scrub func(context.Context, *sql.DB) error
 	// Now is SQL for the time in microseconds, or NULL on a server that has become a replica.

@@ -33,6 +33,8 @@ type store struct {
 	*ledger.Ledger
 	t    *testing.T
 	sale *sale.Sale
+	kind rig.Kind
+	db   string
 }
 
 // onEach is the suite: it runs a test on every database.
@@ -48,7 +50,7 @@ func onEach(t *testing.T, lanes int, stock int64, test func(*testing.T, store)) 
 			state, err := sale.New(sale.Sale{Key: 1<<63 - 1, ID: "drop", Lanes: lanes, Terms: terms, Items: []sale.Item{{ID: "shoe", Total: stock}}})
 			rig.Need(t, err)
 			rig.Need(t, l.Create(t.Context(), state, sale.Seed{}))
-			test(t, store{l, t, state.Sale})
+			test(t, store{l, t, state.Sale, kind, storage.DB})
 		})
 	}
 }
@@ -155,6 +157,8 @@ func TestTheSchemaIsASecondGuard(t *testing.T) {
 			if !errors.Is(err, engine.ErrRejected) {
 				t.Errorf("%s: got %v", name, err)
 			}
+			rig.Need(t, s.Probe(t.Context())) // the next commit must bring none of it along
+			s.available()
 		}
 		again := *s.sale
 		again.Key = 7

@@ -131,9 +131,19 @@ func (s *session) buyerPage(sl *sale.Sale, q engine.OrderQuery) ([]sale.Order, e
 
 // ordersOf reads every order of some buyers, each buyer's oldest first.
 func (s *session) ordersOf(sl *sale.Sale, buyers []string) ([]sale.Order, error) {
-	orders, err := find(s, scanOrderOf(sl), orderColumns, ordersByBuyer.in("sale", int64(sl.Key)), buyers)
-	slices.SortFunc(orders, func(a, b sale.Order) int { return cmp.Compare(a.Serial, b.Serial) })
+	var orders []sale.Order
+	err := s.read(s.findingOrders(&orders, sl, buyers)...)
+	oldestFirst(orders)
 	return orders, err
+}
+
+// findingOrders returns the queries that append every order of some buyers.
+func (s *session) findingOrders(orders *[]sale.Order, sl *sale.Sale, buyers []string) []query {
+	return finding(s, into(orders, scanOrderOf(sl)), orderColumns, ordersByBuyer.in("sale", int64(sl.Key)), buyers)
+}
+
+func oldestFirst(orders []sale.Order) {
+	slices.SortFunc(orders, func(a, b sale.Order) int { return cmp.Compare(a.Serial, b.Serial) })
 }
 
 // Records implements engine.Ledger.

@@ -4,9 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/hex"
-	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"dibs/internal/sale"
@@ -24,16 +22,6 @@ var (
 		Name: "dibs_items", Key: []string{"sale", "item"},
 		Columns: []string{"sale", "item", "id", "title", "price", "total", "kind", "pick", "headings"},
 		Updates: []string{"title", "price", "total", "headings"},
-	}
-	lanesTable = Table{
-		Name: "dibs_lanes", Key: []string{"sale", "lane"},
-		Columns: []string{"sale", "lane", "version", "serial", "resumed_at", "line", "due_at", "revision"},
-		Updates: []string{"version", "serial", "resumed_at", "line", "due_at", "revision"},
-	}
-	stockTable = Table{
-		Name: "dibs_stock", Key: []string{"sale", "lane", "item"},
-		Columns: []string{"sale", "lane", "item", "available", "held", "confirmed", "retired", "turn"},
-		Updates: []string{"available", "held", "confirmed", "retired", "turn"},
 	}
 )
 
@@ -85,24 +73,6 @@ func (s *session) writeSale(table Table, sl *sale.Sale) {
 	s.write(itemsTable, items...)
 }
 
-// writeLanes stores lanes, with those counts that differ from the stored ones, given by lane number.
-func (s *session) writeLanes(sl *sale.Sale, lanes []sale.Lane, stored map[int][]sale.Stock) {
-	var laneRows, stockRows []Row
-	for _, lane := range lanes {
-		due := sale.State{Sale: sl, Lanes: []sale.Lane{lane}}.LineDue()
-		laneRows = append(laneRows, Row{int64(sl.Key), int64(lane.Number), lane.Version, lane.Serial, micros(lane.ResumedAt), lineColumn(lane.Line), micros(due), sl.Revision})
-		for i, stock := range lane.Stock {
-			if was := stored[lane.Number]; i >= len(was) || was[i] != stock {
-				stockRows = append(stockRows, Row{
-					int64(sl.Key), int64(lane.Number), int64(i), stock.Available, stock.Held, stock.Confirmed, stock.Retired, stock.Turn,
-				})
-			}
-		}
-	}
-	s.write(lanesTable, laneRows...)
-	s.write(stockTable, stockRows...)
-}
-
 // State implements engine.Ledger.
 func (l *Ledger) State(ctx context.Context, id string) (state sale.State, err error) {
 	err = l.transaction(ctx, l.db.Watcher, func(s *session) error {
@@ -144,15 +114,11 @@ func (s *session) states(where string, args ...any) ([]sale.State, error) {
 		states[i].Sale, byKey[sl.Key], keys[i] = sl, &states[i], int64(sl.Key)
 	}
 	list, args := among(keys)
-	lanes, err := collect(s, scanLane, `SELECT `+lanesTable.list()+` FROM dibs_lanes WHERE sale IN `+list+` ORDER BY sale, lane`, args...)
-	if err != nil {
+	var stored storedLanes
+	if err := s.read(stored.queries(s, `sale IN `+list, "", args)...); err != nil {
 		return nil, err
 	}
-	for _, lane := range lanes {
-		byKey[lane.sale].Lanes = append(byKey[lane.sale].Lanes, lane.Lane)
-	}
-	_, err = s.fillStock(byKey, `sale IN `+list, args...)
-	return states, err
+	return states, stored.fill(byKey)
 }
 
 // sales reads the sales that match, with their items.
@@ -177,42 +143,4 @@ func (s *session) sales(where string, args ...any) ([]*sale.Sale, error) {
 		byKey[key].Items = append(byKey[key].Items, item)
 		return nil
 	}, `SELECT `+itemsTable.list()+` FROM dibs_items WHERE sale IN `+list+` ORDER BY sale, item`, args...)
-}
-
-// storedLane is a row of lanes. It repeats the sale's revision, so that taking
-// the lock also tells whether a cached sale is current.
-type storedLane struct {
-	sale.Lane
-	sale     sale.Key
-	revision int64
-}
-
-func scanLane(rows *sql.Rows) (lane storedLane, err error) {
-	err = rows.Scan(&lane.sale, &lane.Number, &lane.Version, &lane.Serial, (*instant)(&lane.ResumedAt), (*storedLine)(&lane.Line), new(instant), &lane.revision)
-	return lane, err
-}
-
-// fillStock reads the counts of the lanes in states and, to save a round trip, the clock.
-func (s *session) fillStock(states map[sale.Key]*sale.State, where string, args ...any) (now time.Time, err error) {
-	for _, state := range states {
-		for i := range state.Lanes {
-			state.Lanes[i].Stock = make([]sale.Stock, len(state.Sale.Items))
-		}
-	}
-	err = s.each(func(rows *sql.Rows) error {
-		var key sale.Key
-		var number, item int
-		var stock sale.Stock
-		if err := rows.Scan(&key, &number, &item, &stock.Available, &stock.Held, &stock.Confirmed, &stock.Retired, &stock.Turn, (*instant)(&now)); err != nil {
-			return err
-		}
-		state := states[key]
-		lane := slices.IndexFunc(state.Lanes, func(l sale.Lane) bool { return l.Number == number })
-		if lane < 0 || item >= len(state.Sale.Items) {
-			return fmt.Errorf("sale %s is damaged: it has stock of an item or lane that it lacks", state.Sale.ID)
-		}
-		state.Lanes[lane].Stock[item] = stock
-		return nil
-	}, `SELECT `+stockTable.list()+`, `+s.Now+` FROM dibs_stock WHERE `+where, args...)
-	return s.clock(now), err
 }

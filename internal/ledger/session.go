@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -55,19 +56,50 @@ func (s *session) exec(query string, args ...any) error {
 	return err
 }
 
+// query is a read that is yet to be sent.
+type query struct {
+	text string
+	args []any
+	// visit is called for every row.
+	visit func(*sql.Rows) error
+}
+
 // each calls visit for every row of a query.
-func (s *session) each(visit func(*sql.Rows) error, query string, args ...any) error {
+func (s *session) each(visit func(*sql.Rows) error, text string, args ...any) error {
+	return s.read(query{text, args, visit})
+}
+
+// read runs queries one after another, in as few round trips as the database allows.
+func (s *session) read(queries ...query) error {
+	for some := range slices.Chunk(queries, max(1, s.QueriesAtOnce)) {
+		if err := s.send(some); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) send(queries []query) error {
 	if err := s.flush(); err != nil {
 		return err
 	}
-	rows, err := s.queries.QueryContext(s.ctx, s.Dialect.Bind(query), args...)
+	text, args := queries[0].text, slices.Clip(queries[0].args)
+	for _, q := range queries[1:] {
+		text, args = text+"; "+q.text, append(args, q.args...)
+	}
+	rows, err := s.queries.QueryContext(s.ctx, s.Dialect.Bind(text), args...)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = rows.Close() }()
-	for rows.Next() {
-		if err := visit(rows); err != nil {
-			return err
+	for i, q := range queries {
+		if i > 0 && !rows.NextResultSet() {
+			return cmp.Or(rows.Err(), errors.New("the database left a query unanswered"))
+		}
+		for rows.Next() {
+			if err := q.visit(rows); err != nil {
+				return err
+			}
 		}
 	}
 	return rows.Err()
@@ -92,16 +124,18 @@ func (s *session) clock(read time.Time) time.Time {
 // find returns what scan makes of the columns of each row that has one of the values.
 func find[T any, V string | int64](s *session, scan func(*sql.Rows) (T, error), columns string, lookup Lookup, values []V) ([]T, error) {
 	var all []T
+	err := s.read(finding(s, into(&all, scan), columns, lookup, values)...)
+	return all, err
+}
+
+// finding returns the queries that visit each row that has one of the values.
+func finding[V string | int64](s *session, visit func(*sql.Rows) error, columns string, lookup Lookup, values []V) (queries []query) {
 	for some := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(values))), chunkRows) {
 		lookup.Values = rowOf(some)
 		from, args := s.Dialect.Find(lookup)
-		found, err := collect(s, scan, `SELECT `+columns+` FROM `+from, args...)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, found...)
+		queries = append(queries, query{`SELECT ` + columns + ` FROM ` + from, args, visit})
 	}
-	return all, nil
+	return queries
 }
 
 // in narrows a lookup to the rows whose next column has a value.
@@ -121,12 +155,17 @@ func rowOf[T cmp.Ordered](values []T) Row {
 // collect returns what scan makes of each row of a query.
 func collect[T any](s *session, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
 	var all []T
-	err := s.each(func(rows *sql.Rows) error {
-		one, err := scan(rows)
-		all = append(all, one)
-		return err
-	}, query, args...)
+	err := s.each(into(&all, scan), query, args...)
 	return all, err
+}
+
+// into returns a visit that appends what scan makes of each row.
+func into[T any](all *[]T, scan func(*sql.Rows) (T, error)) func(*sql.Rows) error {
+	return func(rows *sql.Rows) error {
+		one, err := scan(rows)
+		*all = append(*all, one)
+		return err
+	}
 }
 
 // scanValue reads a row of one column.

@@ -36,12 +36,12 @@ func (l *Ledger) Transact(ctx context.Context, scope engine.Scope, decide func(*
 
 // transact is the flow: lock, read the clock, load, decide, write.
 func (s *session) transact(scope engine.Scope, decide func(*sale.Book)) (*sale.Book, error) {
-	state, now, err := s.lock(scope)
+	var loaded sale.Loaded
+	state, now, err := s.lock(scope, s.findingOrders(&loaded.Orders, scope.Sale, scope.Buyers))
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := s.load(state, now, scope)
-	if err != nil {
+	if err := s.load(state, now, scope, &loaded); err != nil {
 		return nil, err
 	}
 	stored := make(map[int][]sale.Stock, len(state.Lanes))
@@ -60,26 +60,29 @@ func (s *session) transact(scope engine.Scope, decide func(*sale.Book)) (*sale.B
 	return book, s.store(book, stored)
 }
 
-func (s *session) load(state sale.State, now time.Time, scope engine.Scope) (loaded sale.Loaded, err error) {
-	sl := state.Sale
-	scope.Buyers, scope.Units = slices.Clip(scope.Buyers), maps.Collect(maps.All(scope.Units)) // the transaction may be run again
-	if err = s.loadLine(state, now, &scope, &loaded); err != nil {
-		return loaded, err
+// load adds to the orders of the scope's buyers whatever else the decision needs.
+func (s *session) load(state sale.State, now time.Time, scope engine.Scope, loaded *sale.Loaded) (err error) {
+	sl, asked := state.Sale, scope.Buyers
+	scope.Buyers, scope.Units = slices.Clip(asked), maps.Collect(maps.All(scope.Units)) // the transaction may be run again
+	if err = s.loadLine(state, now, &scope, loaded); err != nil {
+		return err
 	}
 	loaded.Buyers = len(scope.Buyers)
-	if loaded.Orders, err = s.ordersOf(sl, scope.Buyers); err != nil {
-		return loaded, err
+	fromLine := slices.DeleteFunc(slices.Clone(scope.Buyers[len(asked):]), func(buyer string) bool { return slices.Contains(asked, buyer) })
+	if err = s.read(s.findingOrders(&loaded.Orders, sl, fromLine)...); err != nil {
+		return err
 	}
+	oldestFirst(loaded.Orders)
 	if loaded.Restocks, err = s.restocks(sl.Key, scope.RestockKeys); err != nil {
-		return loaded, err
+		return err
 	}
 	if sl.Members > 0 {
 		if loaded.Members, err = s.members(sl.Key, slices.Concat(scope.Members, scope.Buyers)); err != nil {
-			return loaded, err
+			return err
 		}
 	}
 	loaded.Units, err = s.loadUnits(state, loaded.Orders, scope.Units)
-	return loaded, err
+	return err
 }
 
 func unpredictable() *rand.Rand {
@@ -88,22 +91,22 @@ func unpredictable() *rand.Rand {
 	return rand.New(rand.NewChaCha8(seed)) //nolint:gosec // ChaCha8 is a cipher
 }
 
-// lock takes a scope's lanes, in ascending order, and then reads what they guard and the clock.
-func (s *session) lock(scope engine.Scope) (state sale.State, now time.Time, err error) {
+// lock takes a scope's lanes, in ascending order, and then reads the clock and what they guard: the counts, and more.
+func (s *session) lock(scope engine.Scope, more []query) (state sale.State, now time.Time, err error) {
 	key := scope.Sale.Key
 	where, args := `sale = ?`, []any{int64(key)}
 	if scope.Lane != engine.AllLanes {
 		where, args = where+` AND lane = ?`, append(args, scope.Lane)
 	}
-	lanes, err := collect(s, scanLane, `SELECT `+lanesTable.list()+` FROM dibs_lanes WHERE `+where+` ORDER BY lane`+s.forUpdate(), args...)
-	if err != nil {
+	var stored storedLanes
+	if err := s.read(append(stored.queries(s, where, s.forUpdate(), args), more...)...); err != nil {
 		return state, now, err
 	}
-	if len(lanes) == 0 {
+	if len(stored.lanes) == 0 {
 		return state, now, sale.ErrNoSale
 	}
 	state.Sale = scope.Sale
-	if lanes[0].revision != scope.Sale.Revision {
+	if stored.lanes[0].revision != scope.Sale.Revision {
 		sales, err := s.sales(`sale = ?`, int64(key))
 		if err != nil {
 			return state, now, err
@@ -113,10 +116,7 @@ func (s *session) lock(scope engine.Scope) (state sale.State, now time.Time, err
 		}
 		state.Sale = sales[0]
 	}
-	for _, lane := range lanes {
-		state.Lanes = append(state.Lanes, lane.Lane)
-	}
-	if now, err = s.fillStock(map[sale.Key]*sale.State{key: &state}, where, args...); err == nil && now.IsZero() {
+	if now, err = s.clock(stored.now()), stored.fill(map[sale.Key]*sale.State{key: &state}); err == nil && now.IsZero() {
 		err = ErrReplica
 	}
 	return state, now, err

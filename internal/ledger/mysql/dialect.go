@@ -14,6 +14,9 @@ import (
 // packetSize is about how much is sent at once, well under any server's max_allowed_packet.
 const packetSize = 1 << 20
 
+// queriesAtOnce is enough for a lane, its stock and a batch's orders. So many lookups are about a packet.
+const queriesAtOnce = 3
+
 type dialect struct{}
 
 func (dialect) Bind(query string) string { return query }

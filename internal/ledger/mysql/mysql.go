@@ -36,15 +36,17 @@ type role struct {
 	isolation, settings string
 	// patience bounds the wait for any answer. The driver cannot cancel a COMMIT.
 	patience time.Duration
+	// onlyTransactions says that no statement runs outside one.
+	onlyTransactions bool
 }
 
 var (
 	// MySQL has no limit for an idle transaction alone, so it closes any idle writer.
 	writing = role{"READ COMMITTED", fmt.Sprintf(`innodb_lock_wait_timeout = %.0f, wait_timeout = %.0[2]f, net_read_timeout = %.0[2]f, net_write_timeout = %.0[2]f`,
-		ledger.LockWait.Seconds(), ledger.FrozenWait.Seconds()), 15 * time.Second}
-	reading   = role{"REPEATABLE READ", `wait_timeout = 120`, time.Minute}
-	watching  = role{reading.isolation, reading.settings, ledger.ConnectWait}
-	migrating = role{"READ COMMITTED", `wait_timeout = 3600`, 0}
+		ledger.LockWait.Seconds(), ledger.FrozenWait.Seconds()), 15 * time.Second, true}
+	reading   = role{"REPEATABLE READ", `wait_timeout = 120`, time.Minute, false}
+	watching  = role{reading.isolation, reading.settings, ledger.ConnectWait, false}
+	migrating = role{"READ COMMITTED", `wait_timeout = 3600`, 0, false}
 )
 
 // Open opens the ledger in a database. Unless it is read-only, it is created and migrated as needed.
@@ -71,7 +73,7 @@ func Open(ctx context.Context, address *url.URL, opts ledger.Options) (*ledger.L
 		Writer:  ledger.NewPool(connect(writing), writers, ledger.FrozenWait-2*time.Second),
 		Reader:  ledger.NewPool(connect(reading), readers, time.Minute),
 		Watcher: ledger.NewPool(connect(watching), ledger.Watchers, time.Minute),
-		Dialect: dialect{}, Shared: true, Clock: opts.Clock,
+		Dialect: dialect{}, Shared: true, QueriesAtOnce: queriesAtOnce, Clock: opts.Clock,
 		Now: `IF(` + isReplica + `, NULL, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)))`,
 	}), nil
 }
@@ -99,34 +101,6 @@ func configure(address *url.URL) (*mysql.Config, error) {
 		}
 	}
 	return config, config.Apply(mysql.Charset("utf8mb4", ""))
-}
-
-// connector sets each connection up for its role.
-type connector struct {
-	config *mysql.Config
-	role
-}
-
-func (connector) Driver() driver.Driver { return mysql.MySQLDriver{} }
-
-func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, ledger.ConnectWait)
-	defer cancel()
-	plain, err := mysql.NewConnector(c.config)
-	if err != nil {
-		return nil, err
-	}
-	conn, err := plain.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	_, err = conn.(driver.ExecerContext).ExecContext(ctx,
-		`SET SESSION TRANSACTION ISOLATION LEVEL `+c.isolation+`; SET autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', `+c.settings, nil)
-	if err != nil {
-		_ = conn.Close()
-		return nil, err
-	}
-	return conn, nil
 }
 
 // check refuses a server that cannot keep a ledger, and warns of one that may lose it.

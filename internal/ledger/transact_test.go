@@ -1,0 +1,90 @@
+package ledger_test
+
+import (
+	"errors"
+	"net/url"
+	"sync"
+	"testing"
+	"time"
+
+	"dibs/internal/engine"
+	"dibs/internal/rig"
+	"dibs/internal/sale"
+)
+
+// awaitLocker waits until a transaction is held up by a lane's lock.
+func (s store) awaitLocker() {
+	address, err := url.Parse(s.db)
+	rig.Need(s.t, err)
+	db, err := rig.OpenSQL(*address)
+	rig.Need(s.t, err)
+	defer func() { _ = db.Close() }()
+	waiters := map[rig.Kind]string{
+		rig.PostgreSQL: `SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`,
+		rig.MySQL:      `SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID() AND info LIKE '%FOR UPDATE%'`,
+	}[s.kind]
+	rig.Await(s.t, "a transaction waits for the lock", func() bool {
+		var count int
+		rig.Need(s.t, db.QueryRowContext(s.t.Context(), waiters).Scan(&count))
+		return count > 0
+	})
+}
+
+func TestWhoeverWaitsForTheLockReadsEverythingAfterIt(t *testing.T) {
+	onEach(t, 1, 10, func(t *testing.T, s store) {
+		if s.kind == rig.SQLite {
+			t.Skip("it has one writer")
+		}
+		var waiter sync.WaitGroup
+		defer waiter.Wait()
+		var second *sale.Book
+		var failure error
+		var stillHeld time.Time
+		s.edit(func(book *sale.Book) error {
+			waiter.Go(func() { second, failure = s.grant(claim("B", "ann", "k", 1)) })
+			s.awaitLocker()
+			now, err := s.Now(t.Context())
+			_, refusal := book.Claim(claim("A", "ann", "k", 1))
+			stillHeld = now
+			return errors.Join(err, refusal)
+		})
+		waiter.Wait()
+		rig.Need(t, failure)
+		if second.Order("ann", "A") == nil || len(second.Changes.NewOrders) > 0 || second.Available() != 9 {
+			t.Errorf("it made %d orders, and saw %d units", len(second.Changes.NewOrders), second.Available())
+		}
+		if second.Now.Before(stillHeld) {
+			t.Errorf("its clock is from %s before it had the lock", stillHeld.Sub(second.Now))
+		}
+	})
+}
+
+func TestTheOrdersOfABuyerInLineCountOnce(t *testing.T) {
+	for name, c := range map[string]struct {
+		batch  []string
+		limit  int64
+		served int
+	}{
+		"also in the batch, and under the limit": {[]string{"ann"}, 2, 1},
+		"only in line, and at the limit":         {nil, 1, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onEach(t, 1, 1, func(t *testing.T, s store) {
+				terms := s.sale.Terms
+				terms.Waitlist = true
+				s.edit(func(book *sale.Book) error { return book.Edit(terms) })
+				_, err := s.grant(claim("A", "ann", "first", 1), claim("B", "ann", "second", 1))
+				rig.Need(t, err)
+				terms.Limit = c.limit
+				s.edit(func(book *sale.Book) error {
+					return errors.Join(book.Edit(terms), book.Restock(sale.Restock{Key: "more", Item: "shoe", Add: 1}))
+				})
+				book, err := s.Transact(t.Context(), engine.Scope{Sale: s.sale, Buyers: c.batch, Serve: true}, (*sale.Book).Serve)
+				rig.Need(t, err)
+				if got := len(book.Changes.NewOrders); got != c.served {
+					t.Errorf("%d were served, want %d", got, c.served)
+				}
+			})
+		})
+	}
+}
