@@ -171,15 +171,7 @@ func (c *cluster) claimAndWait(on *node, buyer string) {
 	claim, db := claimBy(buyer), c.sql()
 	claim.Async = true
 	c.expect("202 queued", c.doOn(on, claim))
-	waiting := map[rig.Kind]string{
-		rig.PostgreSQL: `SELECT COUNT(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()`,
-		rig.MySQL:      `SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND (info LIKE '%FOR UPDATE' OR info LIKE 'INSERT%')`,
-	}[c.ledger]
-	rig.Await(c.t, "the claim waits for the lock", func() bool {
-		var count int
-		rig.Need(c.t, db.QueryRow(waiting).Scan(&count))
-		return count > 0
-	})
+	c.ledger.AwaitLocker(c.t, db, "%FOR UPDATE", "INSERT%")
 }
 
 func (c *cluster) saleKey() (key string) {

@@ -19,15 +19,7 @@ func (s store) awaitLocker() {
 	db, err := rig.OpenSQL(*address)
 	rig.Need(s.t, err)
 	defer func() { _ = db.Close() }()
-	waiters := map[rig.Kind]string{
-		rig.PostgreSQL: `SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`,
-		rig.MySQL:      `SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID() AND info LIKE '%FOR UPDATE%'`,
-	}[s.kind]
-	rig.Await(s.t, "a transaction waits for the lock", func() bool {
-		var count int
-		rig.Need(s.t, db.QueryRowContext(s.t.Context(), waiters).Scan(&count))
-		return count > 0
-	})
+	s.kind.AwaitLocker(s.t, db, "%FOR UPDATE")
 }
 
 func TestWhoeverWaitsForTheLockReadsEverythingAfterIt(t *testing.T) {

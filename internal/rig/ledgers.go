@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"crypto/rand"
+	"database/sql"
 	"net/url"
 	"os"
 	"strings"
@@ -33,6 +34,21 @@ func (k Kind) Start(ctx context.Context, flags ...string) (*Database, error) {
 		return startPostgres(ctx, flags...)
 	}
 	return startMariaDB(ctx, flags...)
+}
+
+// AwaitLocker waits until a transaction in a server's database is held up by a lock.
+// On MySQL that is told by its statement, which must be LIKE one of the patterns.
+func (k Kind) AwaitLocker(t testing.TB, db *sql.DB, patterns ...string) {
+	t.Helper()
+	waiting := map[Kind]string{
+		PostgreSQL: `SELECT COUNT(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()`,
+		MySQL:      `SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND (info LIKE '` + strings.Join(patterns, `' OR info LIKE '`) + `')`,
+	}[k]
+	Await(t, "a transaction waits for a lock", func() bool {
+		var count int
+		Need(t, db.QueryRowContext(t.Context(), waiting).Scan(&count))
+		return count > 0
+	})
 }
 
 // Ledgers gives the tests of a package empty databases, on servers that they share.
