@@ -26,26 +26,26 @@ linters:
           list-mode: lax
           deny:
             - {pkg: dibs/internal/app, desc: only commands use the wiring}
-            - {pkg: dibs/internal/api, desc: only app wires in handlers}
+            - {pkg: dibs/internal/web/api, desc: only app wires in handlers}
             - {pkg: dibs/internal/ledger/, desc: only app picks a back end}
-            - {pkg: dibs/internal/rig, desc: the rig is for tests and benchmarks}
+            - {pkg: dibs/test/rig, desc: the rig is for tests and benchmarks}
         handlers:
-          files: ["**/internal/api/*.go", "**/internal/shop/*.go", "**/internal/console/*.go", "!$test"]
+          files: ["**/internal/web/api/*.go", "**/internal/web/shop/*.go", "**/internal/web/console/*.go", "!$test"]
           list-mode: lax
           deny:
             - {pkg: dibs/internal/ledger, desc: handlers call the engine}
         checker:
           files: ["**/test/faults/check/*.go"]
           list-mode: strict
-          allow: [$gostd, dibs/internal/client]
+          allow: [$gostd, dibs/internal/tools/client]
         client:
-          files: ["**/internal/client/*.go"]
+          files: ["**/internal/tools/client/*.go"]
           list-mode: strict
           allow: [$gostd]
   exclusions:
     rules:
       # Starting programs, opening files by name and tampering with ledgers is the job of this code.
-      - path: ^(internal/rig|bench|test)/|_test\.go$
+      - path: ^(bench|test)/|_test\.go$
         linters: [gosec]
         text: "^G(202|204|304|702|703):"
 

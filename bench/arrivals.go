@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
-	"dibs/internal/token"
+	"dibs/internal/account/token"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 // arrival is a buyer who comes at a set time, however slow the server is.

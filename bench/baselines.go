@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 func listen(ctx context.Context, address string, claim http.HandlerFunc) error {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 // compare puts Dibs beside the usual recipes.

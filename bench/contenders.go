@@ -12,7 +12,7 @@ import (
 
 	_ "modernc.org/sqlite" // the driver that counts what a node has stored
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 var (

@@ -11,7 +11,7 @@ import (
 
 	_ "modernc.org/sqlite" // to make holds end at the same moment
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 const lapsing = 100_000

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"time"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 	"strconv"
 	"time"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/lists/sheet"
 	"dibs/internal/sale"
-	"dibs/internal/sheet"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 // units measures orders of numbered units against counted ones.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 type commands struct {

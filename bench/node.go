@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 // plenty is a stock that no run uses up.

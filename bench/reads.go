@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 // reads measures the public routes on MariaDB with memcached, and a start with very many sales on SQLite.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/redis/rueidis"
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 // recipePool is the pool size at which one transaction per order was fastest, of 2 to 128.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/redis/rueidis"
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 // redis measures the tier in front of MariaDB.

@@ -5,7 +5,7 @@ import (
 	"os"
 	"slices"
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 // sample is the result of one run, or the medians of several.

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 // refusing measures sold-out answers on each ledger.

@@ -17,8 +17,8 @@ import (
 	"strconv"
 	"time"
 
-	"dibs/internal/rig"
-	"dibs/internal/token"
+	"dibs/internal/account/token"
+	"dibs/test/rig"
 )
 
 //go:embed load.lua

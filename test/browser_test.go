@@ -19,7 +19,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 // campus stands for 127.0.0.1, and unlike it is no secure context to a browser.

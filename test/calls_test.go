@@ -11,9 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
-	"dibs/internal/token"
+	"dibs/internal/account/token"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 // drop is the id of the sale in a test that has only one.

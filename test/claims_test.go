@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 func TestRefusalsRank(t *testing.T) {

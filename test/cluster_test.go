@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"dibs/internal/app"
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 // setup is one way to run Dibs.

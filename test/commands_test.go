@@ -15,8 +15,8 @@ import (
 	"strings"
 	"testing"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 // ran is how a command ended.

@@ -13,10 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"dibs/internal/client"
-	"dibs/internal/console"
-	"dibs/internal/rig"
 	"dibs/internal/staff"
+	"dibs/internal/tools/client"
+	"dibs/internal/web/console"
+	"dibs/test/rig"
 )
 
 const dropPage = "/admin/sales/drop"

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 // A limit on the size of files stands in for a small disk, which only root could mount.

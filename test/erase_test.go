@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 func TestAnErasedBuyerIsNowhereInTheLedger(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 // follow reads the feed from a cursor to its end for now.

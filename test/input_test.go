@@ -13,8 +13,8 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"dibs/internal/app"
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 // badInput is a request, its answer, and something that the detail must name.

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"dibs/internal/client"
-	"dibs/internal/draw"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/internal/web/draw"
+	"dibs/test/rig"
 )
 
 func (c *cluster) join(buyer string, quantity int) client.Answer {

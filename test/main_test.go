@@ -11,7 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 // sharedDir holds the program that all tests use.

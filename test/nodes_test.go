@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"dibs/internal/app"
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 func TestAQuantityMayNeedSeveralLanes(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/xuri/excelize/v2"
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 func TestAnOfficeRunsALockerSaleFromTheBrowser(t *testing.T) {
@@ -77,7 +77,7 @@ func TestAnOfficeRunsALockerSaleFromTheBrowser(t *testing.T) {
 	rig.Need(t, book.SaveAs(lockers))
 	upload(".units", lockers)
 	b.sees("Row 4 repeats row 3", "2 new")
-	upload(".roster", "../internal/sheet/testdata/roster-gb18030.csv")
+	upload(".roster", "../internal/lists/sheet/testdata/roster-gb18030.csv")
 	b.sees("not text in the encoding")
 	b.look("console-preview", func() {})
 	b.click(".units .import")

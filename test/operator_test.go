@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 const password = "a long password"

@@ -13,8 +13,8 @@ import (
 
 	"github.com/Shopify/toxiproxy/v2/toxics"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 func parseURL(t *testing.T, address string) url.URL {

@@ -18,10 +18,10 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"dibs/internal/account/token"
 	"dibs/internal/app"
-	"dibs/internal/client"
-	"dibs/internal/rig"
-	"dibs/internal/token"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 // scene waits for one of the buyer page's, with some texts.
@@ -71,7 +71,7 @@ func (c *cluster) nginx() (url, root string) {
 
 // shoe serves the demo's picture from another host.
 func shoe(t *testing.T) string {
-	server := httptest.NewServer(http.FileServer(http.Dir("../internal/demo")))
+	server := httptest.NewServer(http.FileServer(http.Dir("../internal/tools/demo")))
 	t.Cleanup(server.Close)
 	return onCampus(server.URL) + "/shoe.svg"
 }

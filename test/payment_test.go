@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 const hold = 10 * time.Minute

@@ -11,9 +11,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"dibs/internal/client"
-	"dibs/internal/draw"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/internal/web/draw"
+	"dibs/test/rig"
 )
 
 var (

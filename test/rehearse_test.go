@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"dibs/internal/client"
-	"dibs/internal/rehearse"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/internal/tools/rehearse"
+	"dibs/test/rig"
 )
 
 func rehearsal(t *testing.T, args ...string) (report rehearse.Report, status int) {

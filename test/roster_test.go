@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"dibs/internal/app"
-	"dibs/internal/client"
+	"dibs/internal/tools/client"
 )
 
 const rosterPath = "/sales/drop/roster"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 // expectJSON compares a whole body, whatever its layout.

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 func TestExactlyTheStockSellsToThoseWhoWereTold(t *testing.T) {

@@ -17,8 +17,8 @@ import (
 	"github.com/redis/rueidis"
 
 	"dibs/internal/app"
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 // kept ends the test unless a server has started, and removes it afterwards.

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 // selfSigned writes a certificate for loopback, which is its own authority, and its key.

@@ -8,8 +8,8 @@ import (
 	"os"
 
 	"dibs/internal/app"
-	"dibs/internal/demo"
-	"dibs/internal/rehearse"
+	"dibs/internal/tools/demo"
+	"dibs/internal/tools/rehearse"
 )
 
 type demoCommand struct {

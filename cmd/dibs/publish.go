@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"dibs/internal/app"
-	"dibs/internal/client"
-	"dibs/internal/publish"
+	"dibs/internal/tools/client"
+	"dibs/internal/tools/publish"
 )
 
 type publishCommand struct {

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"dibs/internal/app"
-	"dibs/internal/rehearse"
+	"dibs/internal/tools/rehearse"
 )
 
 type rehearseCommand struct {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"dibs/internal/account/token"
 	"dibs/internal/app"
-	"dibs/internal/token"
 )
 
 type tokenCommand struct {

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"dibs/internal/draw"
+	"dibs/internal/web/draw"
 )
 
 type verifyCommand struct {

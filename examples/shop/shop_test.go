@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"dibs/internal/app"
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 func TestALatePaymentIsRefundedAndATimelyOneShips(t *testing.T) {

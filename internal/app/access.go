@@ -7,9 +7,9 @@ import (
 	"net/netip"
 	"strings"
 
+	"dibs/internal/account/token"
 	"dibs/internal/sale"
-	"dibs/internal/throttle"
-	"dibs/internal/token"
+	"dibs/internal/web/throttle"
 )
 
 // Access says whose tokens and whose pages a node accepts.

@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 	"time"
 
-	"dibs/internal/throttle"
+	"dibs/internal/web/throttle"
 )
 
 // Storage says where the ledger is. Its tags are those of the command line.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"dibs/internal/ledger"
-	"dibs/internal/rehearse"
 	"dibs/internal/staff"
+	"dibs/internal/tools/rehearse"
 )
 
 // SetUpLink returns a link that makes the first owner, or "" if there are users already.

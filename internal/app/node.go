@@ -14,16 +14,16 @@ import (
 	"sync"
 	"time"
 
-	"dibs/internal/api"
-	"dibs/internal/console"
+	"dibs/internal/account/token"
 	"dibs/internal/engine"
+	"dibs/internal/feed/webhook"
 	"dibs/internal/ledger"
 	"dibs/internal/lists"
-	"dibs/internal/metrics"
-	"dibs/internal/shop"
 	"dibs/internal/staff"
-	"dibs/internal/token"
-	"dibs/internal/webhook"
+	"dibs/internal/web/api"
+	"dibs/internal/web/console"
+	"dibs/internal/web/metrics"
+	"dibs/internal/web/shop"
 )
 
 const (

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"log/slog"
 
-	"dibs/internal/cache"
+	"dibs/internal/cluster/cache"
+	"dibs/internal/cluster/health"
+	"dibs/internal/cluster/memcached"
+	"dibs/internal/cluster/redis"
+	"dibs/internal/cluster/zookeeper"
 	"dibs/internal/engine"
-	"dibs/internal/health"
-	"dibs/internal/memcached"
-	"dibs/internal/redis"
-	"dibs/internal/zookeeper"
 )
 
 // Role is a node's part where there is a queue in Redis.

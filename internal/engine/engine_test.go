@@ -17,8 +17,8 @@ import (
 	"dibs/internal/engine"
 	"dibs/internal/ledger"
 	"dibs/internal/ledger/sqlite"
-	"dibs/internal/rig"
 	"dibs/internal/sale"
+	"dibs/test/rig"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

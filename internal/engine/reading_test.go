@@ -10,12 +10,12 @@ import (
 	"testing"
 	"time"
 
-	"dibs/internal/cache"
+	"dibs/internal/cluster/cache"
+	"dibs/internal/cluster/health"
+	"dibs/internal/cluster/memcached"
 	"dibs/internal/engine"
-	"dibs/internal/health"
-	"dibs/internal/memcached"
-	"dibs/internal/rig"
 	"dibs/internal/sale"
+	"dibs/test/rig"
 )
 
 // counted is a real ledger that counts its loads, and the ids that it is asked for. It has no sale to warm.

@@ -16,8 +16,8 @@ import (
 	"dibs/internal/app"
 	"dibs/internal/engine"
 	"dibs/internal/ledger"
-	"dibs/internal/rig"
 	"dibs/internal/sale"
+	"dibs/test/rig"
 )
 
 var ledgers rig.Ledgers

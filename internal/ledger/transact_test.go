@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"dibs/internal/engine"
-	"dibs/internal/rig"
 	"dibs/internal/sale"
+	"dibs/test/rig"
 )
 
 // awaitLocker waits until a transaction is held up by a lane's lock.

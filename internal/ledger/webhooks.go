@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"dibs/internal/webhook"
+	"dibs/internal/feed/webhook"
 )
 
 var (

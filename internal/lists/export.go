@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"dibs/internal/engine"
-	"dibs/internal/money"
+	"dibs/internal/i18n/money"
+	"dibs/internal/lists/sheet"
 	"dibs/internal/sale"
-	"dibs/internal/sheet"
 )
 
 // pageSize is how many rows are read from the ledger at a time.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"dibs/internal/engine"
+	"dibs/internal/lists/sheet"
 	"dibs/internal/sale"
-	"dibs/internal/sheet"
 )
 
 const (

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
-	"dibs/internal/token"
+	"dibs/internal/account/token"
+	"dibs/internal/tools/client"
 	"dibs/test/faults/check"
+	"dibs/test/rig"
 )
 
 // buyer is one person, and the shop that acts for them.

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
 	"dibs/test/faults/check"
+	"dibs/test/rig"
 )
 
 func small(t *testing.T) plan {

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"dibs/internal/rig"
 	"dibs/test/faults/check"
+	"dibs/test/rig"
 )
 
 var (

@@ -13,7 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"dibs/internal/rig"
+	"dibs/test/rig"
 )
 
 type command struct {

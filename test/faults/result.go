@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"dibs/internal/rig"
 	"dibs/test/faults/check"
+	"dibs/test/rig"
 )
 
 // result is the evidence of one run.

@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
 	"dibs/test/faults/check"
+	"dibs/test/rig"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
 	"dibs/test/faults/check"
+	"dibs/test/rig"
 )
 
 // shape is a kind of sale.

@@ -13,8 +13,8 @@ import (
 	"strconv"
 	"time"
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 // growth is how much higher a level figure's last quarter may be than the second or third.

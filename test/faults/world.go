@@ -11,8 +11,8 @@ import (
 
 	_ "modernc.org/sqlite" // the driver that reads the evidence
 
-	"dibs/internal/client"
-	"dibs/internal/rig"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
 )
 
 // part is a process that can be harmed.

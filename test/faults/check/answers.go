@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"dibs/internal/client"
+	"dibs/internal/tools/client"
 )
 
 func (c *Call) gave(o *order) bool { return len(c.Orders) > 0 && c.Orders[0].ID == o.ID }

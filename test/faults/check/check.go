@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"dibs/internal/client"
+	"dibs/internal/tools/client"
 )
 
 // slack covers times that the API cuts to the millisecond.

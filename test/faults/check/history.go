@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"dibs/internal/client"
+	"dibs/internal/tools/client"
 )
 
 // Kind is what a request asked for.

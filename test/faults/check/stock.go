@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"dibs/internal/client"
+	"dibs/internal/tools/client"
 )
 
 // move is a change in the units of an item that are off sale.

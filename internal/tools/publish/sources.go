@@ -1,0 +1,52 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"dibs/internal/engine"
+	"dibs/internal/tools/client"
+	"dibs/internal/web/public"
+)
+
+// FromLedger reads a sale beside its nodes.
+func FromLedger(ledger engine.Ledger, id string) func(context.Context) (Snapshot, error) {
+	return func(ctx context.Context) (Snapshot, error) {
+		state, err := ledger.State(ctx, id)
+		if err != nil {
+			return Snapshot{}, err
+		}
+		now, err := ledger.Now(ctx)
+		return Snapshot{public.SaleOf(state.Sale), public.StatusOf(state.Sale, engine.CountsOf(state), state.Sale.Phase(now)), public.Time(now)}, err
+	}
+}
+
+// FromAPI reads a sale through the public routes.
+func FromAPI(node *client.Client, id string) func(context.Context) (Snapshot, error) {
+	return func(ctx context.Context) (s Snapshot, err error) {
+		path := "/v1/sales/" + url.PathEscape(id)
+		if err := get(ctx, node, path, &s.Sale); err != nil {
+			return s, err
+		}
+		if err := get(ctx, node, path+"/status", &s.Status); err != nil {
+			return s, err
+		}
+		err = get(ctx, node, "/v1/time", &s)
+		return s, err
+	}
+}
+
+func get[T any](ctx context.Context, node *client.Client, path string, into *T) error {
+	reply, err := node.Do(ctx, client.Request{Method: http.MethodGet, Path: path})
+	if err != nil {
+		return err
+	}
+	if reply.Status != http.StatusOK || json.Unmarshal(reply.Body, into) != nil {
+		return fmt.Errorf("%s answered %d: %s", node.URL, reply.Status, cmp.Or(reply.Answer().Detail, "is it Dibs?"))
+	}
+	return nil
+}

@@ -1,0 +1,139 @@
+// Package rehearse answers "will it hold on the night?". It sends a crowd to a
+// scratch sale, and compares what buyers were told with what the ledger holds.
+package rehearse
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"dibs/internal/account/token"
+	"dibs/internal/tools/client"
+)
+
+const (
+	maxBuyers      = 2_000_000
+	maxConnections = 10_000
+	// defaultPatience is how long a buyer keeps asking.
+	defaultPatience = 30 * time.Second
+)
+
+// Crowd is the size of a rehearsal. Its tags are those of the command line.
+type Crowd struct {
+	Buyers      int  `default:"20000" help:"Buyers in the crowd."`
+	Stock       int  `default:"1000" help:"Units on sale, one for each buyer."`
+	Connections int  `default:"200" help:"Buyers who claim at the same time."`
+	Lanes       int  `default:"1" help:"Lanes of the scratch sale."`
+	Draw        bool `help:"Rehearse a draw: everybody enters, and then asks for the result."`
+}
+
+// Options describe a rehearsal.
+type Options struct {
+	// URLs are the nodes of one installation.
+	URLs                  []string
+	AdminKey, BuyerSecret string
+	Crowd
+	// Progress gets a progress bar, unless it is nil.
+	Progress io.Writer
+	// Patience replaces the time for which a buyer keeps asking.
+	Patience time.Duration
+}
+
+func (c Crowd) check() error {
+	switch {
+	case c.Buyers < 1 || c.Buyers > maxBuyers:
+		return fmt.Errorf("--buyers must be from 1 to %d", maxBuyers)
+	case c.Stock < 1:
+		return errors.New("--stock must be 1 or more")
+	case c.Connections < 1 || c.Connections > maxConnections:
+		return fmt.Errorf("--connections must be from 1 to %d", maxConnections)
+	}
+	return nil
+}
+
+// Run rehearses, and removes its sale. If only the removal fails, there is both a report and an error.
+func Run(ctx context.Context, opts Options) (report *Report, err error) {
+	if err := opts.check(); err != nil {
+		return nil, err
+	}
+	nodes := make([]*client.Client, len(opts.URLs))
+	for i, url := range opts.URLs {
+		if nodes[i], err = client.New(url, opts.AdminKey, 2*opts.Connections); err != nil {
+			return nil, err
+		}
+		defer nodes[i].Close()
+	}
+	node := nodes[0]
+
+	id := "rehearsal-" + strings.ToLower(rand.Text()[:12])
+	opens, entry := time.Now().Add(-24*time.Hour), "null"
+	if opts.Draw {
+		opens, entry = time.Now().Add(24*time.Hour), strconv.Quote(opens.Format(time.RFC3339))
+	}
+	document := fmt.Sprintf(`{"id": %q, "title": "Rehearsal", "rehearsal": true, "lanes": %d, "entry_opens_at": %s, "opens_at": %q, "items": [{"id": "unit", "stock": %d}]}`,
+		id, opts.Lanes, entry, opens.Format(time.RFC3339), opts.Stock)
+	// Not cut short by an interrupt, which would leave it unknown whether the sale exists.
+	if _, err := node.CreateSale(context.WithoutCancel(ctx), document); err != nil {
+		return nil, fmt.Errorf("cannot make the rehearsal's sale: %w", err)
+	}
+	defer func() {
+		if removal := node.DeleteSale(context.WithoutCancel(ctx), id); removal != nil {
+			err = errors.Join(err, fmt.Errorf("cannot remove the sale %s; delete it by hand: %w", id, removal))
+		}
+	}()
+	for _, node := range nodes {
+		if err := checkNode(ctx, node, id, opts.BuyerSecret); err != nil {
+			return nil, err
+		}
+	}
+
+	r := newRush(nodes, id, opts)
+	if err := r.run(ctx); err != nil {
+		return nil, err
+	}
+	books, err := readBooks(ctx, node, id)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the ledger after the rush: %w", err)
+	}
+	return r.report(books), nil
+}
+
+func sign(secret, buyer string) (string, error) {
+	return token.Sign(secret, buyer, time.Now().Add(24*time.Hour))
+}
+
+// checkNode tells a wrong secret or address from a broken promise.
+func checkNode(ctx context.Context, node *client.Client, id, secret string) error {
+	bearer, err := sign(secret, "nobody")
+	if err != nil {
+		return err
+	}
+	reply, err := node.Do(ctx, client.Request{Method: http.MethodGet, Path: "/v1/sales/" + id + "/me", Bearer: bearer})
+	switch reply.Status {
+	case http.StatusUnauthorized:
+		return fmt.Errorf("%s refuses the buyers' tokens; set DIBS_BUYER_SECRET to the node's", node.URL)
+	case http.StatusNotFound:
+		return fmt.Errorf("%s does not know the sale; every --url must be a node with the same --db", node.URL)
+	}
+	return err
+}
+
+// books is what the ledger says after the rush.
+type books struct {
+	orders []client.Order
+	audit  client.Audit
+}
+
+func readBooks(ctx context.Context, node *client.Client, id string) (b books, err error) {
+	if b.orders, err = node.Orders(ctx, id); err != nil {
+		return b, err
+	}
+	b.audit, err = node.Audit(ctx, id)
+	return b, err
+}

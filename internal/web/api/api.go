@@ -1,0 +1,154 @@
+// Package api serves the JSON API. Its handlers translate, and leave every rule to the engine.
+package api
+
+import (
+	"context"
+	"crypto/sha256"
+	"log/slog"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"dibs/internal/account/token"
+	"dibs/internal/cluster/health"
+	"dibs/internal/engine"
+	"dibs/internal/feed/webhook"
+	"dibs/internal/lists"
+	"dibs/internal/sale"
+	"dibs/internal/staff"
+	"dibs/internal/web"
+	"dibs/internal/web/throttle"
+)
+
+// Options are what the API serves, and whom.
+type Options struct {
+	Engine   *engine.Engine
+	Webhooks *webhook.Dispatcher
+	Lists    *lists.Lists
+	Tokens   *token.Verifier
+	AdminKey string
+	// Origins are those whose pages may call the API.
+	Origins []string
+	// PublicURL is where buyers reach the pages; with none, where the request did.
+	PublicURL string
+	Proxies   throttle.Proxies
+	// Limiter, unless it is nil, slows each buyer.
+	Limiter *throttle.Limiter
+	Parts   []*health.Part
+	Journal *staff.Journal
+	Metrics http.Handler
+	// OnlyHealth leaves out every other route, for a worker.
+	OnlyHealth bool
+	Version    string
+	Log        *slog.Logger
+}
+
+type server struct {
+	engine   *engine.Engine
+	webhooks *webhook.Dispatcher
+	tokens   *token.Verifier
+	adminKey [sha256.Size]byte
+	log      *slog.Logger
+
+	lists     *lists.Lists
+	publicURL string
+	proxies   throttle.Proxies
+	signIns   *throttle.Limiter
+	limiter   *throttle.Limiter
+	journal   *staff.Journal
+	draws     web.Memo[sale.Key]
+	documents web.Memo[edition]
+	parts     []*health.Part
+
+	mux *http.ServeMux
+	// served routes are validated and documented by huma; documented ones only documented.
+	served, documented huma.API
+}
+
+// New adds the API to a mux, which may have pages, and returns the handler of them all.
+func New(mux *http.ServeMux, opts Options) http.Handler {
+	s := &server{
+		engine:   opts.Engine,
+		webhooks: opts.Webhooks,
+		tokens:   opts.Tokens,
+		adminKey: sha256.Sum256([]byte(opts.AdminKey)),
+		log:      opts.Log,
+		lists:    opts.Lists, publicURL: opts.PublicURL, proxies: opts.Proxies,
+		limiter: opts.Limiter, parts: opts.Parts,
+		journal:   opts.Journal,
+		draws:     web.NewMemo[sale.Key](256 << 20),
+		documents: web.NewMemo[edition](8 << 20),
+		signIns:   throttle.New(signInGap, signInBurst),
+		mux:       mux,
+	}
+	s.startSpec(opts.Version)
+	s.healthRoutes()
+	s.mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		if err := s.checkAdminKey(r); err != nil {
+			s.fail(w, r, err)
+			return
+		}
+		w.Header().Set("Cache-Control", noStore)
+		opts.Metrics.ServeHTTP(w, r)
+	})
+	if opts.OnlyHealth {
+		s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+			s.fail(w, r, sale.Errorf(sale.CodeUnavailable, "This node is a worker. Send requests to an edge."))
+		})
+		return s.mux
+	}
+	s.publicRoutes()
+	s.buyerRoutes()
+	s.saleRoutes()
+	s.orderRoutes()
+	s.unitRoutes()
+	s.rosterRoutes()
+	s.lineRoutes()
+	s.eventRoutes()
+	s.serveSpec()
+	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		s.fail(w, r, sale.Errorf(sale.CodeNotFound, "There is no such route for %s. See /openapi.json.", r.Method))
+	})
+	return allowOrigins(opts.Origins, s.mux)
+}
+
+// body is the output of a route that has nothing but a body.
+type body[T any] struct{ Body T }
+
+// reply wraps a handler's result.
+func reply[T any](value T) (*body[T], error) { return &body[T]{value}, nil }
+
+// operator adds a route that needs the admin key.
+func operator[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
+	op.Middlewares = huma.Middlewares{s.guard(op)}
+	serve(s, forOperator(op), handle)
+}
+
+func forOperator(op huma.Operation) huma.Operation {
+	op.Path, op.Tags, op.Security = adminPrefix+op.Path, []string{"Operator"}, security(adminScheme)
+	return op
+}
+
+// serve adds a route whose input huma reads and validates.
+func serve[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
+	op.RejectUnknownQueryParameters = true
+	op.BodyReadTimeout = -1 // guard has read it
+	register(s.served, op, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, s.problemOf(ctx, op.OperationID, err)
+		}
+		return out, nil
+	})
+}
+
+// direct adds a route that crowds use, so its handler is plain net/http. In and
+// Out describe it in the OpenAPI document.
+func direct[In, Out any](s *server, op huma.Operation, handle func(http.ResponseWriter, *http.Request) error) {
+	register(s.documented, op, func(context.Context, *In) (*Out, error) { return nil, nil })
+	s.mux.HandleFunc(op.Method+" "+op.Path, func(w http.ResponseWriter, r *http.Request) {
+		if err := handle(w, r); err != nil {
+			s.fail(w, r, err)
+		}
+	})
+}

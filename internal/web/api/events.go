@@ -1,0 +1,179 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/segmentio/encoding/json"
+
+	"dibs/internal/engine"
+	"dibs/internal/feed/webhook"
+	"dibs/internal/sale"
+	"dibs/internal/web/public"
+)
+
+type event struct {
+	ID    string    `json:"id" doc:"A number that rises through the feed."`
+	Type  string    `json:"type" enum:"order.held,order.confirmed,order.expired,order.cancelled,order.refund_due,order.updated"`
+	At    time.Time `json:"at"`
+	Order order     `json:"order" doc:"The order as it was then."`
+}
+
+func eventID(number int64) string { return strconv.FormatInt(number, 10) }
+
+// eventNumber reads an event's id. No id is 0, which comes before them all.
+func eventNumber(id string) (number int64, ok bool) {
+	number, _ = strconv.ParseInt(id, 10, 64)
+	return number, id == "" || (number >= 0 && eventID(number) == id)
+}
+
+func viewEvent(e sale.Event) event {
+	return event{ID: eventID(e.Number), Type: e.Type(), At: public.Time(e.At), Order: viewOrder(e.Order)}
+}
+
+// EncodeEvent returns an event as the feed shows it.
+func EncodeEvent(e sale.Event) ([]byte, error) { return json.Marshal(viewEvent(e)) }
+
+type eventList struct {
+	Events []event `json:"events" nullable:"false"`
+	Next   string  `json:"next" doc:"Never null: keep it, and ask again later."`
+}
+
+// WebhookPath is the input of a route under one webhook.
+type WebhookPath struct {
+	Webhook string `path:"webhook"`
+}
+
+type newWebhook struct {
+	URL string `json:"url"`
+}
+
+// Receiver is a webhook without its secret.
+type Receiver struct {
+	ID        string    `json:"id"`
+	URL       string    `json:"url"`
+	CreatedAt time.Time `json:"created_at"`
+	TriedUpTo string    `json:"tried_up_to" doc:"The id of the last event that was sent, whether or not it arrived."`
+}
+
+func viewReceiver(w webhook.Webhook) Receiver {
+	return Receiver{ID: w.ID, URL: w.URL, CreatedAt: public.Time(w.CreatedAt), TriedUpTo: eventID(w.TriedUpTo)}
+}
+
+type createdWebhook struct {
+	Receiver
+	Secret string `json:"secret" doc:"Shown only this once."`
+}
+
+type webhookList struct {
+	Webhooks []Receiver `json:"webhooks" nullable:"false"`
+	Next     *string    `json:"next"`
+}
+
+type failure struct {
+	Event        string     `json:"event"`
+	Attempts     int64      `json:"attempts"`
+	Reason       string     `json:"reason"`
+	FailingSince time.Time  `json:"failing_since"`
+	RetryAt      *time.Time `json:"retry_at" doc:"Null once the event has been given up."`
+}
+
+func viewFailure(f webhook.Failure) failure {
+	return failure{Event: eventID(f.Event), Attempts: f.Attempts, Reason: f.Reason, FailingSince: public.Time(f.Since), RetryAt: public.TimeOrNull(f.RetryAt)}
+}
+
+type failureList struct {
+	Failures []failure `json:"failures" nullable:"false"`
+	Next     *string   `json:"next"`
+}
+
+type resend struct {
+	Event *string `json:"event,omitempty" doc:"One failed event; all of them by default."`
+}
+
+type resent struct {
+	Resent int `json:"resent"`
+}
+
+func (s *server) eventRoutes() {
+	operator(s, op(http.MethodGet, "/events", "list-events", "Follow the changes to orders"), s.listEvents)
+	operator(s, creating("/webhooks", "create-webhook", "Have later events posted to an address"), s.createWebhook)
+	operator(s, op(http.MethodGet, "/webhooks", "list-webhooks", "List webhooks"), s.listWebhooks)
+	operator(s, op(http.MethodDelete, "/webhooks/{webhook}", "delete-webhook", "Delete a webhook"), s.deleteWebhook)
+	operator(s, op(http.MethodGet, "/webhooks/{webhook}/failures", "list-failures", "List the events that have not arrived"), s.listFailures)
+	operator(s, op(http.MethodPost, "/webhooks/{webhook}/resend", "resend-failures", "Send failed events again"), s.resend)
+}
+
+func (s *server) listEvents(ctx context.Context, in *Page) (*body[eventList], error) {
+	after, ok := eventNumber(in.After)
+	if !ok {
+		return nil, engine.ErrBadCursor
+	}
+	events, err := s.engine.Events(ctx, after, in.Limit)
+	if err != nil {
+		return nil, err
+	}
+	if len(events) > 0 {
+		after = events[len(events)-1].Number
+	}
+	return reply(eventList{views(events, viewEvent), eventID(after)})
+}
+
+func (s *server) createWebhook(ctx context.Context, in *body[newWebhook]) (*body[createdWebhook], error) {
+	w, err := s.webhooks.Add(ctx, in.Body.URL)
+	if err != nil {
+		return nil, err
+	}
+	return reply(createdWebhook{viewReceiver(w), w.Secret})
+}
+
+func (s *server) listWebhooks(ctx context.Context, in *Page) (*body[webhookList], error) {
+	all, err := s.webhooks.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all = slices.DeleteFunc(all, func(w webhook.Webhook) bool { return w.ID <= in.After })
+	all, next := cut(all, in.Limit, func(w webhook.Webhook) string { return w.ID })
+	return reply(webhookList{views(all, viewReceiver), next})
+}
+
+func (s *server) deleteWebhook(ctx context.Context, in *WebhookPath) (*struct{}, error) {
+	return nil, s.webhooks.Delete(ctx, in.Webhook)
+}
+
+func (s *server) listFailures(ctx context.Context, in *struct {
+	WebhookPath
+	Page
+}) (*body[failureList], error) {
+	after, ok := eventNumber(in.After)
+	if !ok {
+		return nil, engine.ErrBadCursor
+	}
+	failures, err := s.webhooks.Failures(ctx, in.Webhook, after, in.Limit+1)
+	if err != nil {
+		return nil, err
+	}
+	failures, next := cut(failures, in.Limit, func(f webhook.Failure) string { return eventID(f.Event) })
+	return reply(failureList{views(failures, viewFailure), next})
+}
+
+func (s *server) resend(ctx context.Context, in *struct {
+	WebhookPath
+	Body *resend
+}) (*body[resent], error) {
+	var number int64
+	if in.Body != nil && in.Body.Event != nil {
+		var ok bool
+		if number, ok = eventNumber(*in.Body.Event); !ok || number == 0 {
+			return nil, sale.Invalid("event", "must be the id of an event")
+		}
+	}
+	count, err := s.webhooks.Resend(ctx, in.Webhook, number)
+	if err != nil {
+		return nil, err
+	}
+	return reply(resent{count})
+}

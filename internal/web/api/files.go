@@ -1,0 +1,126 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"dibs/internal/lists"
+	"dibs/internal/lists/sheet"
+	"dibs/internal/sale"
+	"dibs/internal/web"
+)
+
+// UploadInput describes a route whose body is a file.
+type UploadInput struct {
+	DryRun   bool   `query:"dry_run" doc:"Changes nothing, and adds the columns and first rows to the answer."`
+	Column   string `query:"column" doc:"The id column's heading or, in a file with no header, its number from 1."`
+	Encoding string `query:"encoding" doc:"That of a text file with no byte-order mark; UTF-8 by default."`
+	RawBody  []byte
+}
+
+type imported struct {
+	Added     int        `json:"added"`
+	Updated   int        `json:"updated"`
+	Unchanged int        `json:"unchanged"`
+	Warnings  []string   `json:"warnings" nullable:"false"`
+	Columns   []string   `json:"columns,omitempty" doc:"With dry_run, those found, the ids first."`
+	Rows      [][]string `json:"rows,omitempty" doc:"With dry_run, the first ten."`
+}
+
+// upload adds an operator route whose body is a file.
+func upload[In any](s *server, op huma.Operation, store func(*http.Request, lists.Upload) (lists.Result, error)) {
+	direct[In, body[imported]](s, forOperator(op), func(w http.ResponseWriter, r *http.Request) error {
+		if err := s.checkAdminKey(r); err != nil {
+			return err
+		}
+		in, err := readUpload(w, r)
+		if err != nil {
+			return err
+		}
+		result, err := store(r, in)
+		if err != nil {
+			// A client that is still sending would not hear why.
+			_, _ = io.Copy(io.Discard, in.File)
+			return err
+		}
+		view := imported{Added: result.Added, Updated: result.Updated, Unchanged: result.Unchanged, Warnings: append([]string{}, result.Warnings...)}
+		if in.DryRun {
+			view.Columns, view.Rows = result.Columns, result.Rows
+		} else {
+			s.note(op, r, nil)
+		}
+		return sendJSON(w, http.StatusOK, jsonType, noStore, view)
+	})
+}
+
+func readUpload(w http.ResponseWriter, r *http.Request) (in lists.Upload, err error) {
+	for name, values := range r.URL.Query() {
+		switch name {
+		case "column":
+			in.Column = strings.TrimSpace(values[0])
+		case "encoding":
+			in.Encoding = values[0]
+		case "dry_run":
+			if in.DryRun, err = strconv.ParseBool(cmp.Or(values[0], "true")); err != nil {
+				return in, sale.Invalid(name, "must be true or false")
+			}
+		default:
+			return in, unknownField(name)
+		}
+	}
+	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
+		return in, sale.Errorf(sale.CodeInvalid, "Send the file itself as the body, not a form: with curl, --data-binary @FILE.")
+	}
+	in.File = web.FileBody(w, r, sheet.MaxBytes)
+	return in, nil
+}
+
+// ExportPage is the query of a list that can also be had as a file.
+type ExportPage struct {
+	Page
+	Format sheet.Format `query:"format" enum:"json,csv,xlsx" default:"json" doc:"A file has the whole list, whatever the limit."`
+}
+
+// listing adds an operator route that answers with a page of a T, or with a file.
+// The handler returns a way to make each.
+func listing[In, T any](s *server, op huma.Operation, prepare func(context.Context, *In) (list[T], error)) {
+	op.Responses = answers[T](s, map[int]string{http.StatusOK: "A page, or with format the whole list."})
+	for _, format := range []sheet.Format{sheet.CSV, sheet.XLSX} {
+		op.Responses["200"].Content[format.ContentType()] = &huma.MediaType{}
+	}
+	operator(s, op, func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
+		l, err := prepare(ctx, in)
+		return &huma.StreamResponse{Body: func(c huma.Context) {
+			r, w := humago.Unwrap(c)
+			if err := l.send(s, w, r); err != nil {
+				s.fail(w, r, err)
+			}
+		}}, err
+	})
+}
+
+type list[T any] struct {
+	format sheet.Format
+	page   func(publicURL string) (T, error)
+	export func(publicURL string) lists.Export
+}
+
+func (l list[T]) send(s *server, w http.ResponseWriter, r *http.Request) error {
+	publicURL := web.BaseURL(s.publicURL, r)
+	if l.format == "json" {
+		page, err := l.page(publicURL)
+		if err != nil {
+			return err
+		}
+		return sendJSON(w, http.StatusOK, jsonType, noStore, page)
+	}
+	export := l.export(publicURL)
+	return web.Download(w, export.Name+"."+string(l.format), l.format.ContentType(), func(w io.Writer) error { return s.lists.Write(r.Context(), w, l.format, export) })
+}

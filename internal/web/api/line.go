@@ -1,0 +1,113 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"dibs/internal/engine"
+	"dibs/internal/lists"
+	"dibs/internal/sale"
+	"dibs/internal/web"
+	"dibs/internal/web/draw"
+	"dibs/internal/web/public"
+)
+
+// Receipt is a buyer's place in the line.
+type Receipt struct {
+	Entry      int64   `json:"entry" required:"false" doc:"While waiting, the entry's number in the sale."`
+	Position   *int64  `json:"position" required:"false" doc:"From 1 for each item, and never changed. Null until the draw."`
+	Commitment *string `json:"commitment" required:"false" doc:"Null for a sale with no draw."`
+	Item       string  `json:"item" required:"false"`
+	Quantity   int64   `json:"quantity" required:"false"`
+}
+
+func viewReceipt(r *sale.Receipt) *Receipt {
+	if r == nil {
+		return nil
+	}
+	return &Receipt{r.Number, public.OrNull(r.Position), public.OrNull(r.Commitment), r.Item, r.Quantity}
+}
+
+type entry struct {
+	Number    int64            `json:"number"`
+	Buyer     string           `json:"buyer"`
+	Item      string           `json:"item"`
+	Quantity  int64            `json:"quantity"`
+	Position  *int64           `json:"position"`
+	Status    sale.EntryStatus `json:"status" enum:"waiting,served,withdrawn,lost"`
+	Code      *sale.Code       `json:"code" doc:"Why it lost."`
+	Order     *string          `json:"order"`
+	CreatedAt time.Time        `json:"created_at"`
+}
+
+type entryList struct {
+	Entries []entry `json:"entries" nullable:"false"`
+	Next    *string `json:"next"`
+}
+
+func (s *server) lineRoutes() {
+	direct[SalePath, body[draw.Record]](s, forPublic("read-draw", "/v1/sales/{sale}/draw", "Read a draw's commitment and, once it is made, its record"), s.draw)
+	direct[SalePath, struct{}](s, huma.Operation{
+		OperationID: "leave-line", Method: http.MethodDelete, Path: "/v1/sales/{sale}/me/entry", Summary: "Leave the line", Tags: []string{"Buyer"}, Security: security(buyerScheme),
+	}, s.leave)
+	listing(s, op(http.MethodGet, "/sales/{sale}/entries", "list-entries", "List a sale's line by number"), s.listEntries)
+}
+
+func (s *server) draw(w http.ResponseWriter, r *http.Request) error {
+	state, err := s.engine.Draw(r.Context(), r.PathValue("sale"))
+	if err != nil {
+		return err
+	}
+	if !state.Line().Drawn {
+		return sendJSON(w, http.StatusOK, jsonType, web.OneSecond, draw.Before(state.Sale))
+	}
+	document, err := s.draws.Get(r.Context(), state.Sale.Key, func() (*web.Body, error) {
+		// Others wait for this, so it goes on if the first to ask hangs up.
+		seed, lots, err := s.engine.Drawn(context.WithoutCancel(r.Context()), state)
+		if err != nil {
+			return nil, err
+		}
+		return jsonBody(draw.After(state.Sale, seed, lots))
+	})
+	if err == nil {
+		web.AllowFile(w)
+		document.Serve(w, r, "public, max-age=3600")
+	}
+	return err
+}
+
+func (s *server) leave(w http.ResponseWriter, r *http.Request) error {
+	who, err := s.buyer(r)
+	if err == nil {
+		err = s.engine.Leave(r.Context(), r.PathValue("sale"), who)
+	}
+	if err == nil {
+		send(w, http.StatusNoContent, jsonType, noStore, nil)
+	}
+	return err
+}
+
+func (s *server) listEntries(ctx context.Context, in *struct {
+	SalePath
+	ExportPage
+}) (list[entryList], error) {
+	after, err := strconv.ParseInt("0"+in.After, 10, 64)
+	if err != nil {
+		return list[entryList]{}, engine.ErrBadCursor
+	}
+	state, err := s.engine.Sale(ctx, in.Sale)
+	return list[entryList]{in.Format, func(string) (entryList, error) {
+		entries, err := s.engine.Entries(ctx, state, after, in.Limit+1)
+		entries, next := cut(entries, in.Limit, func(e sale.Entry) string { return strconv.FormatInt(e.Number, 10) })
+		return entryList{views(entries, func(e sale.Entry) entry {
+			return entry{
+				e.Number, e.Buyer, state.Sale.ItemID(e.Item), e.Quantity, public.OrNull(e.Position),
+				e.Status, public.OrNull(e.Reason), public.OrNull(e.Order()), public.Time(e.CreatedAt),
+			}
+		}), next}, err
+	}, func(string) lists.Export { return s.lists.Entries(state, after) }}, err
+}

@@ -1,0 +1,93 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"dibs/internal/engine"
+	"dibs/internal/lists"
+	"dibs/internal/sale"
+	"dibs/internal/web/public"
+)
+
+type unit struct {
+	Label   string         `json:"label"`
+	Status  sale.UnitState `json:"status" enum:"available,owned,retired"`
+	Retired bool           `json:"retired"`
+	Order   *string        `json:"order"`
+	Details details        `json:"details"`
+}
+
+func viewUnit(item sale.Item, u *sale.Unit) unit {
+	return unit{u.Label, u.State(), u.State() == sale.UnitRetired, public.OrNull(u.Owner), item.Describe(u).Details}
+}
+
+type unitList struct {
+	Units []unit  `json:"units" nullable:"false"`
+	Next  *string `json:"next"`
+}
+
+type retirement struct {
+	Retired bool `json:"retired"`
+}
+
+type newCodes struct {
+	Count int64 `json:"count" doc:"Up to 200,000 at a time."`
+}
+
+type unitUpload struct {
+	ItemPath
+	UploadInput
+}
+
+func (s *server) unitRoutes() {
+	const units = "/sales/{sale}/items/{item}/units"
+	upload[unitUpload](s, op(http.MethodPost, units, "upload-units", "Add units from a CSV, text or XLSX file"),
+		func(r *http.Request, in lists.Upload) (lists.Result, error) {
+			return s.lists.ImportUnits(r.Context(), r.PathValue("sale"), r.PathValue("item"), in)
+		})
+	listing(s, op(http.MethodGet, units, "list-units", "List an item's units by label"), s.listUnits)
+	operator(s, op(http.MethodPatch, units+"/{label}", "retire-unit", "Withhold a free unit, or put it back"), s.retireUnit)
+	operator(s, op(http.MethodPost, "/sales/{sale}/items/{item}/codes", "make-codes", "Add random codes"), s.makeCodes)
+}
+
+func (s *server) listUnits(ctx context.Context, in *struct {
+	ItemPath
+	ExportPage
+	Label string `query:"label"`
+}) (list[unitList], error) {
+	state, err := s.engine.Sale(ctx, in.Sale)
+	if err != nil {
+		return list[unitList]{}, err
+	}
+	item, page := state.Sale.ItemIndex(in.Item), engine.TextPage{After: in.After, Only: in.Label, Limit: in.Limit + 1}
+	if item < 0 {
+		return list[unitList]{}, sale.ErrNoItem
+	}
+	return list[unitList]{in.Format, func(string) (unitList, error) {
+		units, err := s.engine.Units(ctx, state.Sale, item, page)
+		units, next := cut(units, in.Limit, func(u *sale.Unit) string { return textCursor(u.Label) })
+		return unitList{views(units, func(u *sale.Unit) unit { return viewUnit(state.Sale.Items[item], u) }), next}, err
+	}, func(string) lists.Export { return s.lists.Units(state.Sale, item, page) }}, readTextCursor(&page.After)
+}
+
+func (s *server) retireUnit(ctx context.Context, in *struct {
+	ItemPath
+	Label string `path:"label"`
+	Body  retirement
+}) (*body[unit], error) {
+	item, u, err := s.engine.Retire(ctx, in.Sale, in.Item, in.Label, in.Body.Retired)
+	if err != nil {
+		return nil, err
+	}
+	return reply(viewUnit(item, &u))
+}
+
+func (s *server) makeCodes(ctx context.Context, in *struct {
+	ItemPath
+	KeyHeader
+	Body newCodes
+}) (*body[operatorItem], error) {
+	state, err := s.engine.MakeCodes(ctx, in.Sale, sale.Restock{Item: in.Item, Add: in.Body.Count, Key: in.Key})
+	return itemReply(in.Item, state, err)
+}

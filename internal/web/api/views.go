@@ -1,0 +1,93 @@
+package api
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"dibs/internal/sale"
+	"dibs/internal/web/public"
+)
+
+type operatorItem struct {
+	public.Item
+	Total     int64 `json:"total"`
+	Available int64 `json:"available"`
+	Held      int64 `json:"held"`
+	Confirmed int64 `json:"confirmed"`
+	Retired   int64 `json:"retired"`
+}
+
+func viewItem(state sale.State, index int) operatorItem {
+	item, stock := state.Sale.Items[index], state.Stock(index)
+	return operatorItem{public.ItemOf(item), item.Total, stock.Available, stock.Held, stock.Confirmed, stock.Retired}
+}
+
+type operatorSale struct {
+	public.Facts
+	Items []operatorItem `json:"items" nullable:"false"`
+}
+
+func viewSale(state sale.State) operatorSale {
+	view := operatorSale{Facts: public.FactsOf(state.Sale)}
+	for i := range state.Sale.Items {
+		view.Items = append(view.Items, viewItem(state, i))
+	}
+	return view
+}
+
+type order struct {
+	ID         string             `json:"id"`
+	Sale       string             `json:"sale"`
+	Item       string             `json:"item"`
+	Buyer      string             `json:"buyer"`
+	Quantity   int64              `json:"quantity"`
+	Status     sale.Status        `json:"status" enum:"held,confirmed,expired,cancelled,refund_due"`
+	Units      []string           `json:"units" nullable:"false" doc:"The labels of the units that it owns; codes only once it is confirmed."`
+	Details    map[string]details `json:"details,omitempty" doc:"The other columns of each unit, by label."`
+	Amount     int64              `json:"amount" doc:"In minor units."`
+	Currency   *string            `json:"currency"`
+	CreatedAt  time.Time          `json:"created_at"`
+	ExpiresAt  *time.Time         `json:"expires_at"`
+	PaidAt     *time.Time         `json:"paid_at"`
+	PaymentRef *string            `json:"payment_ref"`
+}
+
+func viewOrder(o sale.Order) order {
+	view := order{
+		ID: o.ID, Sale: o.SaleID, Item: o.Item, Buyer: o.Buyer, Quantity: o.Quantity, Status: o.Status,
+		Units: []string{}, Amount: o.Amount, Currency: public.OrNull(o.Currency), CreatedAt: public.Time(o.CreatedAt),
+		ExpiresAt: public.TimeOrNull(o.ExpiresAt), PaidAt: public.TimeOrNull(o.PaidAt), PaymentRef: public.OrNull(o.PaymentRef),
+	}
+	for _, unit := range o.Shown {
+		if view.Units = append(view.Units, unit.Label); len(unit.Details) > 0 {
+			if view.Details == nil {
+				view.Details = map[string]details{}
+			}
+			view.Details[unit.Label] = unit.Details
+		}
+	}
+	return view
+}
+
+// details is a JSON object that keeps the order of the file's columns.
+type details []sale.Detail
+
+func (d details) MarshalJSON() ([]byte, error) {
+	object := []byte{'{'}
+	for i, detail := range d {
+		name, _ := json.Marshal(detail.Name) // text always encodes
+		value, _ := json.Marshal(detail.Value)
+		if i > 0 {
+			object = append(object, ',')
+		}
+		object = append(append(append(object, name...), ':'), value...)
+	}
+	return append(object, '}'), nil
+}
+
+// Schema implements huma.SchemaProvider.
+func (details) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeObject, AdditionalProperties: &huma.Schema{Type: huma.TypeString}}
+}
