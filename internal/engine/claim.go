@@ -10,14 +10,13 @@ import (
 
 	"github.com/oklog/ulid/v2"
 
+	rl "dibs/internal/engine/relay"
 	"dibs/internal/sale"
 )
 
 const (
 	// maxClaims bounds the undecided claims of one sale on one node.
 	maxClaims = 4096
-	// AdmitMargin is how many more claims than free units are let in, since some will be refused.
-	AdmitMargin = 64
 	// targetDelay is the wait in a queue beyond which new claims are shed.
 	targetDelay = 500 * time.Millisecond
 )
@@ -115,7 +114,7 @@ func (e *Engine) admit(d *desk, a *attempt) (admission, error) {
 		}
 	}
 
-	if d.claims >= maxClaims || (contends && d.contenders >= AdmitMargin && int64(d.contenders) >= d.state.Available()+AdmitMargin) {
+	if d.claims >= maxClaims || (contends && d.contenders >= rl.AdmitMargin && int64(d.contenders) >= d.state.Available()+rl.AdmitMargin) {
 		if d.room == nil {
 			d.room = make(chan struct{})
 		}

@@ -40,7 +40,7 @@ type desk struct {
 
 	meter Meter
 	// hint is the latest signal, or else the counts of a state.
-	hint Counts
+	hint sale.Counts
 	// stocked belongs to stockGate.
 	stocked stocking
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	rl "dibs/internal/engine/relay"
 	"dibs/internal/sale"
 )
 
@@ -56,7 +57,7 @@ type Engine struct {
 
 	catalog catalog
 	cache   atomic.Pointer[Cache]
-	relay   atomic.Pointer[Relay]
+	relay   atomic.Pointer[rl.Relay]
 	// news has the sales that are to be announced, by id.
 	newsMu     sync.Mutex
 	news       map[string]sale.Key

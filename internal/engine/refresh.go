@@ -256,7 +256,7 @@ func (e *Engine) update(ctx context.Context, id string, before sighting, read Ve
 		if read.Key == before.version.Key && read.Number >= before.version.Number {
 			d.merge(state)
 			if d.resolved = before.doubts; before.hinted > read.Number {
-				d.hint = Counts{} // it is from before a restore
+				d.hint = sale.Counts{} // it is from before a restore
 			}
 			return finding{desk: d, state: state}, nil
 		}

@@ -7,59 +7,20 @@ import (
 
 	"github.com/oklog/ulid/v2"
 
+	rl "dibs/internal/engine/relay"
 	"dibs/internal/sale"
 )
 
 // relayWait is how long claims wait for a worker elsewhere, takeover included, before this node decides them itself.
 const relayWait = 3 * time.Second
 
-// Queue takes batches of claims to a worker. The Engine is the one in memory.
-type Queue interface {
-	// Decide returns a result for each claim. After an error, any of them may still be decided.
-	Decide(ctx context.Context, batch Batch) ([]Result, error)
-}
-
-// Relay is a Queue that all nodes share.
-type Relay interface {
-	Queue
-	// Open reports whether the relay works and has a worker.
-	Open() bool
-	// Stock tells the gate of a sale's counts, and Drop that the sale is over.
-	Stock(ctx context.Context, counts Counts)
-	Drop(ctx context.Context, counts Counts)
-}
-
-// Route names a lane of a sale.
-type Route struct {
-	SaleID      string
-	Sale        sale.Key
-	Lane, Lanes int
-}
-
-// Batch is some claims with one home lane, each of which names its item.
-type Batch struct {
-	Route
-	Claims []sale.Claim
-	// Counts are the sender's latest, and Uses what the gate should set aside for each claim: 0 for a likely repeat.
-	Counts Counts
-	Uses   []int64
-}
-
-// Result is what came of a claim. With no order, receipt or refusal, it is undecided, and its sender should decide it.
-type Result struct {
-	sale.Outcome
-	Refusal *sale.Error
-	// NoRoom says that the gate has let in enough others.
-	NoRoom bool
-}
-
 // errNoRoom sends a claim back to be screened again.
 var errNoRoom = sale.Errorf(sale.CodeBusy, "%s", sale.ErrBusy.Detail)
 
 // UseRelay sends later claims through a relay, whenever it is open.
-func (e *Engine) UseRelay(relay Relay) { e.relay.Store(&relay) }
+func (e *Engine) UseRelay(relay rl.Relay) { e.relay.Store(&relay) }
 
-func (e *Engine) openRelay() Relay {
+func (e *Engine) openRelay() rl.Relay {
 	if relay := e.relay.Load(); relay != nil && !e.closing.Load() && (*relay).Open() {
 		return *relay
 	}
@@ -67,8 +28,8 @@ func (e *Engine) openRelay() Relay {
 }
 
 // Decide implements Queue, for claims that another node has admitted.
-func (e *Engine) Decide(ctx context.Context, batch Batch) ([]Result, error) {
-	return atDesk(ctx, e, batch.SaleID, func(d *desk) ([]Result, error) {
+func (e *Engine) Decide(ctx context.Context, batch rl.Batch) ([]rl.Result, error) {
+	return atDesk(ctx, e, batch.SaleID, func(d *desk) ([]rl.Result, error) {
 		if err := d.enter(); err != nil {
 			return nil, err
 		}
@@ -82,7 +43,7 @@ func (e *Engine) Decide(ctx context.Context, batch Batch) ([]Result, error) {
 			}
 		}
 		d.mu.Unlock()
-		results := make([]Result, len(tickets))
+		results := make([]rl.Result, len(tickets))
 		for i, t := range tickets {
 			if t == nil {
 				continue
@@ -106,7 +67,7 @@ func (e *Engine) Decide(ctx context.Context, batch Batch) ([]Result, error) {
 // keeps its id, so it cannot buy twice.
 func (e *Engine) forward(d *desk, lane int, tickets []*ticket) {
 	state := d.snapshot()
-	batch := Batch{Route: Route{state.Sale.ID, state.Sale.Key, lane, state.Sale.Lanes}, Counts: CountsOf(state)}
+	batch := rl.Batch{Route: rl.Route{SaleID: state.Sale.ID, Sale: state.Sale.Key, Lane: lane, Lanes: state.Sale.Lanes}, Counts: state.Counts()}
 	var sent, own []*ticket
 	for _, t := range tickets {
 		if t.abandoned.Load() {
@@ -115,7 +76,7 @@ func (e *Engine) forward(d *desk, lane int, tickets []*ticket) {
 			sent, batch.Claims, batch.Uses = append(sent, t), append(batch.Claims, *t.relayed), append(batch.Uses, t.uses)
 		}
 	}
-	results := make([]Result, len(sent))
+	results := make([]rl.Result, len(sent))
 	if relay := e.openRelay(); relay != nil && len(sent) > 0 {
 		ctx, cancel := context.WithTimeout(*e.health.reachable.Load(), relayWait)
 		if decided, err := relay.Decide(ctx, batch); err == nil {

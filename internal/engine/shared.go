@@ -13,7 +13,7 @@ type Cache interface {
 	State(ctx context.Context, version Version, load func() (sale.State, error)) (sale.State, error)
 	// Announce keeps a sale's latest signal as its flag, and Flags reads those that there are.
 	Announcer
-	Flags(ctx context.Context, sales []sale.Key) []Counts
+	Flags(ctx context.Context, sales []sale.Key) []sale.Counts
 }
 
 // ErrLoading says that another node is loading the sale, and that it is worth asking again.

@@ -12,40 +12,14 @@ import (
 // signalGap keeps a sale that keeps selling out from flooding the other nodes.
 const signalGap = 20 * time.Millisecond
 
-// Counts is a sale's stock at one version. As a signal it only hints: what a node does rests on the ledger.
-type Counts struct {
-	SaleID  string
-	Sale    sale.Key
-	Version int64
-	Lanes   int
-	Drawn   bool
-	Items   []ItemCount
-}
-
-// ItemCount is an item's part in Counts.
-type ItemCount struct {
-	ID                       string
-	Available, Held, Serving int64
-}
-
-// CountsOf sums up a state.
-func CountsOf(state sale.State) Counts {
-	counts := Counts{SaleID: state.Sale.ID, Sale: state.Sale.Key, Version: state.Version(), Lanes: state.Sale.Lanes, Drawn: state.Line().Drawn}
-	for i, item := range state.Sale.Items {
-		stock := state.Stock(i)
-		counts.Items = append(counts.Items, ItemCount{item.ID, stock.Available, stock.Held, state.Line().Item(i).Serving})
-	}
-	return counts
-}
-
 // Announcer tells the other nodes that a sale has sold out, has stock again, or was edited. It may fail unseen.
 type Announcer interface {
-	Announce(ctx context.Context, counts Counts)
+	Announce(ctx context.Context, counts sale.Counts)
 }
 
 // Listener is the other end.
 type Listener interface {
-	Hear(counts Counts)
+	Hear(counts sale.Counts)
 	// Missed says that some signals may have been lost.
 	Missed()
 }
@@ -58,7 +32,7 @@ func (e *Engine) UseAnnouncer(a Announcer) {
 }
 
 // Hear implements Listener.
-func (e *Engine) Hear(counts Counts) {
+func (e *Engine) Hear(counts sale.Counts) {
 	d := e.desk(counts.SaleID)
 	if d == nil {
 		return
@@ -79,14 +53,14 @@ func (e *Engine) Hear(counts Counts) {
 func (e *Engine) Missed() { e.rounds.join(slices.Collect(maps.Keys(e.allDesks())), false) }
 
 // Status returns a sale as this node last saw it, and its counts from there or from a later signal. It does no I/O once the sale is loaded.
-func (e *Engine) Status(ctx context.Context, id string) (s *sale.Sale, counts Counts, err error) {
-	counts, err = atDesk(ctx, e, id, func(d *desk) (Counts, error) {
+func (e *Engine) Status(ctx context.Context, id string) (s *sale.Sale, counts sale.Counts, err error) {
+	counts, err = atDesk(ctx, e, id, func(d *desk) (sale.Counts, error) {
 		if err := d.enter(); err != nil {
-			return Counts{}, err
+			return sale.Counts{}, err
 		}
 		defer d.mu.Unlock()
 		if s = d.state.Sale; d.hint.Version < d.state.Version() || len(d.hint.Items) != len(s.Items) {
-			d.hint = CountsOf(d.state)
+			d.hint = d.state.Counts()
 		}
 		return d.hint, nil
 	})
@@ -117,12 +91,12 @@ func (e *Engine) announce(ctx context.Context) error {
 		if err != nil {
 			continue
 		}
-		counts := Counts{SaleID: id} // deleted
+		counts := sale.Counts{SaleID: id} // deleted
 		if found.desk != nil {
-			counts = CountsOf(found.state)
+			counts = found.state.Counts()
 		}
 		if relay := e.openRelay(); relay != nil && counts.Sale != key {
-			relay.Drop(ctx, Counts{SaleID: id, Sale: key, Lanes: sale.MaxLanes})
+			relay.Drop(ctx, sale.Counts{SaleID: id, Sale: key, Lanes: sale.MaxLanes})
 		}
 		for _, a := range announcers {
 			a.Announce(ctx, counts)
@@ -138,7 +112,7 @@ func (e *Engine) stockGate(ctx context.Context) error {
 		if relay == nil {
 			return nil
 		}
-		counts := CountsOf(state)
+		counts := state.Counts()
 		if state.Sale.Phase(e.Now()) == sale.PhaseClosed {
 			if d.stocked != (stocking{over: true}) {
 				relay.Drop(ctx, counts)

@@ -5,13 +5,13 @@ import (
 	"context"
 	secure "crypto/rand"
 	"encoding/binary"
-	"encoding/json"
 	"hash/crc32"
 	"math/rand/v2"
 	"strconv"
 	"time"
 
 	"dibs/internal/cluster/health"
+	"dibs/internal/cluster/wire"
 	"dibs/internal/engine"
 	"dibs/internal/sale"
 )
@@ -65,32 +65,52 @@ func (c Cache) swap(ctx context.Context, key string, old, value []byte, life tim
 	return swapped, c.Health.Note(err)
 }
 
-// put stores a value unless the one that is there has a version as high. Lives differ, so that values do not all end together.
-func put[T sale.State | engine.Counts](ctx context.Context, c Cache, key string, value T, version func(T) int64) {
+// format says how one kind of value is stored, and which of two is the newer.
+type format[T sale.State | sale.Counts] struct {
+	encode  func(T) []byte
+	decode  func([]byte) (T, error)
+	version func(T) int64
+}
+
+var (
+	stateFormat = format[sale.State]{wire.EncodeState, wire.DecodeState, sale.State.Version}
+	flagFormat  = format[sale.Counts]{wire.EncodeCounts, wire.DecodeCounts, func(c sale.Counts) int64 { return c.Version }}
+)
+
+// put stores a value unless the one that is there has a version as high.
+func (f format[T]) put(ctx context.Context, c Cache, key string, value T) {
 	for range 3 {
 		old := c.get(ctx, key)
 		if old == nil {
 			return
 		}
-		if stored, ok := unpack[T](old[0]); ok && version(stored) >= version(value) {
+		stored, ok := f.unpack(old[0])
+		if ok && f.version(stored) >= f.version(value) {
 			return
 		}
-		if swapped, err := c.swap(ctx, key, old[0], pack(value), life+rand.N(life/2)); swapped || err != nil { //nolint:gosec // jitter
+		// Lives differ, so that values do not all expire together.
+		jitter := rand.N(life / 2) //nolint:gosec // It is no secret.
+		swapped, err := c.swap(ctx, key, old[0], f.pack(value), life+jitter)
+		if swapped || err != nil {
 			return
 		}
 	}
 }
 
-func pack[T sale.State | engine.Counts](value T) []byte {
-	data, _ := json.Marshal(value) // these always encode
+// pack puts a checksum after the value.
+func (f format[T]) pack(value T) []byte {
+	data := f.encode(value)
 	return binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
 }
 
 // unpack takes a damaged value for none.
-func unpack[T sale.State | engine.Counts](packed []byte) (value T, ok bool) {
+func (f format[T]) unpack(packed []byte) (value T, ok bool) {
 	end := len(packed) - crc32.Size
-	ok = end > 0 && crc32.ChecksumIEEE(packed[:end]) == binary.BigEndian.Uint32(packed[end:]) && json.Unmarshal(packed[:end], &value) == nil
-	return value, ok
+	if end <= 0 || crc32.ChecksumIEEE(packed[:end]) != binary.BigEndian.Uint32(packed[end:]) {
+		return value, false
+	}
+	value, err := f.decode(packed[:end])
+	return value, err == nil
 }
 
 // State implements engine.Cache.
@@ -99,9 +119,9 @@ func (c Cache) State(ctx context.Context, version engine.Version, load func() (s
 	cached := func() (state sale.State, hit, works bool) {
 		values := c.get(ctx, key)
 		if values != nil {
-			state, hit = unpack[sale.State](values[0])
+			state, hit = stateFormat.unpack(values[0])
 		}
-		return state, hit && state.Sale != nil && state.Sale.Key == version.Key && state.Version() == version.Number, values != nil
+		return state, hit && state.Sale.Key == version.Key && state.Version() == version.Number, values != nil
 	}
 	if state, hit, works := cached(); hit {
 		return state, nil
@@ -120,26 +140,26 @@ func (c Cache) State(ctx context.Context, version engine.Version, load func() (s
 	}
 	state, err := load()
 	if err == nil && state.Sale.Key == version.Key {
-		put(ctx, c, key, state, sale.State.Version)
+		stateFormat.put(ctx, c, key, state)
 	}
 	return state, err
 }
 
 // Announce implements engine.Cache.
-func (c Cache) Announce(ctx context.Context, counts engine.Counts) {
+func (c Cache) Announce(ctx context.Context, counts sale.Counts) {
 	if counts.Sale != 0 {
-		put(ctx, c, c.key("flag", counts.Sale), counts, func(counts engine.Counts) int64 { return counts.Version })
+		flagFormat.put(ctx, c, c.key("flag", counts.Sale), counts)
 	}
 }
 
 // Flags implements engine.Cache.
-func (c Cache) Flags(ctx context.Context, sales []sale.Key) (flags []engine.Counts) {
+func (c Cache) Flags(ctx context.Context, sales []sale.Key) (flags []sale.Counts) {
 	keys := make([]string, len(sales))
 	for i, key := range sales {
 		keys[i] = c.key("flag", key)
 	}
 	for _, value := range c.get(ctx, keys...) {
-		if flag, ok := unpack[engine.Counts](value); ok {
+		if flag, ok := flagFormat.unpack(value); ok {
 			flags = append(flags, flag)
 		}
 	}

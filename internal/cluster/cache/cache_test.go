@@ -127,7 +127,7 @@ func TestADeadLoadersLockEndsAndOnlyItsOwnerReleasesIt(t *testing.T) {
 func TestALateFlagDoesNotOverwriteANewer(t *testing.T) {
 	onEach(t, func(t *testing.T, c Cache, _ *rig.Service) {
 		for _, version := range []int64{2, 3, 1} {
-			c.Announce(t.Context(), engine.Counts{Sale: 7, Version: version})
+			c.Announce(t.Context(), sale.Counts{Sale: 7, Version: version})
 		}
 		if flags := c.Flags(t.Context(), []sale.Key{6, 7}); len(flags) != 1 || flags[0].Version != 3 {
 			t.Errorf("got %+v", flags)

@@ -8,9 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/redis/rueidis"
+	"dibs/internal/cluster/wire"
+	"dibs/internal/engine/relay"
+	"dibs/internal/sale"
 
-	"dibs/internal/engine"
+	"github.com/redis/rueidis"
 )
 
 // common begins the scripts whose KEYS are keys.sale. ARGV[1] is the lane, and
@@ -88,7 +90,7 @@ var dropScript = rueidis.NewLuaScript(`return redis.call('DEL', unpack(KEYS))`)
 // maxQueued bounds the claims in one lane's Stream.
 const maxQueued = 8192
 
-func countsArg(counts engine.Counts) string {
+func countsArg(counts sale.Counts) string {
 	if counts.Sale == 0 {
 		return ""
 	}
@@ -100,32 +102,32 @@ func countsArg(counts engine.Counts) string {
 	return arg.String()
 }
 
-// Open implements engine.Relay.
+// Open implements relay.Relay.
 func (r *Redis) Open() bool {
 	return since(&r.workerAt) < silence && !r.Health.Resting() && !r.Workers.Resting()
 }
 
-// Stock implements engine.Relay.
-func (r *Redis) Stock(ctx context.Context, counts engine.Counts) {
+// Stock implements relay.Relay.
+func (r *Redis) Stock(ctx context.Context, counts sale.Counts) {
 	_, _ = r.run(ctx, stockScript, r.keys.sale(counts.Sale, 1), "0", countsArg(counts))
 }
 
-// Drop implements engine.Relay.
-func (r *Redis) Drop(ctx context.Context, counts engine.Counts) {
+// Drop implements relay.Relay.
+func (r *Redis) Drop(ctx context.Context, counts sale.Counts) {
 	_, _ = r.run(ctx, dropScript, r.keys.sale(counts.Sale, counts.Lanes))
 }
 
-// Decide implements engine.Queue.
-func (r *Redis) Decide(ctx context.Context, batch engine.Batch) ([]engine.Result, error) {
+// Decide implements relay.Queue.
+func (r *Redis) Decide(ctx context.Context, batch relay.Batch) ([]relay.Result, error) {
 	c := r.calls.begin(r.node, len(batch.Claims))
 	defer r.calls.end(c)
-	wake, prints := message(kindWake, batch.Route), make([]string, len(batch.Claims))
+	wake, prints := kindWake+string(wire.EncodeRoute(batch.Route)), make([]string, len(batch.Claims))
 	args := []string{
-		strconv.Itoa(batch.Lane), countsArg(batch.Counts), c.id, encode(batch.Claims),
-		r.keys.everybody(), wake, strconv.Itoa(engine.AdmitMargin), strconv.Itoa(maxQueued),
+		strconv.Itoa(batch.Lane), countsArg(batch.Counts), c.id, wire.EncodeClaims(batch.Claims),
+		r.keys.everybody(), wake, strconv.Itoa(relay.AdmitMargin), strconv.Itoa(maxQueued),
 	}
 	for i, claim := range batch.Claims {
-		prints[i] = printOf(claim)
+		prints[i] = wire.Fingerprint(claim)
 		args = append(args, prints[i], claim.Item, strconv.FormatInt(batch.Uses[i], 10))
 	}
 	reply, err := r.run(ctx, gateScript, r.keys.sale(batch.Sale, batch.Lanes), args...)
@@ -133,7 +135,7 @@ func (r *Redis) Decide(ctx context.Context, batch engine.Batch) ([]engine.Result
 		return nil, err
 	}
 	letters, _ := reply.ToString()
-	results, open := make([]engine.Result, len(prints)), map[string][]int{}
+	results, open := make([]relay.Result, len(prints)), map[string][]int{}
 	for i, letter := range []byte(letters) {
 		if results[i].NoRoom = letter == 'n'; letter != 'n' {
 			open[prints[i]] = append(open[prints[i]], i)
@@ -144,18 +146,18 @@ func (r *Redis) Decide(ctx context.Context, batch engine.Batch) ([]engine.Result
 	for len(open) > 0 {
 		select {
 		case data := <-c.verdicts:
-			verdicts, err := decode[[]verdict](data)
+			verdicts, err := wire.DecodeVerdicts(data)
 			if err != nil || len(verdicts) == 0 {
 				return results, nil // the rest are undecided
 			}
 			for _, v := range verdicts {
-				for _, i := range open[v.Print] {
+				for _, i := range open[v.Fingerprint] {
 					// A twin's verdict may be older than this claim, so only a win that came after it counts.
 					if won := v.Result.Order; letters[i] == 'a' || (won.Status.Live() && !won.CreatedAt.Before(batch.Claims[i].ArrivedAt)) {
 						results[i] = v.Result
 					}
 				}
-				delete(open, v.Print)
+				delete(open, v.Fingerprint)
 			}
 		case <-nudge.C: // the worker may have died, or the batch been lost
 			if err := r.nudge(ctx, batch.Route, wake); err != nil {
@@ -174,7 +176,7 @@ var nudgeScript = rueidis.NewLuaScript(common + `
 redis.call('PUBLISH', ARGV[3], ARGV[4])
 return redis.call('XLEN', stream)`)
 
-func (r *Redis) nudge(ctx context.Context, route engine.Route, wake string) error {
+func (r *Redis) nudge(ctx context.Context, route relay.Route, wake string) error {
 	reply, err := r.run(ctx, nudgeScript, r.keys.sale(route.Sale, route.Lanes), strconv.Itoa(route.Lane), "", r.keys.everybody(), wake)
 	if entries, _ := reply.AsInt64(); err == nil && (entries == 0 || !r.Open()) {
 		return errAway

@@ -5,7 +5,6 @@ package redis
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"strings"
@@ -16,7 +15,10 @@ import (
 	"github.com/redis/rueidis"
 
 	"dibs/internal/cluster/health"
+	"dibs/internal/cluster/wire"
 	"dibs/internal/engine"
+	"dibs/internal/engine/relay"
+	"dibs/internal/sale"
 )
 
 const (
@@ -63,7 +65,7 @@ type Redis struct {
 // Start returns at once, whether or not Redis can be reached.
 func Start(opts Options) *Redis {
 	r := &Redis{Options: opts, Health: health.New("redis", opts.Log), Workers: health.New("workers", opts.Log), keys: keys(opts.Ledger), node: rand.Text()}
-	r.calls.waiting, r.drains.active = map[string]*call{}, map[engine.Route]bool{}
+	r.calls.waiting, r.drains.active = map[string]*call{}, map[relay.Route]bool{}
 	r.life, r.stop = context.WithCancel(context.Background())
 	r.running.Go(func() {
 		for r.life.Err() == nil {
@@ -169,24 +171,32 @@ func (r *Redis) run(ctx context.Context, script *rueidis.Lua, keys []string, arg
 const (
 	kindEcho     = "e"
 	kindWorker   = "w"
-	kindSignal   = "s" // engine.Counts
-	kindWake     = "q" // engine.Route
+	kindSignal   = "s" // sale.Counts
+	kindWake     = "q" // relay.Route
 	kindVerdicts = "v" // a call's id, a space, and verdicts
 )
 
 // receive must not wait, or it would hold up every reply.
 func (r *Redis) receive(message string) {
 	r.heardAt.Store(time.Now().UnixNano())
-	var counts engine.Counts
-	var route engine.Route
-	switch kind, body := message[:min(1, len(message))], message[min(1, len(message)):]; {
-	case kind == kindWorker:
+	if message == "" {
+		return
+	}
+	kind, body := message[:1], message[1:]
+	switch kind {
+	case kindWorker:
 		r.workerAt.Store(time.Now().UnixNano())
-	case kind == kindSignal && r.Listener != nil && json.Unmarshal([]byte(body), &counts) == nil:
-		r.Listener.Hear(counts)
-	case kind == kindWake && r.Worker != nil && json.Unmarshal([]byte(body), &route) == nil:
-		r.wake(route)
-	case kind == kindVerdicts:
+	case kindSignal:
+		counts, err := wire.DecodeCounts([]byte(body))
+		if err == nil && r.Listener != nil {
+			r.Listener.Hear(counts)
+		}
+	case kindWake:
+		route, err := wire.DecodeRoute([]byte(body))
+		if err == nil && r.Worker != nil {
+			r.wake(route)
+		}
+	case kindVerdicts:
 		id, verdicts, _ := strings.Cut(body, " ")
 		r.calls.deliver(id, verdicts)
 	}
@@ -200,12 +210,7 @@ func (r *Redis) publish(ctx context.Context, message string) error {
 	return err
 }
 
-func message[T engine.Counts | engine.Route](kind string, body T) string {
-	data, _ := json.Marshal(body) // these always encode
-	return kind + string(data)
-}
-
 // Announce implements engine.Announcer.
-func (r *Redis) Announce(ctx context.Context, counts engine.Counts) {
-	_ = r.publish(ctx, message(kindSignal, counts))
+func (r *Redis) Announce(ctx context.Context, counts sale.Counts) {
+	_ = r.publish(ctx, kindSignal+string(wire.EncodeCounts(counts)))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/redis/rueidis"
 
 	"dibs/internal/engine"
+	"dibs/internal/engine/relay"
 	"dibs/internal/ledger"
 	"dibs/internal/ledger/sqlite"
 	"dibs/internal/sale"
@@ -25,8 +26,8 @@ import (
 type shop struct {
 	*engine.Engine
 	t     *testing.T
-	queue engine.Queue
-	route engine.Route
+	queue relay.Queue
+	route relay.Route
 	// The rest is for a queue in Redis. The worker waits while gate is locked, and fails while failing is set.
 	// With decidesFirst it waits only afterwards.
 	server                *rig.Service
@@ -36,8 +37,8 @@ type shop struct {
 	taken                 atomic.Int64
 }
 
-func (s *shop) Decide(ctx context.Context, batch engine.Batch) ([]engine.Result, error) {
-	decide := sync.OnceValues(func() ([]engine.Result, error) { return s.Engine.Decide(ctx, batch) })
+func (s *shop) Decide(ctx context.Context, batch relay.Batch) ([]relay.Result, error) {
+	decide := sync.OnceValues(func() ([]relay.Result, error) { return s.Engine.Decide(ctx, batch) })
 	if s.decidesFirst.Load() {
 		_, _ = decide()
 	}
@@ -63,7 +64,7 @@ func open(t *testing.T, stock int64) *shop {
 	terms.Title, terms.OpensAt = "Drop", time.Now().Add(-time.Hour)
 	state, err := e.CreateSale(t.Context(), sale.Sale{ID: "drop", Lanes: 1, Terms: terms, Items: []sale.Item{{ID: "shoe", Total: stock}}})
 	rig.Need(t, err)
-	return &shop{Engine: e, t: t, queue: e, route: engine.Route{SaleID: "drop", Sale: state.Sale.Key, Lanes: 1}}
+	return &shop{Engine: e, t: t, queue: e, route: relay.Route{SaleID: "drop", Sale: state.Sale.Key, Lanes: 1}}
 }
 
 func (s *shop) link(ledger string, worker Worker) *Redis {
@@ -104,7 +105,7 @@ func crowd(first, count int) (buyers []string) {
 // send returns a letter for each claim: won, sold out, no room, or ? for undecided.
 func (s *shop) send(all []sale.Claim) (letters string, orders []string) {
 	_, counts, err := s.Status(s.t.Context(), "drop")
-	batch := engine.Batch{Route: s.route, Claims: all, Counts: counts}
+	batch := relay.Batch{Route: s.route, Claims: all, Counts: counts}
 	for range all {
 		batch.Uses = append(batch.Uses, 1)
 	}
@@ -210,7 +211,7 @@ func (s *shop) hold(want string, all []sale.Claim) (release func()) {
 
 func TestTheGateAdmitsAboutTheStockAndMergesTwins(t *testing.T) {
 	s := open(t, 10).throughRedis()
-	const room = 10 + engine.AdmitMargin
+	const room = 10 + relay.AdmitMargin
 	release := s.hold(strings.Repeat("w", 10)+strings.Repeat("s", room-10)+"nn", claims(crowd(0, room+2)...))
 	s.expect("n", claims("late"))
 	var twin sync.WaitGroup
@@ -260,7 +261,7 @@ func TestAFailedWriteGivesItsStockBack(t *testing.T) {
 
 type stuck struct{ *shop }
 
-func (s stuck) Decide(ctx context.Context, _ engine.Batch) ([]engine.Result, error) {
+func (s stuck) Decide(ctx context.Context, _ relay.Batch) ([]relay.Result, error) {
 	s.taken.Add(1)
 	<-ctx.Done()
 	return nil, ctx.Err()

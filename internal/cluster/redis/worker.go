@@ -8,7 +8,8 @@ import (
 
 	"github.com/redis/rueidis"
 
-	"dibs/internal/engine"
+	"dibs/internal/cluster/wire"
+	"dibs/internal/engine/relay"
 	"dibs/internal/sale"
 )
 
@@ -17,9 +18,9 @@ const maxDrains = 1024
 
 // Worker is where the claims in a Stream end up.
 type Worker interface {
-	engine.Queue
+	relay.Queue
 	// Status gives the counts that follow a batch.
-	Status(ctx context.Context, id string) (*sale.Sale, engine.Counts, error)
+	Status(ctx context.Context, id string) (*sale.Sale, sale.Counts, error)
 	// Ready is nil while it can reach the ledger.
 	Ready() error
 }
@@ -61,10 +62,10 @@ return entries`)
 // drains has the lanes that this node is draining, and for each whether it was woken again meanwhile.
 type drains struct {
 	mu     sync.Mutex
-	active map[engine.Route]bool
+	active map[relay.Route]bool
 }
 
-func (r *Redis) wake(route engine.Route) {
+func (r *Redis) wake(route relay.Route) {
 	if route.Lane < 0 || route.Lane >= route.Lanes || route.Lanes > sale.MaxLanes || r.Worker.Ready() != nil {
 		return
 	}
@@ -89,9 +90,9 @@ func (r *Redis) wake(route engine.Route) {
 }
 
 // drain decides a lane's entries until there are none for this worker.
-func (r *Redis) drain(route engine.Route) {
+func (r *Redis) drain(route relay.Route) {
 	var ended []string
-	var counts engine.Counts
+	var counts sale.Counts
 	for keys := r.keys.sale(route.Sale, route.Lanes); ; {
 		reply, err := r.run(r.life, drainScript, keys, append([]string{strconv.Itoa(route.Lane), countsArg(counts), r.node, r.keys.node("")}, ended...)...)
 		if err != nil {
@@ -103,25 +104,25 @@ func (r *Redis) drain(route engine.Route) {
 		}
 		ended = r.decide(route, entries)
 		if _, counts, err = r.Worker.Status(r.life, route.SaleID); err != nil || counts.Sale != route.Sale {
-			counts = engine.Counts{}
+			counts = sale.Counts{}
 		}
 	}
 }
 
 // decide returns each entry's id and verdicts.
-func (r *Redis) decide(route engine.Route, entries []rueidis.XRangeEntry) (ended []string) {
-	batch, verdicts := engine.Batch{Route: route}, make([][]verdict, len(entries))
+func (r *Redis) decide(route relay.Route, entries []rueidis.XRangeEntry) (ended []string) {
+	batch, verdicts := relay.Batch{Route: route}, make([][]wire.Verdict, len(entries))
 	for n, entry := range entries {
 		admitted := map[string]bool{}
-		for print := range slices.Chunk([]byte(entry.FieldValues["prints"]), printSize) {
+		for print := range slices.Chunk([]byte(entry.FieldValues["prints"]), wire.FingerprintSize) {
 			admitted[string(print)] = true
 		}
-		claims, _ := decode[[]sale.Claim](entry.FieldValues["claims"])
+		claims, _ := wire.DecodeClaims(entry.FieldValues["claims"])
 		var kept []sale.Claim
 		for _, claim := range claims {
-			if print := printOf(claim); admitted[print] {
+			if print := wire.Fingerprint(claim); admitted[print] {
 				delete(admitted, print)
-				kept, verdicts[n] = append(kept, claim), append(verdicts[n], verdict{Print: print})
+				kept, verdicts[n] = append(kept, claim), append(verdicts[n], wire.Verdict{Fingerprint: print})
 			}
 		}
 		if len(kept) == 0 || len(admitted) > 0 {
@@ -136,7 +137,7 @@ func (r *Redis) decide(route engine.Route, entries []rueidis.XRangeEntry) (ended
 		for i := 0; i < len(verdicts[n]) && len(results) > 0; i++ {
 			verdicts[n][i].Result, results = results[0], results[1:]
 		}
-		ended = append(ended, entry.ID, encode(verdicts[n]))
+		ended = append(ended, entry.ID, wire.EncodeVerdicts(verdicts[n]))
 	}
 	return ended
 }

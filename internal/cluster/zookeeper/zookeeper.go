@@ -3,7 +3,6 @@ package zookeeper
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"net"
@@ -17,7 +16,9 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"dibs/internal/cluster/health"
+	"dibs/internal/cluster/wire"
 	"dibs/internal/engine"
+	"dibs/internal/sale"
 )
 
 const (
@@ -127,8 +128,7 @@ func (s *Signals) session(ctx context.Context) error {
 		if err := timed(conn, func() (err error) { data, stat, changed, err = conn.GetW(s.znode); return err }); err != nil {
 			return err
 		}
-		var counts engine.Counts
-		if json.Unmarshal(data, &counts) == nil {
+		if counts, err := wire.DecodeCounts(data); err == nil {
 			s.listener.Hear(counts)
 		}
 		// A watch fires once, so the signals before the last are not seen.
@@ -178,9 +178,9 @@ func create(conn *zk.Conn, znode string) error {
 }
 
 // Announce implements engine.Announcer.
-func (s *Signals) Announce(_ context.Context, counts engine.Counts) {
+func (s *Signals) Announce(_ context.Context, counts sale.Counts) {
 	if conn := s.conn.Load(); conn != nil {
-		data, _ := json.Marshal(counts) // it always encodes
+		data := wire.EncodeCounts(counts)
 		_ = s.Health.Note(timed(conn, func() error { _, err := conn.Set(s.znode, data, -1); return err }))
 	}
 }

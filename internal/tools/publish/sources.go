@@ -21,7 +21,7 @@ func FromLedger(ledger engine.Ledger, id string) func(context.Context) (Snapshot
 			return Snapshot{}, err
 		}
 		now, err := ledger.Now(ctx)
-		return Snapshot{public.SaleOf(state.Sale), public.StatusOf(state.Sale, engine.CountsOf(state), state.Sale.Phase(now)), public.Time(now)}, err
+		return Snapshot{public.SaleOf(state.Sale), public.StatusOf(state.Sale, state.Counts(), state.Sale.Phase(now)), public.Time(now)}, err
 	}
 }
 

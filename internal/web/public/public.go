@@ -4,7 +4,6 @@ package public
 import (
 	"time"
 
-	"dibs/internal/engine"
 	"dibs/internal/sale"
 )
 
@@ -90,7 +89,7 @@ type ItemStatus struct {
 }
 
 // StatusOf shows a sale's counts in a phase.
-func StatusOf(s *sale.Sale, counts engine.Counts, phase sale.Phase) Status {
+func StatusOf(s *sale.Sale, counts sale.Counts, phase sale.Phase) Status {
 	view := Status{Phase: phase, OpensAt: s.OpensAt, ClosesAt: TimeOrNull(s.ClosesAt), Notice: OrNull(s.Notice), Revision: s.Revision, Drawn: counts.Drawn}
 	for _, item := range counts.Items {
 		view.Items = append(view.Items, ItemStatus{item.ID, item.Available, item.Held > 0, item.Serving})

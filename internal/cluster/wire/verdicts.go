@@ -1,0 +1,141 @@
+package wire
+
+import (
+	"time"
+
+	"dibs/internal/engine/relay"
+	"dibs/internal/sale"
+)
+
+// Verdict answers every claim with one fingerprint.
+type Verdict struct {
+	Fingerprint string
+	Result      relay.Result
+}
+
+type verdict struct {
+	Print  string
+	Result result
+}
+
+type result struct {
+	Outcome outcome
+	Refusal *refusal
+}
+
+type outcome struct {
+	Order   order
+	Repeat  bool
+	Receipt *receipt
+}
+
+type refusal struct {
+	Code, Detail, Field string
+	MayReturn           bool
+	RetryAfter          time.Duration
+}
+
+type receipt struct {
+	Number, Position, Quantity int64
+	Item, Commitment           string
+}
+
+// order leaves out the labels of the units that may not be shown, so that a held code stays in the ledger.
+type order struct {
+	ID, SaleID, Item, Buyer, Key          string
+	Quantity, Amount                      int64
+	Currency, Status                      string
+	Lane                                  int
+	Serial, Limit                         int64
+	Assigned, Retired                     bool
+	CreatedAt, ExpiresAt, EndedAt, PaidAt time.Time
+	PaymentRef                            string
+	Shown                                 []shownUnit
+}
+
+type shownUnit struct {
+	Label   string
+	Details []detail
+}
+
+type detail struct{ Name, Value string }
+
+// EncodeVerdicts writes the answers to one entry in a Stream.
+func EncodeVerdicts(verdicts []Verdict) string {
+	return toGob(convert(verdicts, verdictOf))
+}
+
+// DecodeVerdicts is the reverse of EncodeVerdicts.
+func DecodeVerdicts(data string) ([]Verdict, error) {
+	verdicts, err := fromGob[[]verdict](data)
+	return convert(verdicts, verdict.domain), err
+}
+
+func verdictOf(v Verdict) verdict {
+	decided := outcome{Order: orderOf(v.Result.Order), Repeat: v.Result.Repeat, Receipt: receiptOf(v.Result.Receipt)}
+	return verdict{Print: v.Fingerprint, Result: result{Outcome: decided, Refusal: refusalOf(v.Result.Refusal)}}
+}
+
+func (v verdict) domain() Verdict {
+	sent := v.Result.Outcome
+	decided := sale.Outcome{Order: sent.Order.domain(), Repeat: sent.Repeat, Receipt: sent.Receipt.domain()}
+	return Verdict{Fingerprint: v.Print, Result: relay.Result{Outcome: decided, Refusal: v.Result.Refusal.domain()}}
+}
+
+func refusalOf(e *sale.Error) *refusal {
+	if e == nil {
+		return nil
+	}
+	return &refusal{Code: string(e.Code), Detail: e.Detail, Field: e.Field, MayReturn: e.MayReturn, RetryAfter: e.RetryAfter}
+}
+
+func (r *refusal) domain() *sale.Error {
+	if r == nil {
+		return nil
+	}
+	return &sale.Error{Code: sale.Code(r.Code), Detail: r.Detail, Field: r.Field, MayReturn: r.MayReturn, RetryAfter: r.RetryAfter}
+}
+
+func receiptOf(r *sale.Receipt) *receipt {
+	if r == nil {
+		return nil
+	}
+	return &receipt{Number: r.Number, Position: r.Position, Quantity: r.Quantity, Item: r.Item, Commitment: r.Commitment}
+}
+
+func (r *receipt) domain() *sale.Receipt {
+	if r == nil {
+		return nil
+	}
+	return &sale.Receipt{Number: r.Number, Position: r.Position, Quantity: r.Quantity, Item: r.Item, Commitment: r.Commitment}
+}
+
+func orderOf(o sale.Order) order {
+	return order{
+		ID: o.ID, SaleID: o.SaleID, Item: o.Item, Buyer: o.Buyer, Key: o.Key,
+		Quantity: o.Quantity, Amount: o.Amount, Currency: o.Currency, Status: string(o.Status),
+		Lane: o.Lane, Serial: o.Serial, Limit: o.Limit, Assigned: o.Assigned, Retired: o.Retired,
+		CreatedAt: o.CreatedAt, ExpiresAt: o.ExpiresAt, EndedAt: o.EndedAt, PaidAt: o.PaidAt,
+		PaymentRef: o.PaymentRef, Shown: convert(o.Shown, shownUnitOf),
+	}
+}
+
+func (o order) domain() sale.Order {
+	return sale.Order{
+		ID: o.ID, SaleID: o.SaleID, Item: o.Item, Buyer: o.Buyer, Key: o.Key,
+		Quantity: o.Quantity, Amount: o.Amount, Currency: o.Currency, Status: sale.Status(o.Status),
+		Lane: o.Lane, Serial: o.Serial, Limit: o.Limit, Assigned: o.Assigned, Retired: o.Retired,
+		CreatedAt: o.CreatedAt, ExpiresAt: o.ExpiresAt, EndedAt: o.EndedAt, PaidAt: o.PaidAt,
+		PaymentRef: o.PaymentRef, Shown: convert(o.Shown, shownUnit.domain),
+	}
+}
+
+func shownUnitOf(u sale.ShownUnit) shownUnit {
+	details := convert(u.Details, func(d sale.Detail) detail { return detail{Name: d.Name, Value: d.Value} })
+	return shownUnit{Label: u.Label, Details: details}
+}
+
+func (u shownUnit) domain() sale.ShownUnit {
+	details := convert(u.Details, func(d detail) sale.Detail { return sale.Detail{Name: d.Name, Value: d.Value} })
+	return sale.ShownUnit{Label: u.Label, Details: details}
+}
