@@ -183,7 +183,7 @@ func stamp(request sale.Request, arrivedAt time.Time) sale.Claim {
 func claimJob(claim sale.Claim) job {
 	j := job{
 		buyers: []string{claim.Buyer}, item: claim.Item, takes: claim.Quantity,
-		decide: func(book *sale.Book) (sale.Outcome, error) { return book.Claim(claim) },
+		decide: func(book *sale.Batch) (sale.Outcome, error) { return book.Claim(claim) },
 	}
 	if claim.Unit != "" {
 		j.labels, j.wide = []string{claim.Unit}, true

@@ -102,7 +102,7 @@ func (d *desk) merge(state sale.State) {
 }
 
 // learn takes in a transaction that this node committed.
-func (d *desk) learn(book *sale.Book) {
+func (d *desk) learn(book *sale.Batch) {
 	for _, lane := range book.Lanes {
 		found := lane.Version
 		if book.Changes.Has(lane.Number) {

@@ -31,15 +31,15 @@ type watched struct {
 	transactions atomic.Int64
 	orderReads   atomic.Int64
 	// spoil, when set, is called after each decision, and gives the error to report after the commit.
-	spoil atomic.Pointer[func(*sale.Book) error]
+	spoil atomic.Pointer[func(*sale.Batch) error]
 }
 
-func (w *watched) Transact(ctx context.Context, scope engine.Scope, decide func(*sale.Book)) (*sale.Book, error) {
+func (w *watched) Transact(ctx context.Context, scope engine.Scope, decide func(*sale.Batch)) (*sale.Batch, error) {
 	w.transactions.Add(1)
 	w.gate.RLock()
 	defer w.gate.RUnlock()
 	var spoilt error
-	book, err := w.Ledger.Transact(ctx, scope, func(book *sale.Book) {
+	book, err := w.Ledger.Transact(ctx, scope, func(book *sale.Batch) {
 		decide(book)
 		if spoil := w.spoil.Load(); spoil != nil {
 			spoilt = (*spoil)(book)
@@ -210,7 +210,7 @@ func TestClosingDecidesWhatIsQueued(t *testing.T) {
 
 func TestABadRowFailsAlone(t *testing.T) {
 	s := open(t, 100)
-	s.ledger.spoil.Store(new(func(book *sale.Book) error {
+	s.ledger.spoil.Store(new(func(book *sale.Batch) error {
 		if i := slices.IndexFunc(book.Changes.NewOrders, func(o *sale.Order) bool { return o.Buyer == "17" }); i >= 0 {
 			book.Changes.NewOrders[i].Quantity = 0 // which the schema refuses
 		}
@@ -224,7 +224,7 @@ func TestABadRowFailsAlone(t *testing.T) {
 
 func TestARetryFindsACommitWhoseAnswerWasLost(t *testing.T) {
 	s := open(t, 1)
-	s.ledger.spoil.Store(new(func(*sale.Book) error { return errors.New("the connection broke") }))
+	s.ledger.spoil.Store(new(func(*sale.Batch) error { return errors.New("the connection broke") }))
 	s.expect("unavailable", s.claim("ann", false))
 	s.ledger.spoil.Store(nil)
 	// Bob's refusal teaches the node that the stock is gone, but not yet who has it.

@@ -69,7 +69,7 @@ func (x expiry) step(ctx context.Context) (more bool, err error) {
 }
 
 func expiryJob(holds []Hold, expired *atomic.Bool) job {
-	j := job{decide: func(book *sale.Book) (sale.Outcome, error) {
+	j := job{decide: func(book *sale.Batch) (sale.Outcome, error) {
 		for _, hold := range holds {
 			if order := book.Order(hold.Buyer, hold.ID); order != nil && book.Expire(order) {
 				expired.Store(true)

@@ -22,7 +22,7 @@ type Ledger interface {
 	Create(ctx context.Context, state sale.State, seed sale.Seed) error
 	// Transact locks and loads a scope, lets decide change the book, and
 	// commits. It may call decide again with a fresh book; the last call counts.
-	Transact(ctx context.Context, scope Scope, decide func(*sale.Book)) (*sale.Book, error)
+	Transact(ctx context.Context, scope Scope, decide func(*sale.Batch)) (*sale.Batch, error)
 	// Erase removes the personal data of a sale that has been marked. It can be run again.
 	Erase(ctx context.Context, state sale.State) error
 	// Purge removes some of what deleted sales left, and says whether more remains.
@@ -54,7 +54,7 @@ type Ledger interface {
 	// Entrants lists the buyers of the entries with numbers above after and up to last.
 	Entrants(ctx context.Context, key sale.Key, after, last int64) ([]string, error)
 	// Drawn reads a sale's seed, and its first entries.
-	Drawn(ctx context.Context, key sale.Key, entrants int64) (sale.Seed, []sale.Lot, error)
+	Drawn(ctx context.Context, key sale.Key, entrants int64) (sale.Seed, []sale.DrawEntry, error)
 	// DueLines lists the ids of the sales whose lines need work before a time.
 	DueLines(ctx context.Context, before time.Time, limit int) ([]string, error)
 	// Units lists an item's units by label.

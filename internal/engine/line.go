@@ -33,11 +33,11 @@ func (e *Engine) lineIsDue(d *desk) bool {
 
 // tend takes one step, and reports whether another should follow at once.
 func (e *Engine) tend(ctx context.Context, id string, state sale.State) bool {
-	j, rule := job{serve: true}, (*sale.Book).Serve
+	j, rule := job{serve: true}, (*sale.Batch).Serve
 	if state.DrawIsDue(e.Now()) {
-		j, rule = job{draw: true, alone: true}, (*sale.Book).Draw
+		j, rule = job{draw: true, alone: true}, (*sale.Batch).Draw
 	}
-	after, err := e.edit(ctx, id, j, func(book *sale.Book) error { rule(book); return nil })
+	after, err := e.edit(ctx, id, j, func(book *sale.Batch) error { rule(book); return nil })
 	if err != nil {
 		select {
 		case <-ctx.Done():
@@ -54,7 +54,7 @@ func (e *Engine) Leave(ctx context.Context, id string, who sale.Identity) error 
 	// Most who ask are in it. The others must not cost a lock.
 	standing, err := e.Standing(ctx, id, who)
 	if err == nil && (standing.Entry != nil || standing.State == sale.BuyerQueued) {
-		_, err = e.submit(ctx, id, job{buyers: []string{who.Buyer}, decide: func(book *sale.Book) (sale.Outcome, error) { return sale.Outcome{}, book.Leave(who) }})
+		_, err = e.submit(ctx, id, job{buyers: []string{who.Buyer}, decide: func(book *sale.Batch) (sale.Outcome, error) { return sale.Outcome{}, book.Leave(who) }})
 	}
 	return err
 }
@@ -89,7 +89,7 @@ func (e *Engine) Draw(ctx context.Context, id string) (sale.State, error) {
 }
 
 // Drawn reads the seed and the entrants, by number, of a draw that has been made.
-func (e *Engine) Drawn(ctx context.Context, state sale.State) (sale.Seed, []sale.Lot, error) {
+func (e *Engine) Drawn(ctx context.Context, state sale.State) (sale.Seed, []sale.DrawEntry, error) {
 	if !state.Line().Drawn {
 		return sale.Seed{}, nil, sale.Errorf(sale.CodeConflict, "The draw has not been made.")
 	}

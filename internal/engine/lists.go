@@ -9,7 +9,7 @@ import (
 // AddUnits puts a list of units on sale, all or none. With dry it only counts.
 func (e *Engine) AddUnits(ctx context.Context, id, item string, list sale.List, dry bool) (sale.Tally, error) {
 	var tally sale.Tally
-	_, err := e.edit(ctx, id, job{alone: true, item: item, labels: list.IDs()}, func(book *sale.Book) (err error) {
+	_, err := e.edit(ctx, id, job{alone: true, item: item, labels: list.IDs()}, func(book *sale.Batch) (err error) {
 		tally, err = book.AddUnits(item, list, dry)
 		return err
 	})
@@ -26,7 +26,7 @@ func kept[T any](result *T, err error) (none T, _ error) {
 
 // MakeCodes adds random codes to an item.
 func (e *Engine) MakeCodes(ctx context.Context, id string, r sale.Restock) (sale.State, error) {
-	return e.edit(ctx, id, job{alone: true, restockKey: r.Key}, func(book *sale.Book) error { return book.MakeCodes(r) })
+	return e.edit(ctx, id, job{alone: true, restockKey: r.Key}, func(book *sale.Batch) error { return book.MakeCodes(r) })
 }
 
 // Retire withholds a free unit, or puts it back.
@@ -35,7 +35,7 @@ func (e *Engine) Retire(ctx context.Context, id, item, label string, retired boo
 		return sale.Item{}, sale.Unit{}, err
 	}
 	var unit sale.Unit
-	state, err := e.edit(ctx, id, job{item: item, labels: []string{label}, takes: 1}, func(book *sale.Book) (err error) {
+	state, err := e.edit(ctx, id, job{item: item, labels: []string{label}, takes: 1}, func(book *sale.Batch) (err error) {
 		unit, err = book.Retire(item, label, retired)
 		return err
 	})
@@ -55,14 +55,14 @@ func (e *Engine) Units(ctx context.Context, s *sale.Sale, item int, page TextPag
 	return e.ledger.Units(ctx, s.Key, item, page)
 }
 
-// Enrol adds members to a sale's roster, all or none. With dry it only counts.
-func (e *Engine) Enrol(ctx context.Context, id string, members []sale.Member, dry bool) (sale.Tally, error) {
+// AddMembers adds members to a sale's roster, all or none. With dry it only counts.
+func (e *Engine) AddMembers(ctx context.Context, id string, members []sale.Member, dry bool) (sale.Tally, error) {
 	j, tally := job{alone: true, members: make([]string, len(members))}, sale.Tally{}
 	for i, m := range members {
 		j.members[i] = m.Buyer
 	}
-	_, err := e.edit(ctx, id, j, func(book *sale.Book) (err error) {
-		tally, err = book.Enrol(members, dry)
+	_, err := e.edit(ctx, id, j, func(book *sale.Batch) (err error) {
+		tally, err = book.AddMembers(members, dry)
 		return err
 	})
 	return kept(&tally, err)
@@ -71,19 +71,19 @@ func (e *Engine) Enrol(ctx context.Context, id string, members []sale.Member, dr
 // RenewCode gives a member a new code, which ends their tokens.
 func (e *Engine) RenewCode(ctx context.Context, id, buyer string) (sale.Member, error) {
 	var m sale.Member
-	err := e.editMember(ctx, id, buyer, func(book *sale.Book) (err error) {
+	err := e.editMember(ctx, id, buyer, func(book *sale.Batch) (err error) {
 		m, err = book.RenewCode(buyer)
 		return err
 	})
 	return kept(&m, err)
 }
 
-// Strike takes a member off the roster, which ends their tokens.
-func (e *Engine) Strike(ctx context.Context, id, buyer string) error {
-	return e.editMember(ctx, id, buyer, func(book *sale.Book) error { return book.Strike(buyer) })
+// RemoveMember takes a member off the roster, which ends their tokens.
+func (e *Engine) RemoveMember(ctx context.Context, id, buyer string) error {
+	return e.editMember(ctx, id, buyer, func(book *sale.Batch) error { return book.RemoveMember(buyer) })
 }
 
-func (e *Engine) editMember(ctx context.Context, id, buyer string, edit func(*sale.Book) error) error {
+func (e *Engine) editMember(ctx context.Context, id, buyer string, edit func(*sale.Batch) error) error {
 	if err := sale.CheckBuyer("buyer", buyer); err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (e *Engine) Members(ctx context.Context, s *sale.Sale, buyers []string) (ma
 }
 
 // Member returns the roster's entry for a buyer, which is zero if there is none, and the pass that goes with it.
-func (e *Engine) Member(ctx context.Context, id, buyer string) (m sale.Member, pass sale.Pass, err error) {
+func (e *Engine) Member(ctx context.Context, id, buyer string) (m sale.Member, pass sale.TokenScope, err error) {
 	m, err = atDesk(ctx, e, id, func(d *desk) (sale.Member, error) {
 		if err := d.enter(); err != nil {
 			return sale.Member{}, err
@@ -125,7 +125,7 @@ func (e *Engine) Member(ctx context.Context, id, buyer string) (m sale.Member, p
 		}
 		return m, err
 	})
-	pass.Stamp = m.Stamp
+	pass.CodeID = m.CodeID
 	return m, pass, err
 }
 
@@ -137,12 +137,12 @@ func (e *Engine) member(ctx context.Context, d *desk, key sale.Key, buyer string
 
 // checkRoster is for a request that no transaction sees. It refuses an ended token and, for a claim, an outsider.
 func (e *Engine) checkRoster(ctx context.Context, d *desk, s *sale.Sale, who sale.Identity, claiming bool) error {
-	if who.Pass == (sale.Pass{}) && (!claiming || s.Audience != sale.AudienceRoster) {
+	if who.Scope == (sale.TokenScope{}) && (!claiming || s.Audience != sale.AudienceRoster) {
 		return nil
 	}
 	m, err := e.member(ctx, d, s.Key, who.Buyer)
 	if err == nil {
-		err = s.CheckPass(who.Pass, m)
+		err = s.CheckToken(who.Scope, m)
 	}
 	if err == nil && claiming {
 		err = s.CheckAudience(m)

@@ -52,12 +52,12 @@ func (e *Engine) Assign(ctx context.Context, saleID string, request sale.Request
 
 // Confirm records that an order was paid.
 func (e *Engine) Confirm(ctx context.Context, id string, payment sale.Payment) (sale.Order, error) {
-	return e.changeOrder(ctx, id, change{takes: true}, func(book *sale.Book, order *sale.Order) error { return book.Confirm(order, payment) })
+	return e.changeOrder(ctx, id, change{takes: true}, func(book *sale.Batch, order *sale.Order) error { return book.Confirm(order, payment) })
 }
 
 // Cancel ends an order. Its units go back on sale, or else are retired.
 func (e *Engine) Cancel(ctx context.Context, id string, restock bool) (sale.Order, error) {
-	return e.changeOrder(ctx, id, change{}, func(book *sale.Book, order *sale.Order) error {
+	return e.changeOrder(ctx, id, change{}, func(book *sale.Batch, order *sale.Order) error {
 		book.Cancel(order, restock)
 		return nil
 	})
@@ -65,7 +65,7 @@ func (e *Engine) Cancel(ctx context.Context, id string, restock bool) (sale.Orde
 
 // CancelAsSeen is Cancel for somebody who decided by the order's status. It is refused if that has changed, unless to cancelled.
 func (e *Engine) CancelAsSeen(ctx context.Context, id string, seen sale.Status) (sale.Order, error) {
-	return e.changeOrder(ctx, id, change{}, func(book *sale.Book, order *sale.Order) error {
+	return e.changeOrder(ctx, id, change{}, func(book *sale.Batch, order *sale.Order) error {
 		if order.Status != seen && order.Status != sale.StatusCancelled {
 			return sale.Errorf(sale.CodeConflict, "This order has changed since the page was opened. Look at it again.")
 		}
@@ -76,8 +76,8 @@ func (e *Engine) CancelAsSeen(ctx context.Context, id string, seen sale.Status) 
 
 // GiveUp cancels a buyer's own order.
 func (e *Engine) GiveUp(ctx context.Context, id string, who sale.Identity) (sale.Order, error) {
-	return e.changeOrder(ctx, id, change{owner: who.Buyer}, func(book *sale.Book, order *sale.Order) error {
-		if err := book.CheckPass(who); err != nil {
+	return e.changeOrder(ctx, id, change{owner: who.Buyer}, func(book *sale.Batch, order *sale.Order) error {
+		if err := book.CheckToken(who); err != nil {
 			return err
 		}
 		return book.GiveUp(order)
@@ -86,7 +86,7 @@ func (e *Engine) GiveUp(ctx context.Context, id string, who sale.Identity) (sale
 
 // Extend moves the end of a hold.
 func (e *Engine) Extend(ctx context.Context, id string, until time.Time) (sale.Order, error) {
-	return e.changeOrder(ctx, id, change{}, func(book *sale.Book, order *sale.Order) error { return book.Extend(order, until) })
+	return e.changeOrder(ctx, id, change{}, func(book *sale.Batch, order *sale.Order) error { return book.Extend(order, until) })
 }
 
 // Swap exchanges one of an order's numbered units.
@@ -94,7 +94,7 @@ func (e *Engine) Swap(ctx context.Context, id string, swap sale.Swap) (sale.Orde
 	if err := sale.CheckLabel("to", swap.To); err != nil {
 		return sale.Order{}, err
 	}
-	return e.changeOrder(ctx, id, change{takes: true, label: swap.To}, func(book *sale.Book, order *sale.Order) error { return book.Swap(order, swap) })
+	return e.changeOrder(ctx, id, change{takes: true, label: swap.To}, func(book *sale.Batch, order *sale.Order) error { return book.Swap(order, swap) })
 }
 
 // change is what a rule about an order needs.
@@ -107,7 +107,7 @@ type change struct {
 }
 
 // changeOrder runs a rule on an order in its lane's next batch.
-func (e *Engine) changeOrder(ctx context.Context, id string, c change, rule func(*sale.Book, *sale.Order) error) (sale.Order, error) {
+func (e *Engine) changeOrder(ctx context.Context, id string, c change, rule func(*sale.Batch, *sale.Order) error) (sale.Order, error) {
 	found, err := e.Order(ctx, id)
 	if err != nil {
 		return sale.Order{}, err
@@ -115,7 +115,7 @@ func (e *Engine) changeOrder(ctx context.Context, id string, c change, rule func
 	if c.owner != "" && c.owner != found.Buyer {
 		return sale.Order{}, sale.ErrNoOrder
 	}
-	j := job{buyers: []string{found.Buyer}, item: found.Item, decide: func(book *sale.Book) (sale.Outcome, error) {
+	j := job{buyers: []string{found.Buyer}, item: found.Item, decide: func(book *sale.Batch) (sale.Outcome, error) {
 		order := book.Order(found.Buyer, id)
 		if book.Sale.Erased {
 			return sale.Outcome{}, sale.ErrErased

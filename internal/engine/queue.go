@@ -34,7 +34,7 @@ type job struct {
 	wide, alone bool
 	// serve and draw say that decide does that to the line.
 	serve, draw bool
-	decide      func(*sale.Book) (sale.Outcome, error)
+	decide      func(*sale.Batch) (sale.Outcome, error)
 }
 
 func (j *job) timeout() time.Duration {
@@ -179,7 +179,7 @@ func (e *Engine) commit(d *desk, lane int, batch []*ticket) {
 	case err == nil:
 		e.Totals.Commits.Add(1)
 		e.Totals.Orders.Add(int64(len(book.Changes.NewOrders)))
-		if d.learn(book); book.News {
+		if d.learn(book); book.NotifyPeers {
 			e.noteNews(book.Sale)
 		}
 	case errors.Is(err, sale.ErrNoSale):
@@ -215,7 +215,7 @@ func (e *Engine) answer(d *desk, batch []*ticket) {
 	}
 }
 
-func (e *Engine) transact(d *desk, lane int, batch []*ticket) (*sale.Book, error) {
+func (e *Engine) transact(d *desk, lane int, batch []*ticket) (*sale.Batch, error) {
 	if e.health.unreachable.Load() {
 		return nil, sale.ErrUnavailable
 	}
@@ -236,7 +236,7 @@ func (e *Engine) transact(d *desk, lane int, batch []*ticket) (*sale.Book, error
 	}
 	ctx, cancel := context.WithTimeout(*e.health.reachable.Load(), batch[0].timeout())
 	defer cancel()
-	return e.ledger.Transact(ctx, scope, func(book *sale.Book) {
+	return e.ledger.Transact(ctx, scope, func(book *sale.Batch) {
 		for _, t := range batch {
 			switch {
 			case book.Changes.Deleted:

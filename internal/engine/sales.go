@@ -60,7 +60,7 @@ func (e *Engine) Sales(ctx context.Context, after string, limit int) ([]sale.Sta
 
 // EditSale changes a sale's terms as they stand when the change is committed.
 func (e *Engine) EditSale(ctx context.Context, id string, edit func(*sale.Terms)) (sale.State, error) {
-	return e.edit(ctx, id, job{}, func(book *sale.Book) error {
+	return e.edit(ctx, id, job{}, func(book *sale.Batch) error {
 		terms := book.Sale.Terms
 		edit(&terms)
 		return editTerms(book, terms)
@@ -70,7 +70,7 @@ func (e *Engine) EditSale(ctx context.Context, id string, edit func(*sale.Terms)
 // ReplaceTerms stores terms that were worked out from a sale, and reports whether that sale was still current.
 func (e *Engine) ReplaceTerms(ctx context.Context, from *sale.Sale, terms sale.Terms) (bool, error) {
 	stale := errors.New("the sale has been edited")
-	_, err := e.edit(ctx, from.ID, job{}, func(book *sale.Book) error {
+	_, err := e.edit(ctx, from.ID, job{}, func(book *sale.Batch) error {
 		if book.Sale.Key != from.Key || book.Sale.Revision != from.Revision {
 			return stale
 		}
@@ -82,7 +82,7 @@ func (e *Engine) ReplaceTerms(ctx context.Context, from *sale.Sale, terms sale.T
 	return err == nil, err
 }
 
-func editTerms(book *sale.Book, terms sale.Terms) error {
+func editTerms(book *sale.Batch, terms sale.Terms) error {
 	// A currency that has been withdrawn since must not block other edits.
 	if terms.Currency != book.Sale.Currency {
 		if err := cleanCurrency(&terms); err != nil {
@@ -103,7 +103,7 @@ func (e *Engine) Erase(ctx context.Context, id string) error {
 	} else if len(due) > 0 && !state.Sale.Erased {
 		return sale.Errorf(sale.CodeConflict, "A refund is still due in this sale. Make it first.")
 	}
-	if state, err = e.edit(ctx, id, job{alone: true}, (*sale.Book).Erase); err != nil {
+	if state, err = e.edit(ctx, id, job{alone: true}, (*sale.Batch).Erase); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*uploadTimeout)
@@ -126,22 +126,22 @@ func cleanCurrency(terms *sale.Terms) error {
 
 // AddItem puts a further item on sale.
 func (e *Engine) AddItem(ctx context.Context, id string, item sale.Item) (sale.State, error) {
-	return e.edit(ctx, id, job{}, func(book *sale.Book) error { return book.AddItem(item) })
+	return e.edit(ctx, id, job{}, func(book *sale.Batch) error { return book.AddItem(item) })
 }
 
 // EditItem changes how an item is offered.
 func (e *Engine) EditItem(ctx context.Context, id, item string, edit func(*sale.Item)) (sale.State, error) {
-	return e.edit(ctx, id, job{}, func(book *sale.Book) error { return book.EditItem(item, edit) })
+	return e.edit(ctx, id, job{}, func(book *sale.Batch) error { return book.EditItem(item, edit) })
 }
 
 // Restock adds units or takes them away.
 func (e *Engine) Restock(ctx context.Context, id string, r sale.Restock) (sale.State, error) {
-	return e.edit(ctx, id, job{restockKey: r.Key}, func(book *sale.Book) error { return book.Restock(r) })
+	return e.edit(ctx, id, job{restockKey: r.Key}, func(book *sale.Batch) error { return book.Restock(r) })
 }
 
 // DeleteSale removes a sale at once. Its orders are purged in the background.
 func (e *Engine) DeleteSale(ctx context.Context, id string) error {
-	if _, err := e.edit(ctx, id, job{}, (*sale.Book).Delete); err != nil {
+	if _, err := e.edit(ctx, id, job{}, (*sale.Batch).Delete); err != nil {
 		return err
 	}
 	// A read that began before the deletion may just have loaded the sale again.
@@ -160,8 +160,8 @@ func (e *Engine) Audit(ctx context.Context, id string) ([]string, error) {
 }
 
 // edit runs a rule with every lane locked, and with what j needs loaded.
-func (e *Engine) edit(ctx context.Context, id string, j job, edit func(*sale.Book) error) (sale.State, error) {
-	j.wide, j.decide = true, func(book *sale.Book) (sale.Outcome, error) { return sale.Outcome{}, edit(book) }
+func (e *Engine) edit(ctx context.Context, id string, j job, edit func(*sale.Batch) error) (sale.State, error) {
+	j.wide, j.decide = true, func(book *sale.Batch) (sale.Outcome, error) { return sale.Outcome{}, edit(book) }
 	t, err := e.submit(ctx, id, j)
 	if err != nil {
 		return sale.State{}, err

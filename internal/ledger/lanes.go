@@ -31,7 +31,7 @@ func (s *session) writeLanes(sl *sale.Sale, lanes []sale.Lane, stored map[int][]
 		for i, stock := range lane.Stock {
 			if was := stored[lane.Number]; i >= len(was) || was[i] != stock {
 				stockRows = append(stockRows, Row{
-					int64(sl.Key), int64(lane.Number), int64(i), stock.Available, stock.Held, stock.Confirmed, stock.Retired, stock.Turn,
+					int64(sl.Key), int64(lane.Number), int64(i), stock.Available, stock.Held, stock.Confirmed, stock.Retired, stock.MinSortKey,
 				})
 			}
 		}
@@ -62,7 +62,7 @@ type storedStock struct {
 }
 
 func scanStock(rows *sql.Rows) (s storedStock, err error) {
-	err = rows.Scan(&s.sale, &s.lane, &s.item, &s.Available, &s.Held, &s.Confirmed, &s.Retired, &s.Turn, (*instant)(&s.now))
+	err = rows.Scan(&s.sale, &s.lane, &s.item, &s.Available, &s.Held, &s.Confirmed, &s.Retired, &s.MinSortKey, (*instant)(&s.now))
 	return s, err
 }
 

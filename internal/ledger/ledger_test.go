@@ -59,25 +59,25 @@ func claim(id, buyer, key string, quantity int64) sale.Claim {
 	return sale.Claim{ID: id, ArrivedAt: time.Now(), Request: sale.Request{Identity: sale.Identity{Buyer: buyer}, Key: key, Quantity: quantity}}
 }
 
-// grant commits claims that share a home lane, and returns the book.
-func (s store) grant(claims ...sale.Claim) (*sale.Book, error) {
+// grant commits claims that share a home lane, and returns the batch.
+func (s store) grant(claims ...sale.Claim) (*sale.Batch, error) {
 	scope := engine.Scope{Sale: s.sale, Lane: s.sale.HomeLane(claims[0].Buyer)}
 	for _, c := range claims {
 		scope.Buyers = append(scope.Buyers, c.Buyer)
 	}
-	return s.Transact(s.t.Context(), scope, func(book *sale.Book) {
+	return s.Transact(s.t.Context(), scope, func(batch *sale.Batch) {
 		for _, c := range claims {
-			_, _ = book.Claim(c)
+			_, _ = batch.Claim(c)
 		}
 	})
 }
 
-func (s store) edit(edit func(*sale.Book) error) *sale.Book {
+func (s store) edit(edit func(*sale.Batch) error) *sale.Batch {
 	s.t.Helper()
 	var refusal error
-	book, err := s.Transact(s.t.Context(), engine.Scope{Sale: s.sale, Lane: engine.AllLanes}, func(book *sale.Book) { refusal = edit(book) })
+	batch, err := s.Transact(s.t.Context(), engine.Scope{Sale: s.sale, Lane: engine.AllLanes}, func(batch *sale.Batch) { refusal = edit(batch) })
 	rig.Need(s.t, errors.Join(err, refusal))
-	return book
+	return batch
 }
 
 // available audits the sale, and returns each lane's free units.
@@ -99,8 +99,8 @@ func TestTheLongestAndOddestTextComesBackUnchanged(t *testing.T) {
 		odd := func(length int) string { return `\'"?$1{,}` + strings.Repeat("😀", length-10) + " " }
 		terms := s.sale.Terms
 		terms.Title, terms.Notice, terms.Description, terms.Currency, terms.HoldSeconds = odd(200), odd(1000), odd(20_000), "KWD", 60
-		edited := s.edit(func(book *sale.Book) error {
-			return errors.Join(book.Edit(terms), book.AddItem(sale.Item{ID: strings.Repeat("i", 64), Title: odd(200), Price: 1e12, Total: sale.MaxStock}))
+		edited := s.edit(func(batch *sale.Batch) error {
+			return errors.Join(batch.Edit(terms), batch.AddItem(sale.Item{ID: strings.Repeat("i", 64), Title: odd(200), Price: 1e12, Total: sale.MaxStock}))
 		})
 		if got, err := s.State(t.Context(), "drop"); err != nil || !reflect.DeepEqual(got, edited.State) {
 			t.Errorf("the sale came back changed: %v", err)
@@ -110,10 +110,10 @@ func TestTheLongestAndOddestTextComesBackUnchanged(t *testing.T) {
 		c.Item = "shoe"
 		var want sale.Order
 		// The scope's sale is out of date, which the ledger must notice.
-		_, err := s.Transact(t.Context(), engine.Scope{Sale: s.sale, Buyers: []string{c.Buyer}}, func(book *sale.Book) {
-			_, err := book.Claim(c)
-			rig.Need(t, errors.Join(err, book.Confirm(book.Order(c.Buyer, "A"), sale.Payment{Ref: odd(255)})))
-			want = *book.Order(c.Buyer, "A")
+		_, err := s.Transact(t.Context(), engine.Scope{Sale: s.sale, Buyers: []string{c.Buyer}}, func(batch *sale.Batch) {
+			_, err := batch.Claim(c)
+			rig.Need(t, errors.Join(err, batch.Confirm(batch.Order(c.Buyer, "A"), sale.Payment{Ref: odd(255)})))
+			want = *batch.Order(c.Buyer, "A")
 		})
 		rig.Need(t, err)
 		if got, err := s.OrdersByID(t.Context(), []string{"A", "a", "A"}); err != nil || len(got) != 1 || !reflect.DeepEqual(got["A"], want) || want.Currency != "KWD" {
@@ -127,7 +127,7 @@ func TestBuyersAndKeysCompareByteForByte(t *testing.T) {
 		names := []string{"bob", "Bob", "bob ", "böb", "bo\u0308b", "ss", "ß", "0", "00", "😀", "😁", "NULL"}
 		for i, name := range names {
 			for n, c := range []sale.Claim{claim(fmt.Sprint("B", i), name, "", 1), claim(fmt.Sprint("K", i), "keyed", name, 1)} {
-				if book, err := s.grant(c); err != nil || len(book.Changes.NewOrders) != 1 {
+				if batch, err := s.grant(c); err != nil || len(batch.Changes.NewOrders) != 1 {
 					t.Errorf("claim %d for %q made no order: %v", n, name, err)
 				}
 			}
@@ -145,14 +145,14 @@ func TestTheSchemaIsASecondGuard(t *testing.T) {
 	onEach(t, 2, 10, func(t *testing.T, s store) {
 		_, err := s.grant(claim("A", "ann", "k", 1))
 		rig.Need(t, err)
-		for name, spoil := range map[string]func(*sale.Book){
-			"a second order for a key": func(book *sale.Book) { book.Changes.NewOrders[0].Key = "k" },
-			"a second order for an id": func(book *sale.Book) { book.Changes.NewOrders[0].ID = "A" },
-			"a count below zero":       func(book *sale.Book) { book.Lanes[0].Stock[0].Available = -1 },
+		for name, spoil := range map[string]func(*sale.Batch){
+			"a second order for a key": func(batch *sale.Batch) { batch.Changes.NewOrders[0].Key = "k" },
+			"a second order for an id": func(batch *sale.Batch) { batch.Changes.NewOrders[0].ID = "A" },
+			"a count below zero":       func(batch *sale.Batch) { batch.Lanes[0].Stock[0].Available = -1 },
 		} {
-			_, err := s.Transact(t.Context(), engine.Scope{Sale: s.sale, Lane: s.sale.HomeLane("ann")}, func(book *sale.Book) {
-				_, _ = book.Claim(claim("B", "ann", "", 1))
-				spoil(book)
+			_, err := s.Transact(t.Context(), engine.Scope{Sale: s.sale, Lane: s.sale.HomeLane("ann")}, func(batch *sale.Batch) {
+				_, _ = batch.Claim(claim("B", "ann", "", 1))
+				spoil(batch)
 			})
 			if !errors.Is(err, engine.ErrRejected) {
 				t.Errorf("%s: got %v", name, err)
@@ -173,7 +173,7 @@ func TestAShortLaneDrawsOnTheOthersAndEvensThemOut(t *testing.T) {
 	onEach(t, 4, 42, func(t *testing.T, s store) {
 		home, want := s.sale.HomeLane("ann"), []int64{11, 11, 10, 10}
 		want[home] -= 9
-		if book, err := s.grant(claim("A", "ann", "1", 9)); err != nil || len(book.Lanes) != 1 || !slices.Equal(s.available(), want) {
+		if batch, err := s.grant(claim("A", "ann", "1", 9)); err != nil || len(batch.Lanes) != 1 || !slices.Equal(s.available(), want) {
 			t.Fatalf("within the lane: %v, %v", s.available(), err)
 		}
 		if _, err := s.grant(claim("B", "ann", "2", 20)); err != nil || !slices.Equal(s.available(), []int64{4, 3, 3, 3}) {
@@ -223,7 +223,7 @@ func TestADeletedSaleIsPurged(t *testing.T) {
 			t.Fatalf("%v are left", got)
 		}
 		s.sale.Rehearsal = true
-		s.edit((*sale.Book).Delete)
+		s.edit((*sale.Batch).Delete)
 		for more := true; more; {
 			more, err = s.Purge(context.Background())
 			rig.Need(t, err)

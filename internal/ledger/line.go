@@ -66,7 +66,7 @@ func (s *session) loadLine(state sale.State, now time.Time, scope *engine.Scope,
 	key := state.Sale.Key
 	if scope.Draw && state.DrawIsDue(now) {
 		if loaded.Seed, err = s.seed(key); err == nil {
-			loaded.Lots, err = s.lots(key, state.Line().Entries)
+			loaded.DrawEntries, err = s.lots(key, state.Line().Entries)
 		}
 		return err
 	}
@@ -110,10 +110,10 @@ func (s *session) seed(key sale.Key) (seed sale.Seed, err error) {
 }
 
 // lots reads the entries up to a number. One that was withdrawn after the draw had a position by then.
-func (s *session) lots(key sale.Key, last int64) ([]sale.Lot, error) {
-	lots := make([]sale.Lot, 0, last)
+func (s *session) lots(key sale.Key, last int64) ([]sale.DrawEntry, error) {
+	lots := make([]sale.DrawEntry, 0, last)
 	err := s.each(func(rows *sql.Rows) error {
-		var lot sale.Lot
+		var lot sale.DrawEntry
 		err := rows.Scan(&lot.Number, &lot.Quantity, &lot.Item, &lot.Withdrawn, &lot.Place)
 		lots = append(lots, lot)
 		return err
@@ -130,7 +130,7 @@ func (s *session) writeLine(key sale.Key, changes *sale.Changes) error {
 	}
 	s.write(entriesTable, rowsOf(changes.NewEntries)...)
 	s.write(entriesTable.updating(entryState...), rowsOf(changes.UpdatedEntries)...)
-	for lots := range slices.Chunk(changes.Lots, chunkRows) {
+	for lots := range slices.Chunk(changes.DrawEntries, chunkRows) {
 		rows := make([]Row, len(lots))
 		for i, lot := range lots {
 			// The row exists, so only its place and position are written.
@@ -155,7 +155,7 @@ func (l *Ledger) Entrants(ctx context.Context, key sale.Key, after, last int64) 
 }
 
 // Drawn implements engine.Ledger.
-func (l *Ledger) Drawn(ctx context.Context, key sale.Key, entrants int64) (sale.Seed, []sale.Lot, error) {
+func (l *Ledger) Drawn(ctx context.Context, key sale.Key, entrants int64) (sale.Seed, []sale.DrawEntry, error) {
 	end, err := l.beginLong(ctx)
 	if err != nil {
 		return sale.Seed{}, nil, err

@@ -15,7 +15,7 @@ var rosterTable = Table{
 }
 
 func scanMember(rows *sql.Rows) (m sale.Member, err error) {
-	err = rows.Scan(new(int64), &m.Buyer, &m.Name, &m.Code, &m.Stamp, &m.Renewed)
+	err = rows.Scan(new(int64), &m.Buyer, &m.Name, &m.Code, &m.CodeID, &m.Renewed)
 	return m, err
 }
 
@@ -32,17 +32,17 @@ func (s *session) writeRoster(key sale.Key, changes *sale.Changes) error {
 	for some := range slices.Chunk(changes.Members, chunkRows) {
 		rows := make([]Row, len(some))
 		for i, m := range some {
-			rows[i] = Row{int64(key), m.Buyer, m.Name, m.Code, m.Stamp, m.Renewed}
+			rows[i] = Row{int64(key), m.Buyer, m.Name, m.Code, m.CodeID, m.Renewed}
 		}
 		s.write(rosterTable, rows...)
 		if err := s.flushFull(len(some)); err != nil {
 			return err
 		}
 	}
-	if changes.Struck == "" {
+	if changes.RemovedMember == "" {
 		return nil
 	}
-	return s.exec(`DELETE FROM dibs_roster WHERE sale = ? AND buyer = ?`, int64(key), changes.Struck)
+	return s.exec(`DELETE FROM dibs_roster WHERE sale = ? AND buyer = ?`, int64(key), changes.RemovedMember)
 }
 
 // Members implements engine.Ledger.

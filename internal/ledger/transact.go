@@ -21,9 +21,9 @@ var restocksTable = Table{Name: "dibs_restocks", Columns: []string{"sale", "rest
 var errShort = errors.New("the lane is short of stock")
 
 // Transact implements engine.Ledger.
-func (l *Ledger) Transact(ctx context.Context, scope engine.Scope, decide func(*sale.Book)) (book *sale.Book, err error) {
+func (l *Ledger) Transact(ctx context.Context, scope engine.Scope, decide func(*sale.Batch)) (batch *sale.Batch, err error) {
 	run := func(s *session) error {
-		book, err = s.transact(scope, decide)
+		batch, err = s.transact(scope, decide)
 		return err
 	}
 	if err = l.write(ctx, run); errors.Is(err, errShort) {
@@ -31,11 +31,11 @@ func (l *Ledger) Transact(ctx context.Context, scope engine.Scope, decide func(*
 		scope.Lane = engine.AllLanes
 		err = l.write(ctx, run)
 	}
-	return book, err
+	return batch, err
 }
 
 // transact is the flow: lock, read the clock, load, decide, write.
-func (s *session) transact(scope engine.Scope, decide func(*sale.Book)) (*sale.Book, error) {
+func (s *session) transact(scope engine.Scope, decide func(*sale.Batch)) (*sale.Batch, error) {
 	var loaded sale.Loaded
 	state, now, err := s.lock(scope, s.findingOrders(&loaded.Orders, scope.Sale, scope.Buyers))
 	if err != nil {
@@ -48,16 +48,16 @@ func (s *session) transact(scope engine.Scope, decide func(*sale.Book)) (*sale.B
 	for _, lane := range state.Lanes {
 		stored[lane.Number] = slices.Clone(lane.Stock)
 	}
-	book := sale.NewBook(state, now, unpredictable(), loaded)
-	decide(book)
+	batch := sale.NewBatch(state, now, unpredictable(), loaded)
+	decide(batch)
 	switch {
-	case book.Damaged, book.Short && scope.Lane == engine.AllLanes:
+	case batch.Damaged, batch.NeedsAllLanes && scope.Lane == engine.AllLanes:
 		return nil, fmt.Errorf("%w: sale %s lacks a lane, a unit or an entry", engine.ErrRejected, state.Sale.ID)
-	case book.Short:
+	case batch.NeedsAllLanes:
 		return nil, errShort
 	}
-	book.Finish()
-	return book, s.store(book, stored)
+	batch.Finish()
+	return batch, s.store(batch, stored)
 }
 
 // load adds to the orders of the scope's buyers whatever else the decision needs.
@@ -129,14 +129,14 @@ func (s *session) restocks(key sale.Key, restockKeys []string) ([]sale.Restock, 
 	}, `restock_key, item, added`, Lookup{Table: restocksTable.Name, Index: "PRIMARY", Column: "restock_key"}.in("sale", int64(key)), restockKeys)
 }
 
-// store writes what changed in a book.
-func (s *session) store(book *sale.Book, stored map[int][]sale.Stock) error {
-	key, changes := book.Sale.Key, &book.Changes
+// store writes what changed in a batch.
+func (s *session) store(batch *sale.Batch, stored map[int][]sale.Stock) error {
+	key, changes := batch.Sale.Key, &batch.Changes
 	if changes.Deleted {
-		return s.bury(book.Sale)
+		return s.bury(batch.Sale)
 	}
 	if changes.Edited {
-		s.writeSale(salesTable.updating(termColumns...), book.Sale)
+		s.writeSale(salesTable.updating(termColumns...), batch.Sale)
 	}
 	if err := s.writeUnits(key, changes.Units); err != nil {
 		return err
@@ -154,7 +154,7 @@ func (s *session) store(book *sale.Book, stored map[int][]sale.Stock) error {
 	s.write(restocksTable, restocks...)
 	s.write(ordersTable, orderRows(key, changes.NewOrders)...)
 	s.write(ordersTable.updating(orderState...), orderRows(key, changes.UpdatedOrders)...)
-	changed := slices.DeleteFunc(slices.Clone(book.Lanes), func(lane sale.Lane) bool { return !changes.Has(lane.Number) })
-	s.writeLanes(book.Sale, changed, stored)
-	return s.writeEvents(book.Now, changes.Events)
+	changed := slices.DeleteFunc(slices.Clone(batch.Lanes), func(lane sale.Lane) bool { return !changes.Has(lane.Number) })
+	s.writeLanes(batch.Sale, changed, stored)
+	return s.writeEvents(batch.Now, changes.Events)
 }

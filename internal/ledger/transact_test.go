@@ -29,14 +29,14 @@ func TestWhoeverWaitsForTheLockReadsEverythingAfterIt(t *testing.T) {
 		}
 		var waiter sync.WaitGroup
 		defer waiter.Wait()
-		var second *sale.Book
+		var second *sale.Batch
 		var failure error
 		var stillHeld time.Time
-		s.edit(func(book *sale.Book) error {
+		s.edit(func(batch *sale.Batch) error {
 			waiter.Go(func() { second, failure = s.grant(claim("B", "ann", "k", 1)) })
 			s.awaitLocker()
 			now, err := s.Now(t.Context())
-			_, refusal := book.Claim(claim("A", "ann", "k", 1))
+			_, refusal := batch.Claim(claim("A", "ann", "k", 1))
 			stillHeld = now
 			return errors.Join(err, refusal)
 		})
@@ -64,16 +64,16 @@ func TestTheOrdersOfABuyerInLineCountOnce(t *testing.T) {
 			onEach(t, 1, 1, func(t *testing.T, s store) {
 				terms := s.sale.Terms
 				terms.Waitlist = true
-				s.edit(func(book *sale.Book) error { return book.Edit(terms) })
+				s.edit(func(batch *sale.Batch) error { return batch.Edit(terms) })
 				_, err := s.grant(claim("A", "ann", "first", 1), claim("B", "ann", "second", 1))
 				rig.Need(t, err)
 				terms.Limit = c.limit
-				s.edit(func(book *sale.Book) error {
-					return errors.Join(book.Edit(terms), book.Restock(sale.Restock{Key: "more", Item: "shoe", Add: 1}))
+				s.edit(func(batch *sale.Batch) error {
+					return errors.Join(batch.Edit(terms), batch.Restock(sale.Restock{Key: "more", Item: "shoe", Add: 1}))
 				})
-				book, err := s.Transact(t.Context(), engine.Scope{Sale: s.sale, Buyers: c.batch, Serve: true}, (*sale.Book).Serve)
+				batch, err := s.Transact(t.Context(), engine.Scope{Sale: s.sale, Buyers: c.batch, Serve: true}, (*sale.Batch).Serve)
 				rig.Need(t, err)
-				if got := len(book.Changes.NewOrders); got != c.served {
+				if got := len(batch.Changes.NewOrders); got != c.served {
 					t.Errorf("%d were served, want %d", got, c.served)
 				}
 			})

@@ -23,7 +23,7 @@ var (
 func scanUnit(rows *sql.Rows) (*sale.Unit, error) {
 	u, turn := new(sale.Unit), sql.NullInt64{}
 	err := rows.Scan(&u.Row, new(int64), &u.Item, &u.Label, &u.Position, &u.Details, &u.Lane, &turn, &u.Owner, &u.Spent)
-	u.Turn = turn.Int64
+	u.SortKey = turn.Int64
 	return u, err
 }
 
@@ -31,7 +31,7 @@ func (s *session) writeUnits(key sale.Key, units []*sale.Unit) error {
 	for some := range slices.Chunk(units, chunkRows) {
 		var added, changed []Row
 		for _, u := range some {
-			row := Row{u.Row, int64(key), int64(u.Item), u.Label, u.Position, string(u.Details), int64(u.Lane), orNull(u.Turn), u.Owner, u.Spent}
+			row := Row{u.Row, int64(key), int64(u.Item), u.Label, u.Position, string(u.Details), int64(u.Lane), orNull(u.SortKey), u.Owner, u.Spent}
 			if u.Row == 0 {
 				added = append(added, row[1:])
 			} else {
@@ -88,7 +88,7 @@ func (s *session) loadUnits(state sale.State, orders []sale.Order, needs map[str
 			if stock := lane.Stock[item]; err == nil && min(next[item], stock.Available) > 0 {
 				err = set.add(collect(s, scanUnit,
 					`SELECT `+unitColumns+` FROM dibs_units WHERE lane = ? AND sale = ? AND item = ? AND turn >= ? ORDER BY turn LIMIT ?`,
-					lane.Number, int64(state.Sale.Key), item, stock.Turn, next[item]))
+					lane.Number, int64(state.Sale.Key), item, stock.MinSortKey, next[item]))
 			}
 		}
 	}

@@ -79,7 +79,7 @@ func (l *Lists) ImportRoster(ctx context.Context, saleID string, upload Upload) 
 		if err != nil {
 			return sale.Tally{}, err
 		}
-		return l.engine.Enrol(ctx, saleID, members, upload.DryRun)
+		return l.engine.AddMembers(ctx, saleID, members, upload.DryRun)
 	})
 }
 

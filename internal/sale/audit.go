@@ -81,9 +81,9 @@ func (a *Audit) CountUnit(unit *Unit) {
 	switch {
 	case unit.Owner != a.owners[key]:
 		a.report("unit %d of item %s names the owner %q, but the orders name %q", unit.Position, item, unit.Owner, a.owners[key])
-	case unit.Turn != 0 && (unit.Owner != "" || unit.Spent):
+	case unit.SortKey != 0 && (unit.Owner != "" || unit.Spent):
 		a.report("unit %d of item %s is on sale, though somebody has it", unit.Position, item)
-	case unit.Turn != 0 && unit.Turn < a.state.Lanes[unit.Lane].Stock[unit.Item].Turn:
+	case unit.SortKey != 0 && unit.SortKey < a.state.Lanes[unit.Lane].Stock[unit.Item].MinSortKey:
 		a.report("unit %d of item %s is free, but its turn has passed", unit.Position, item)
 	}
 	delete(a.owners, key)
@@ -104,7 +104,7 @@ func (a *Audit) Problems() []string {
 		}
 		for i, item := range a.state.Sale.Items {
 			stored, counted := lane.Stock[i], a.counted[l][i]
-			if counted.Turn = stored.Turn; !item.Kind.Listed() {
+			if counted.MinSortKey = stored.MinSortKey; !item.Kind.Listed() {
 				counted.Available = max(stored.Available, 0)
 			}
 			if stored != counted {

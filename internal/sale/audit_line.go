@@ -11,7 +11,7 @@ type lineAudit struct {
 	// granted has each order that a buyer's claim made, until an entry turns out to have led to it.
 	granted map[string]grant
 	entries []stay
-	lots    []Lot
+	lots    []DrawEntry
 }
 
 type grant struct {
@@ -43,7 +43,7 @@ func (a *Audit) CountEntry(e Entry) {
 	delete(a.line.granted, e.ID)
 	a.line.entries = append(a.line.entries, stay{e.Number, e.Place, e.Quantity, e.Joined, e.Left, e.Item, e.Status})
 	if line.Drawn && e.Number <= line.Entrants {
-		a.line.lots = append(a.line.lots, Lot{Number: e.Number, Quantity: e.Quantity, Item: e.Item, Withdrawn: withdrawn})
+		a.line.lots = append(a.line.lots, DrawEntry{Number: e.Number, Quantity: e.Quantity, Item: e.Item, Withdrawn: withdrawn})
 	}
 }
 
@@ -94,7 +94,7 @@ func (a *Audit) CheckLine(seed Seed) {
 		}
 	}
 	for item := range line.Items {
-		for _, g := range line.Items[item].Groups {
+		for _, g := range line.Items[item].Buckets {
 			if got := counted.group(item, g.Quantity).Waiting; got != g.Waiting {
 				a.report("%d should wait for %d of item %s, but %d do", g.Waiting, g.Quantity, a.state.Sale.ItemID(item), got)
 			}

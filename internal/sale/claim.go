@@ -74,8 +74,8 @@ func (s State) Screen(r Request, now time.Time) error {
 }
 
 // Claim grants a claim whole, puts it in the line, recognises it as a repeat, or refuses it.
-func (b *Book) Claim(c Claim) (Outcome, error) {
-	if err := b.CheckPass(c.Identity); err != nil {
+func (b *Batch) Claim(c Claim) (Outcome, error) {
+	if err := b.CheckToken(c.Identity); err != nil {
 		return Outcome{}, err
 	}
 	if b.Sale.Erased {
@@ -119,7 +119,7 @@ func (b *Book) Claim(c Claim) (Outcome, error) {
 	if c.Unit != "" {
 		if named, err = b.unowned(item, c.Unit); err != nil {
 			return Outcome{}, err
-		} else if named.Turn == 0 {
+		} else if named.SortKey == 0 {
 			return Outcome{}, Errorf(CodeConflict, "That unit is withheld. Put it back on sale first.")
 		}
 	}
@@ -143,7 +143,7 @@ func (b *Book) Claim(c Claim) (Outcome, error) {
 }
 
 // grant makes the order of a claim for which there is stock.
-func (b *Book) grant(c Claim, item int, named *Unit) (Outcome, error) {
+func (b *Batch) grant(c Claim, item int, named *Unit) (Outcome, error) {
 	amount := b.Sale.Items[item].Price * c.Quantity
 	if amount > maxAmount {
 		return Outcome{}, Invalid("quantity", "would make the amount too large; claim fewer at a time")
@@ -160,7 +160,7 @@ func (b *Book) grant(c Claim, item int, named *Unit) (Outcome, error) {
 }
 
 // resumedSince reports whether a claim that can win now may have been refused since it arrived.
-func (b *Book) resumedSince(arrival time.Time, history []*Order) bool {
+func (b *Batch) resumedSince(arrival time.Time, history []*Order) bool {
 	return b.Sale.Phase(arrival) == PhaseUpcoming ||
 		slices.ContainsFunc(b.Lanes, func(lane Lane) bool { return arrival.Before(lane.ResumedAt) }) ||
 		slices.ContainsFunc(history, func(order *Order) bool { return arrival.Before(order.EndedAt) })

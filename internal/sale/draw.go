@@ -23,16 +23,16 @@ func (s Seed) Commitment(saleID string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Lot is as little of an entry as a draw needs, since it needs them all at once.
-type Lot struct {
+// DrawEntry is as little of an entry as a draw needs, since it needs them all at once.
+type DrawEntry struct {
 	Number, Quantity int64
 	Item             int
 	Withdrawn        bool
 	Place, Position  int64
 }
 
-// HashLots takes lots in the order of their numbers.
-func HashLots(lots []Lot, itemID func(int) string) []byte {
+// HashDrawEntries takes lots in the order of their numbers.
+func HashDrawEntries(lots []DrawEntry, itemID func(int) string) []byte {
 	hash := sha256.New()
 	var line []byte
 	for _, lot := range lots {
@@ -44,13 +44,13 @@ func HashLots(lots []Lot, itemID func(int) string) []byte {
 }
 
 // Shuffle gives each of some lots, which are in the order of their numbers, its place. It returns their hash.
-func (s Seed) Shuffle(lots []Lot, itemID func(int) string) []byte {
+func (s Seed) Shuffle(lots []DrawEntry, itemID func(int) string) []byte {
 	var line []byte
 	type ticket struct {
 		key [sha256.Size]byte
 		lot int
 	}
-	sum, mac, tickets := HashLots(lots, itemID), hmac.New(sha256.New, s[:]), make([]ticket, len(lots))
+	sum, mac, tickets := HashDrawEntries(lots, itemID), hmac.New(sha256.New, s[:]), make([]ticket, len(lots))
 	for i, lot := range lots {
 		line = binary.BigEndian.AppendUint64(append(line[:0], sum...), uint64(lot.Number)) //nolint:gosec // its bytes
 		mac.Reset()
@@ -68,8 +68,8 @@ func (s Seed) Shuffle(lots []Lot, itemID func(int) string) []byte {
 // ItemID returns the id of the item at an index.
 func (s *Sale) ItemID(item int) string { return s.Items[item].ID }
 
-// Draw shuffles the entrants, if that is due, and puts later arrivals behind them. It needs a book of its own.
-func (b *Book) Draw() {
+// Draw shuffles the entrants, if that is due, and puts later arrivals behind them. It needs a batch of its own.
+func (b *Batch) Draw() {
 	line, lots := b.Line(), b.lots
 	if !b.DrawIsDue(b.Now) {
 		return
@@ -78,7 +78,7 @@ func (b *Book) Draw() {
 		return
 	}
 	b.seed.Shuffle(lots[:line.Entrants], b.Sale.ItemID)
-	inOrder := make([]*Lot, len(lots))
+	inOrder := make([]*DrawEntry, len(lots))
 	for i := range lots {
 		lots[i].Place = cmp.Or(lots[i].Place, lots[i].Number)
 		inOrder[lots[i].Place-1] = &lots[i]
@@ -89,5 +89,5 @@ func (b *Book) Draw() {
 			lot.Position = line.Items[lot.Item].Positions
 		}
 	}
-	b.change(0).Line.Drawn, b.Changes.Lots, b.News = true, lots, true
+	b.change(0).Line.Drawn, b.Changes.DrawEntries, b.NotifyPeers = true, lots, true
 }

@@ -2,7 +2,7 @@ package sale
 
 import "slices"
 
-// The rules in this file need a book with every lane locked.
+// The rules in this file need a batch with every lane locked.
 
 // Restock adds units to an item, or with a negative Add takes them away.
 type Restock struct {
@@ -12,7 +12,7 @@ type Restock struct {
 }
 
 // Edit replaces the terms. It touches neither stock nor orders.
-func (b *Book) Edit(terms Terms) error {
+func (b *Batch) Edit(terms Terms) error {
 	if err := terms.clean(b.Sale.Lanes); err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (b *Book) Edit(terms Terms) error {
 }
 
 // AddItem puts a further item on sale.
-func (b *Book) AddItem(item Item) error {
+func (b *Batch) AddItem(item Item) error {
 	if err := item.clean("", b.Sale.Currency); err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (b *Book) AddItem(item Item) error {
 }
 
 // EditItem changes an item's title and price.
-func (b *Book) EditItem(id string, edit func(*Item)) error {
+func (b *Batch) EditItem(id string, edit func(*Item)) error {
 	index := b.Sale.ItemIndex(id)
 	if index < 0 {
 		return ErrNoItem
@@ -73,7 +73,7 @@ func (b *Book) EditItem(id string, edit func(*Item)) error {
 }
 
 // Restock changes an item's stock, once for each key.
-func (b *Book) Restock(r Restock) error {
+func (b *Batch) Restock(r Restock) error {
 	index, repeat, err := b.checkRestock(r, "add", -MaxStock, MaxStock)
 	if err != nil || repeat {
 		return err
@@ -94,7 +94,7 @@ func (b *Book) Restock(r Restock) error {
 }
 
 // checkRestock finds the item, and says whether the restock has been done already.
-func (b *Book) checkRestock(r Restock, field string, least, most int64) (item int, repeat bool, err error) {
+func (b *Batch) checkRestock(r Restock, field string, least, most int64) (item int, repeat bool, err error) {
 	if item = b.Sale.ItemIndex(r.Item); item < 0 {
 		return 0, false, ErrNoItem
 	}
@@ -105,7 +105,7 @@ func (b *Book) checkRestock(r Restock, field string, least, most int64) (item in
 	return item, i >= 0, checkRange(field, r.Add, least, most)
 }
 
-func (b *Book) noteRestock(r Restock) {
+func (b *Batch) noteRestock(r Restock) {
 	if r.Key != "" {
 		b.restocks = append(b.restocks, r)
 		b.Changes.Restocks = append(b.Changes.Restocks, r)
@@ -113,7 +113,7 @@ func (b *Book) noteRestock(r Restock) {
 }
 
 // Delete removes a rehearsal, or a sale that never had an order.
-func (b *Book) Delete() error {
+func (b *Batch) Delete() error {
 	if !b.Sale.Rehearsal && b.hasOrders() {
 		return Errorf(CodeConflict, "This sale has orders, so it cannot be deleted. Close it instead.")
 	}
@@ -123,7 +123,7 @@ func (b *Book) Delete() error {
 }
 
 // Erase marks a sale whose personal data may now go.
-func (b *Book) Erase() error {
+func (b *Batch) Erase() error {
 	if b.Sale.Phase(b.Now) != PhaseClosed || b.Sum().Held > 0 {
 		return Errorf(CodeConflict, "Only a sale that has closed, and has no unpaid order, can be erased.")
 	}
@@ -132,17 +132,17 @@ func (b *Book) Erase() error {
 	return nil
 }
 
-func (b *Book) hasOrders() bool {
+func (b *Batch) hasOrders() bool {
 	return slices.ContainsFunc(b.Lanes, func(lane Lane) bool { return lane.Serial > 0 })
 }
 
-// revise returns the book's own copy of the sale, to be edited.
-func (b *Book) revise() *Sale {
+// revise returns the batch's own copy of the sale, to be edited.
+func (b *Batch) revise() *Sale {
 	if !b.Changes.Edited {
 		edited := *b.Sale
 		edited.Items = slices.Clone(edited.Items)
 		edited.Revision++
-		b.Sale, b.Changes.Edited, b.News = &edited, true, true
+		b.Sale, b.Changes.Edited, b.NotifyPeers = &edited, true, true
 		for number := range edited.Lanes {
 			b.change(number).ResumedAt = b.Now
 		}

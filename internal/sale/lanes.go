@@ -19,15 +19,15 @@ func (s *Sale) share(units int64, lane int) int64 {
 }
 
 // checkStock says why the locked lanes together cannot give so many of an item.
-func (b *Book) checkStock(item int, quantity int64) error {
+func (b *Batch) checkStock(item int, quantity int64) error {
 	err := b.Stock(item).check(quantity)
-	b.Short = b.Short || (err != nil && len(b.Lanes) < b.Sale.Lanes)
+	b.NeedsAllLanes = b.NeedsAllLanes || (err != nil && len(b.Lanes) < b.Sale.Lanes)
 	return err
 }
 
 // evenOut needs every lane. It shares out afresh the free
 // units of each item that a lane has run out of, and after an edit of all items.
-func (b *Book) evenOut() {
+func (b *Batch) evenOut() {
 	if len(b.Lanes) < b.Sale.Lanes {
 		return
 	}

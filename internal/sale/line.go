@@ -26,7 +26,7 @@ type Entry struct {
 	Quantity       int64
 	// Place orders all of a sale's entries, and Position counts those of an item. Both are 0 until a draw.
 	Place, Position int64
-	// Status may still say waiting for one that a Cut has ended; see Line.Resolve.
+	// Status may still say waiting for one that a BulkEnd has ended; see Line.Resolve.
 	Status EntryStatus
 	Reason Code
 	// Joined and Left are the lane's serial at those moments, which lets the audit order them among the orders.
@@ -72,20 +72,20 @@ type Line struct {
 // ItemLine is an item's part of a line.
 type ItemLine struct {
 	// Positions is the last position given, and Serving the highest served.
-	Positions int64   `json:"positions,omitzero"`
-	Serving   int64   `json:"serving,omitzero"`
-	Groups    []Group `json:"groups,omitzero"`
+	Positions int64    `json:"positions,omitzero"`
+	Serving   int64    `json:"serving,omitzero"`
+	Buckets   []Bucket `json:"groups,omitzero"`
 }
 
-// Group is the entries for one quantity of an item. None of them ever passes another.
-type Group struct {
-	Quantity int64 `json:"quantity"`
-	Waiting  int64 `json:"waiting,omitzero"`
-	Cut      Cut   `json:"cut,omitzero"`
+// Bucket is the entries for one quantity of an item. None of them ever passes another.
+type Bucket struct {
+	Quantity int64   `json:"quantity"`
+	Waiting  int64   `json:"waiting,omitzero"`
+	Ended    BulkEnd `json:"cut,omitzero"`
 }
 
-// Cut ends all of a group's waiting entries at once, however many, with no row written.
-type Cut struct {
+// BulkEnd ends all of a group's waiting entries at once, however many, with no row written.
+type BulkEnd struct {
 	// It ended those with numbers above From, and up to Last. An earlier cut ended any below.
 	From   int64     `json:"from,omitzero"`
 	Last   int64     `json:"last"`
@@ -103,23 +103,23 @@ func (l *Line) Item(item int) ItemLine {
 }
 
 // group returns the group for a quantity of an item, which it makes if need be.
-func (l *Line) group(item int, quantity int64) *Group {
+func (l *Line) group(item int, quantity int64) *Bucket {
 	l.Items = append(l.Items, make([]ItemLine, max(0, item+1-len(l.Items)))...)
-	groups := &l.Items[item].Groups
-	n, found := slices.BinarySearchFunc(*groups, quantity, func(g Group, quantity int64) int { return cmp.Compare(g.Quantity, quantity) })
+	groups := &l.Items[item].Buckets
+	n, found := slices.BinarySearchFunc(*groups, quantity, func(g Bucket, quantity int64) int { return cmp.Compare(g.Quantity, quantity) })
 	if !found {
-		*groups = slices.Insert(*groups, n, Group{Quantity: quantity})
+		*groups = slices.Insert(*groups, n, Bucket{Quantity: quantity})
 	}
 	return &(*groups)[n]
 }
 
 // Resolve brings a stored entry up to date with the cuts.
 func (l *Line) Resolve(e *Entry) {
-	for _, g := range l.Item(e.Item).Groups {
-		if e.Status == EntryWaiting && g.Quantity == e.Quantity && e.Number <= g.Cut.Last {
-			e.Status, e.Reason, e.EndedAt, e.Left = EntryLost, g.Cut.Reason, g.Cut.At, e.Joined
-			if e.Number > g.Cut.From {
-				e.Left = g.Cut.Serial
+	for _, g := range l.Item(e.Item).Buckets {
+		if e.Status == EntryWaiting && g.Quantity == e.Quantity && e.Number <= g.Ended.Last {
+			e.Status, e.Reason, e.EndedAt, e.Left = EntryLost, g.Ended.Reason, g.Ended.At, e.Joined
+			if e.Number > g.Ended.From {
+				e.Left = g.Ended.Serial
 			}
 		}
 	}
@@ -128,7 +128,7 @@ func (l *Line) Resolve(e *Entry) {
 // Waiting counts the entries that wait for any item.
 func (l *Line) Waiting() (count int64) {
 	for _, item := range l.Items {
-		for _, g := range item.Groups {
+		for _, g := range item.Buckets {
 			count += g.Waiting
 		}
 	}
@@ -149,7 +149,7 @@ func (s State) DrawIsDue(now time.Time) bool { return s.undrawn() && !now.Before
 
 // wanted adds up the entries that an item's free units could each serve.
 func (s State) wanted(item int) (units int64) {
-	for _, g := range s.Line().Item(item).Groups {
+	for _, g := range s.Line().Item(item).Buckets {
 		if g.Quantity <= s.Stock(item).Available {
 			units += g.Quantity * g.Waiting
 		}

@@ -2,7 +2,7 @@ package sale
 
 import "time"
 
-// The rules in this file change an order that Book.Order has returned.
+// The rules in this file change an order that Batch.Order has returned.
 
 // Payment is the shop's word that money arrived. Both fields may be left out.
 type Payment struct {
@@ -11,7 +11,7 @@ type Payment struct {
 }
 
 // Confirm records a payment. The order then either has its units for good, or is due a refund.
-func (b *Book) Confirm(order *Order, p Payment) error {
+func (b *Batch) Confirm(order *Order, p Payment) error {
 	if err := checkText("payment_ref", p.Ref, maxPaymentRef); err != nil {
 		return err
 	}
@@ -39,14 +39,14 @@ func (b *Book) Confirm(order *Order, p Payment) error {
 }
 
 // mayRevive reports whether an expired order can have units again. It gets only those that the line can spare.
-func (b *Book) mayRevive(order *Order) bool {
+func (b *Batch) mayRevive(order *Order) bool {
 	item := b.Sale.ItemIndex(order.Item)
 	return b.Sale.checkLimit(b.orders[order.Buyer], order.Quantity) == nil && b.checkStock(item, order.Quantity+b.wanted(item)) == nil
 }
 
 // Cancel ends a live order, whose units go back on sale or else are retired.
 // For an order that is due a refund, it says that the refund was made.
-func (b *Book) Cancel(order *Order, restock bool) {
+func (b *Batch) Cancel(order *Order, restock bool) {
 	switch {
 	case order.Status.Live():
 		b.update(order, func() { order.Status, order.Retired, order.EndedAt = StatusCancelled, !restock, b.Now })
@@ -56,7 +56,7 @@ func (b *Book) Cancel(order *Order, restock bool) {
 }
 
 // GiveUp is a buyer's own cancel, which never touches an order that money depends on, or a code that was shown.
-func (b *Book) GiveUp(order *Order) error {
+func (b *Batch) GiveUp(order *Order) error {
 	freeUnit := order.Amount == 0 && b.Sale.Items[b.Sale.ItemIndex(order.Item)].Kind == KindNumbered
 	if (order.Status == StatusConfirmed && !freeUnit) || order.Status == StatusRefundDue {
 		return Errorf(CodeConflict, "This order is %s, so only the seller can cancel it.", order.Status)
@@ -66,7 +66,7 @@ func (b *Book) GiveUp(order *Order) error {
 }
 
 // Extend moves the end of a hold.
-func (b *Book) Extend(order *Order, until time.Time) error {
+func (b *Batch) Extend(order *Order, until time.Time) error {
 	if err := cleanTime("expires_at", &until); err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (b *Book) Extend(order *Order, until time.Time) error {
 }
 
 // Expire puts the units of a hold back on sale if its time is up, and reports whether it was.
-func (b *Book) Expire(order *Order) bool {
+func (b *Batch) Expire(order *Order) bool {
 	lapsed := order.Status == StatusHeld && !order.ExpiresAt.After(b.Now)
 	if lapsed {
 		b.update(order, func() { order.Status, order.EndedAt = StatusExpired, b.Now })

@@ -21,32 +21,32 @@ const (
 // Member is a buyer on a roster.
 type Member struct {
 	Buyer, Name, Code string
-	// Stamp is new with each code, and so tells current tokens from ended ones.
-	Stamp int64
+	// CodeID is new with each code, and so tells current tokens from ended ones.
+	CodeID int64
 	// Renewed keeps an old file from bringing back a code that had leaked.
 	Renewed bool
 }
 
-// Pass is what a token from a roster's sign-in adds to its buyer. Other tokens have the zero Pass.
-type Pass struct {
-	Sale  Key
-	Stamp int64
+// TokenScope is what a token from a roster's sign-in adds to its buyer. Other tokens have the zero TokenScope.
+type TokenScope struct {
+	Sale   Key
+	CodeID int64
 }
 
 // Identity is whom a token names.
 type Identity struct {
 	Buyer string
-	Pass  Pass
+	Scope TokenScope
 }
 
-// CheckPass refuses a token that is another sale's or has been ended. A buyer who is not on the roster has the zero Member.
-func (s *Sale) CheckPass(pass Pass, m Member) error {
+// CheckToken refuses a token that is another sale's or has been ended. A buyer who is not on the roster has the zero Member.
+func (s *Sale) CheckToken(pass TokenScope, m Member) error {
 	switch {
-	case pass == Pass{}:
+	case pass == TokenScope{}:
 		return nil
 	case pass.Sale != s.Key:
 		return Errorf(CodeUnauthorized, "This token is for another sale. Sign in to this one.")
-	case pass.Stamp != m.Stamp:
+	case pass.CodeID != m.CodeID:
 		return Errorf(CodeUnauthorized, "This token has been ended. Sign in again, with your current code.")
 	}
 	return nil
@@ -65,7 +65,7 @@ const codeLetters = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 
 // newCode makes groups of four letters, each of 20 bits. One begins with a
 // letter and has dashes, so that no spreadsheet takes it for a number or a date.
-func (b *Book) newCode(groups int) string {
+func (b *Batch) newCode(groups int) string {
 	code := []byte{codeLetters[10+b.Rand.IntN(len(codeLetters)-10)]}
 	for i := 1; i < 4*groups; i++ {
 		if i%4 == 0 {
@@ -77,8 +77,8 @@ func (b *Book) newCode(groups int) string {
 }
 
 // withCode gives a member the code, or a new one, and so ends their tokens.
-func (b *Book) withCode(m Member, code string) Member {
-	m.Code, m.Stamp = cmp.Or(code, b.newCode(3)), 1+b.Rand.Int64N(math.MaxInt64)
+func (b *Batch) withCode(m Member, code string) Member {
+	m.Code, m.CodeID = cmp.Or(code, b.newCode(3)), 1+b.Rand.Int64N(math.MaxInt64)
 	return m
 }
 

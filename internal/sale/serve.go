@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// maxServed bounds the entries that one book serves.
+	// maxServed bounds the entries that one batch serves.
 	maxServed = 1000
 	// paceCredit is how much lost time the pace makes up for, since the line is served in steps.
 	paceCredit = 200 * time.Millisecond
@@ -26,9 +26,9 @@ func (s State) Heads(now time.Time) (heads []Head) {
 		return nil
 	}
 	for item, line := range s.Line().Items {
-		for _, g := range line.Groups {
+		for _, g := range line.Buckets {
 			if available := s.Stock(item).Available; g.Waiting > 0 && g.Quantity <= available {
-				heads = append(heads, Head{item, g.Quantity, g.Cut.Last, available / g.Quantity})
+				heads = append(heads, Head{item, g.Quantity, g.Ended.Last, available / g.Quantity})
 			}
 		}
 	}
@@ -42,8 +42,8 @@ func (s State) Heads(now time.Time) (heads []Head) {
 	return heads
 }
 
-func (b *Book) openLine(loaded Loaded) {
-	b.entries, b.heads, b.noted, b.lots, b.seed = map[string][]*Entry{}, map[Head][]*Entry{}, map[*Entry]bool{}, loaded.Lots, loaded.Seed
+func (b *Batch) openLine(loaded Loaded) {
+	b.entries, b.heads, b.noted, b.lots, b.seed = map[string][]*Entry{}, map[Head][]*Entry{}, map[*Entry]bool{}, loaded.DrawEntries, loaded.Seed
 	for i := range loaded.Entries {
 		e := &loaded.Entries[i]
 		b.entries[e.Buyer] = append(b.entries[e.Buyer], e)
@@ -58,12 +58,12 @@ func (b *Book) openLine(loaded Loaded) {
 		at := Head{Item: e.Item, Quantity: e.Quantity}
 		b.heads[at] = append(b.heads[at], e)
 	}
-	b.cut() // the sale may have closed since the last book
+	b.cut() // the sale may have closed since the last batch
 }
 
 // Serve grants orders to the first in the line, as far as stock and pace allow.
 // One who asks for more than is free is passed over, and keeps their place.
-func (b *Book) Serve() {
+func (b *Batch) Serve() {
 	line := b.Line()
 	for !b.undrawn() && b.Sale.Phase(b.Now) == PhaseOpen {
 		e := b.first()
@@ -94,9 +94,9 @@ func (b *Book) Serve() {
 }
 
 // first returns the first entry that free units can serve, or nil if there is none or it may not have been loaded.
-func (b *Book) first() (first *Entry) {
+func (b *Batch) first() (first *Entry) {
 	for item, line := range b.Line().Items {
-		for _, g := range line.Groups {
+		for _, g := range line.Buckets {
 			if g.Waiting == 0 || g.Quantity > b.Lanes[0].Stock[item].Available {
 				continue
 			}
@@ -116,7 +116,7 @@ func (b *Book) first() (first *Entry) {
 }
 
 // waitingEntry returns a buyer's place in the line, or nil.
-func (b *Book) waitingEntry(buyer string) *Entry {
+func (b *Batch) waitingEntry(buyer string) *Entry {
 	for _, e := range b.entries[buyer] {
 		if e.Status == EntryWaiting {
 			return e
@@ -126,7 +126,7 @@ func (b *Book) waitingEntry(buyer string) *Entry {
 }
 
 // rejoins recognises a claim of a buyer who is in the line, or was put there by this very claim.
-func (b *Book) rejoins(c Claim, item int) (*Entry, error) {
+func (b *Batch) rejoins(c Claim, item int) (*Entry, error) {
 	e := b.waitingEntry(c.Buyer)
 	switch {
 	case e == nil && slices.ContainsFunc(b.entries[c.Buyer], func(e *Entry) bool { return e.ID == c.ID || (c.Relayed && c.ArrivedAt.Before(e.EndedAt)) }):
@@ -140,7 +140,7 @@ func (b *Book) rejoins(c Claim, item int) (*Entry, error) {
 }
 
 // join puts a claim in the line. Before a draw, a buyer who left gets their number back.
-func (b *Book) join(c Claim, item int) (*Entry, error) {
+func (b *Batch) join(c Claim, item int) (*Entry, error) {
 	line, earlier := b.Line(), b.entries[c.Buyer]
 	entrant := b.undrawn() && b.Now.Before(b.Sale.OpensAt)
 	e := &Entry{Number: line.Entries + 1}
@@ -171,21 +171,21 @@ func (b *Book) join(c Claim, item int) (*Entry, error) {
 }
 
 // note says that an entry has changed.
-func (b *Book) note(e *Entry) {
+func (b *Batch) note(e *Entry) {
 	if b.change(0); !b.noted[e] {
 		b.Changes.UpdatedEntries, b.noted[e] = append(b.Changes.UpdatedEntries, e), true
 	}
 }
 
-func (b *Book) end(e *Entry, status EntryStatus, reason Code) {
+func (b *Batch) end(e *Entry, status EntryStatus, reason Code) {
 	e.Status, e.Reason, e.EndedAt, e.Left = status, reason, b.Now, b.Lanes[0].Serial
 	b.Line().group(e.Item, e.Quantity).Waiting--
 	b.note(e)
 }
 
 // Leave takes a buyer out of the line, if they are in it.
-func (b *Book) Leave(who Identity) error {
-	err := b.CheckPass(who)
+func (b *Batch) Leave(who Identity) error {
+	err := b.CheckToken(who)
 	if e := b.waitingEntry(who.Buyer); err == nil && e != nil {
 		b.end(e, EntryWithdrawn, "")
 	}
@@ -193,7 +193,7 @@ func (b *Book) Leave(who Identity) error {
 }
 
 // cut ends the entries that can no longer win. Those of a draw wait until it is made.
-func (b *Book) cut() {
+func (b *Batch) cut() {
 	line := b.Line()
 	if b.undrawn() || len(line.Items) == 0 {
 		return
@@ -204,13 +204,13 @@ func (b *Book) cut() {
 	}
 	for item := range line.Items {
 		stock := b.Stock(item)
-		for i := range line.Items[item].Groups {
-			g, reason := &line.Items[item].Groups[i], CodeClosed
+		for i := range line.Items[item].Buckets {
+			g, reason := &line.Items[item].Buckets[i], CodeClosed
 			if !closed {
 				reason = CodeOf(Stock{Available: stock.Available + stock.Held}.check(g.Quantity))
 			}
 			if g.Waiting > 0 && reason != "" && (closed || !b.Sale.Waitlist) {
-				g.Waiting, g.Cut, b.News = 0, Cut{g.Cut.Last, line.Entries, reason, b.change(0).Serial, b.Now}, true
+				g.Waiting, g.Ended, b.NotifyPeers = 0, BulkEnd{g.Ended.Last, line.Entries, reason, b.change(0).Serial, b.Now}, true
 			}
 		}
 	}

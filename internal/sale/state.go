@@ -5,8 +5,8 @@ import "time"
 // Stock counts an item's units by what became of them.
 type Stock struct {
 	Available, Held, Confirmed, Retired int64
-	// Turn is, in one lane, at most that of any free unit.
-	Turn int64
+	// MinSortKey is, in one lane, at most that of any free unit.
+	MinSortKey int64
 }
 
 // Total is the sum of the counts.

@@ -38,9 +38,9 @@ type Unit struct {
 	// Position is the unit's place among those that were uploaded, from 1.
 	Position int64
 	Lane     int
-	// Turn is zero unless the unit is free. A lane gives out its lowest first.
-	Turn  int64
-	Owner string // the id of a live order
+	// SortKey is zero unless the unit is free. A lane gives out its lowest first.
+	SortKey int64
+	Owner   string // the id of a live order
 	// Spent marks a code that somebody has seen.
 	Spent bool
 }
@@ -60,7 +60,7 @@ func (u *Unit) State() UnitState {
 	switch {
 	case u.Owner != "":
 		return UnitOwned
-	case u.Turn != 0:
+	case u.SortKey != 0:
 		return UnitAvailable
 	default:
 		return UnitRetired
@@ -69,7 +69,7 @@ func (u *Unit) State() UnitState {
 
 // count returns the count that holds a unit with no owner.
 func (u *Unit) count(stock *Stock) *int64 {
-	if u.Turn != 0 {
+	if u.SortKey != 0 {
 		return &stock.Available
 	}
 	return &stock.Retired
@@ -119,10 +119,10 @@ func (s *Sale) Show(order *Order, units map[UnitKey]*Unit) {
 // shelf names the free units of an item in a lane.
 type shelf struct{ item, lane int }
 
-func byTurn(a, b *Unit) int { return cmp.Compare(a.Turn, b.Turn) }
+func byTurn(a, b *Unit) int { return cmp.Compare(a.SortKey, b.SortKey) }
 
 // touch notes that a unit changes.
-func (b *Book) touch(unit *Unit) {
+func (b *Batch) touch(unit *Unit) {
 	if !b.touched[unit] {
 		b.touched[unit] = true
 		b.Changes.Units = append(b.Changes.Units, unit)
@@ -130,7 +130,7 @@ func (b *Book) touch(unit *Unit) {
 }
 
 // lift takes a unit with no owner out of its lane and its count.
-func (b *Book) lift(unit *Unit) {
+func (b *Batch) lift(unit *Unit) {
 	*unit.count(&b.change(unit.Lane).Stock[unit.Item])--
 	at := shelf{unit.Item, unit.Lane}
 	if free := b.shelves[at]; len(free) > 0 && free[0] == unit {
@@ -138,16 +138,16 @@ func (b *Book) lift(unit *Unit) {
 	} else {
 		b.shelves[at] = slices.DeleteFunc(free, func(other *Unit) bool { return other == unit })
 	}
-	unit.Turn, b.News = 0, b.News || b.Stock(unit.Item).Available == 0
+	unit.SortKey, b.NotifyPeers = 0, b.NotifyPeers || b.Stock(unit.Item).Available == 0
 	b.touch(unit)
 }
 
 // place puts a unit into a lane and its count, as free or else retired.
-func (b *Book) place(unit *Unit, lane int, free bool) {
+func (b *Batch) place(unit *Unit, lane int, free bool) {
 	stock := b.refill(lane, unit.Item)
 	unit.Lane, unit.Owner = lane, ""
 	if free {
-		unit.Turn = b.nextTurn(unit, stock)
+		unit.SortKey = b.nextTurn(unit, stock)
 		at := shelf{unit.Item, lane}
 		n, _ := slices.BinarySearchFunc(b.shelves[at], unit, byTurn)
 		b.shelves[at] = slices.Insert(b.shelves[at], n, unit)
@@ -159,17 +159,17 @@ func (b *Book) place(unit *Unit, lane int, free bool) {
 // nextTurn gives a unit its place among a lane's free ones. For a random pick
 // that is an exponential wait after the last turn served. Such a wait has no
 // memory, so a returned unit is exactly as likely to be next as any other.
-func (b *Book) nextTurn(unit *Unit, stock *Stock) int64 {
+func (b *Batch) nextTurn(unit *Unit, stock *Stock) int64 {
 	if b.Sale.Items[unit.Item].Pick == PickRandom {
-		return stock.Turn + 1 + int64(b.Rand.ExpFloat64()*(1<<32))
+		return stock.MinSortKey + 1 + int64(b.Rand.ExpFloat64()*(1<<32))
 	}
-	stock.Turn = min(stock.Turn, unit.Position)
+	stock.MinSortKey = min(stock.MinSortKey, unit.Position)
 	return unit.Position
 }
 
 // give makes an order the owner of the named unit, or else of the next ones: its
 // home lane's, and then those of the fullest lane. The caller has checked the stock.
-func (b *Book) give(order *Order, item int, named *Unit) {
+func (b *Batch) give(order *Order, item int, named *Unit) {
 	labels := make([]string, order.Quantity)
 	for i := range labels {
 		unit := named
@@ -184,7 +184,7 @@ func (b *Book) give(order *Order, item int, named *Unit) {
 				return
 			}
 			unit = free[0]
-			from.Stock[item].Turn = unit.Turn
+			from.Stock[item].MinSortKey = unit.SortKey
 		}
 		b.lift(unit)
 		unit.Lane, unit.Owner, labels[i] = order.Lane, order.ID, unit.Label
@@ -193,7 +193,7 @@ func (b *Book) give(order *Order, item int, named *Unit) {
 }
 
 // takeBack returns the units of an order that has ended to its home lane.
-func (b *Book) takeBack(order *Order, item int, spent bool) {
+func (b *Batch) takeBack(order *Order, item int, spent bool) {
 	for _, label := range order.Units.List() {
 		unit := b.units[UnitKey{item, label}]
 		if unit == nil || unit.Owner != order.ID {
@@ -206,10 +206,10 @@ func (b *Book) takeBack(order *Order, item int, spent bool) {
 	order.Units = ""
 }
 
-// The rules below need a book with every lane locked.
+// The rules below need a batch with every lane locked.
 
 // unowned returns a unit that has no owner.
-func (b *Book) unowned(item int, label string) (*Unit, error) {
+func (b *Batch) unowned(item int, label string) (*Unit, error) {
 	unit := b.units[UnitKey{item, label}]
 	switch {
 	case unit == nil:
@@ -221,7 +221,7 @@ func (b *Book) unowned(item int, label string) (*Unit, error) {
 }
 
 // Retire withholds a free unit, or puts a retired one back.
-func (b *Book) Retire(itemID, label string, retired bool) (Unit, error) {
+func (b *Batch) Retire(itemID, label string, retired bool) (Unit, error) {
 	item := b.Sale.ItemIndex(itemID)
 	if item < 0 {
 		return Unit{}, ErrNoItem
@@ -232,7 +232,7 @@ func (b *Book) Retire(itemID, label string, retired bool) (Unit, error) {
 		return Unit{}, err
 	case unit.Spent && !retired:
 		return Unit{}, Errorf(CodeConflict, "This code has been shown to a buyer, so it cannot go on sale again.")
-	case retired != (unit.Turn == 0):
+	case retired != (unit.SortKey == 0):
 		b.lift(unit)
 		b.place(unit, unit.Lane, !retired)
 	}
@@ -247,7 +247,7 @@ type Swap struct {
 }
 
 // Swap gives an order a free or withheld unit for one of its own.
-func (b *Book) Swap(order *Order, s Swap) error {
+func (b *Batch) Swap(order *Order, s Swap) error {
 	item, labels := b.Sale.ItemIndex(order.Item), order.Units.List()
 	if s.From == "" && len(labels) == 1 {
 		s.From = labels[0]

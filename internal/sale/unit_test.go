@@ -20,16 +20,16 @@ func TestARandomPickIsUniform(t *testing.T) {
 		terms := DefaultTerms()
 		terms.Title, terms.OpensAt = "Lockers", now.Add(-time.Hour)
 		state, _ := New(Sale{ID: "s", Lanes: 1, Terms: terms, Items: []Item{{ID: "i", Kind: KindNumbered, Pick: PickRandom}}})
-		book, units := NewBook(state, now, random, Loaded{}), map[UnitKey]*Unit{}
-		if _, err := book.AddUnits("i", list, false); err != nil {
+		batch, units := NewBatch(state, now, random, Loaded{}), map[UnitKey]*Unit{}
+		if _, err := batch.AddUnits("i", list, false); err != nil {
 			t.Fatal(err)
 		}
-		for _, unit := range book.Changes.Units {
+		for _, unit := range batch.Changes.Units {
 			units[UnitKey{0, unit.Label}] = unit
 		}
-		book = NewBook(book.State, now, random, Loaded{Units: units})
+		batch = NewBatch(batch.State, now, random, Loaded{Units: units})
 		claim := func(buyer string) Cells {
-			outcome, err := book.Claim(Claim{Request: Request{Identity: Identity{Buyer: buyer}, Quantity: 1}, ID: buyer, ArrivedAt: now})
+			outcome, err := batch.Claim(Claim{Request: Request{Identity: Identity{Buyer: buyer}, Quantity: 1}, ID: buyer, ArrivedAt: now})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -39,8 +39,8 @@ func TestARandomPickIsUniform(t *testing.T) {
 		for _, buyer := range []string{"c", "d", "e", "f"} {
 			claim(buyer)
 		}
-		book.Cancel(book.Order("a", "a"), true)
-		book.Cancel(book.Order("b", "b"), true)
+		batch.Cancel(batch.Order("a", "a"), true)
+		batch.Cancel(batch.Order("b", "b"), true)
 		if next := claim("g"); next == a || next == b {
 			returned++
 		}

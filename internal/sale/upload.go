@@ -5,11 +5,11 @@ import (
 	"strings"
 )
 
-// The rules in this file need a book of their own, with every lane locked.
+// The rules in this file need a batch of their own, with every lane locked.
 
 // AddUnits puts a list's new units on sale, each lane taking a range of them,
 // and updates the details of the others. With dry it only counts.
-func (b *Book) AddUnits(itemID string, list List, dry bool) (Tally, error) {
+func (b *Batch) AddUnits(itemID string, list List, dry bool) (Tally, error) {
 	index := b.Sale.ItemIndex(itemID)
 	if index < 0 {
 		return Tally{}, ErrNoItem
@@ -64,12 +64,12 @@ func (b *Book) AddUnits(itemID string, list List, dry bool) (Tally, error) {
 }
 
 // shelve deals new units out. They are stored in the order in which they will go, so that a rush writes few pages.
-func (b *Book) shelve(units []*Unit, item int) {
+func (b *Batch) shelve(units []*Unit, item int) {
 	rest := units
 	for i := range b.Lanes {
 		count, stock := b.Sale.share(int64(len(units)), i), &b.Lanes[i].Stock[item]
 		for _, unit := range rest[:count] {
-			unit.Lane, unit.Turn = i, b.nextTurn(unit, stock)
+			unit.Lane, unit.SortKey = i, b.nextTurn(unit, stock)
 		}
 		slices.SortFunc(rest[:count], byTurn)
 		stock.Available, rest = stock.Available+count, rest[count:]
@@ -78,7 +78,7 @@ func (b *Book) shelve(units []*Unit, item int) {
 }
 
 // MakeCodes adds r.Add random codes to an item, once for each key.
-func (b *Book) MakeCodes(r Restock) error {
+func (b *Batch) MakeCodes(r Restock) error {
 	index, repeat, err := b.checkRestock(r, "count", 1, MaxListRows)
 	if err != nil || repeat {
 		return err
@@ -97,9 +97,9 @@ func (b *Book) MakeCodes(r Restock) error {
 	return nil
 }
 
-// Enrol adds members to the roster, and updates those who are on it. An empty
+// AddMembers adds members to the roster, and updates those who are on it. An empty
 // name or code keeps the stored one, and a new member gets a code. With dry it only counts.
-func (b *Book) Enrol(members []Member, dry bool) (tally Tally, err error) {
+func (b *Batch) AddMembers(members []Member, dry bool) (tally Tally, err error) {
 	if b.Sale.Erased {
 		return Tally{}, ErrErased
 	}
@@ -135,7 +135,7 @@ func (b *Book) Enrol(members []Member, dry bool) (tally Tally, err error) {
 }
 
 // RenewCode gives a member a new code.
-func (b *Book) RenewCode(buyer string) (Member, error) {
+func (b *Batch) RenewCode(buyer string) (Member, error) {
 	m, found := b.members[buyer]
 	if !found {
 		return Member{}, errNoMember
@@ -146,12 +146,12 @@ func (b *Book) RenewCode(buyer string) (Member, error) {
 	return b.Changes.Members[0], nil
 }
 
-// Strike takes a member off the roster. Their orders stay.
-func (b *Book) Strike(buyer string) error {
+// RemoveMember takes a member off the roster. Their orders stay.
+func (b *Batch) RemoveMember(buyer string) error {
 	if _, found := b.members[buyer]; !found {
 		return errNoMember
 	}
 	b.revise().Members--
-	b.Changes.Struck = buyer
+	b.Changes.RemovedMember = buyer
 	return nil
 }

@@ -39,8 +39,8 @@ func sign(secret []byte, who sale.Identity, expires time.Time) (string, error) {
 		return "", err
 	}
 	c := &claims{RegisteredClaims: jwt.RegisteredClaims{Subject: who.Buyer, ExpiresAt: jwt.NewNumericDate(expires)}}
-	if who.Pass != (sale.Pass{}) {
-		c.Sale = new(fmt.Sprintf(saleClaim, who.Pass.Sale, who.Pass.Stamp))
+	if who.Scope != (sale.TokenScope{}) {
+		c.Sale = new(fmt.Sprintf(saleClaim, who.Scope.Sale, who.Scope.CodeID))
 	}
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, c).SignedString(secret)
 }
@@ -119,7 +119,7 @@ func (v *Verifier) verify(token string) (trusted, error) {
 	}
 	who, now := sale.Identity{Buyer: c.Subject}, v.now()
 	if c.Sale != nil {
-		if _, err := fmt.Sscanf(*c.Sale, saleClaim, &who.Pass.Sale, &who.Pass.Stamp); err != nil || who.Pass.Stamp == 0 {
+		if _, err := fmt.Sscanf(*c.Sale, saleClaim, &who.Scope.Sale, &who.Scope.CodeID); err != nil || who.Scope.CodeID == 0 {
 			return trusted{}, sale.Errorf(sale.CodeUnauthorized, "The token's dibs_sale did not come from a sign-in. Leave it out of tokens that you sign.")
 		}
 	}

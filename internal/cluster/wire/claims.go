@@ -45,7 +45,7 @@ func DecodeClaims(data string) ([]sale.Claim, error) {
 }
 
 func claimOf(c sale.Claim) claim {
-	scope := tokenScope{Sale: int64(c.Pass.Sale), Stamp: c.Pass.Stamp}
+	scope := tokenScope{Sale: int64(c.Scope.Sale), Stamp: c.Scope.CodeID}
 	return claim{
 		Request:   request{Identity: identity{Buyer: c.Buyer, Pass: scope}, Item: c.Item, Quantity: c.Quantity, Key: c.Key},
 		ID:        c.ID,
@@ -56,8 +56,8 @@ func claimOf(c sale.Claim) claim {
 func (c claim) domain() sale.Claim {
 	sent := c.Request
 	who := sale.Identity{Buyer: sent.Identity.Buyer}
-	who.Pass.Sale = sale.Key(sent.Identity.Pass.Sale)
-	who.Pass.Stamp = sent.Identity.Pass.Stamp
+	who.Scope.Sale = sale.Key(sent.Identity.Pass.Sale)
+	who.Scope.CodeID = sent.Identity.Pass.Stamp
 	return sale.Claim{
 		Request:   sale.Request{Identity: who, Item: sent.Item, Quantity: sent.Quantity, Key: sent.Key},
 		ID:        c.ID,
@@ -75,8 +75,8 @@ func Fingerprint(c sale.Claim) string {
 		c.Key,
 		c.Item,
 		strconv.FormatInt(c.Quantity, 10),
-		strconv.FormatInt(int64(c.Pass.Sale), 10),
-		strconv.FormatInt(c.Pass.Stamp, 10),
+		strconv.FormatInt(int64(c.Scope.Sale), 10),
+		strconv.FormatInt(c.Scope.CodeID, 10),
 	}
 	sum := sha256.Sum256([]byte(strings.Join(fields, "\n")))
 	// The dot keeps it apart from the other fields of a Stream's index.

@@ -12,7 +12,7 @@ import (
 func minute(n int) time.Time { return time.Date(2026, 12, 1, 10, n, 0, 0, time.UTC) }
 
 func sampleClaims() []sale.Claim {
-	who := sale.Identity{Buyer: "学生-7", Pass: sale.Pass{Sale: 1<<63 - 1, Stamp: 12}}
+	who := sale.Identity{Buyer: "学生-7", Scope: sale.TokenScope{Sale: 1<<63 - 1, CodeID: 12}}
 	request := sale.Request{Identity: who, Item: "locker", Quantity: 2, Key: "key-1"}
 	return []sale.Claim{{Request: request, ID: "01K0000000000000000000000A", ArrivedAt: minute(1)}}
 }
@@ -56,12 +56,12 @@ func sampleState() sale.State {
 	locker := sale.Item{
 		ID: "locker", Title: "Locker", Price: 999, Total: 10, Kind: sale.KindNumbered, Pick: sale.PickRandom, Columns: "Floor\tRoom",
 	}
-	ended := sale.Cut{From: 1, Last: 2, Reason: sale.CodeSoldOut, Serial: 3, At: minute(13)}
+	ended := sale.BulkEnd{From: 1, Last: 2, Reason: sale.CodeSoldOut, Serial: 3, At: minute(13)}
 	line := sale.Line{
 		Entries: 9, Entrants: 8, Drawn: true, Paced: minute(14),
-		Items: []sale.ItemLine{{Positions: 7, Serving: 6, Groups: []sale.Group{{Quantity: 1, Waiting: 5, Cut: ended}}}},
+		Items: []sale.ItemLine{{Positions: 7, Serving: 6, Buckets: []sale.Bucket{{Quantity: 1, Waiting: 5, Ended: ended}}}},
 	}
-	stock := sale.Stock{Available: 1, Held: 2, Confirmed: 3, Retired: 4, Turn: 5}
+	stock := sale.Stock{Available: 1, Held: 2, Confirmed: 3, Retired: 4, MinSortKey: 5}
 	return sale.State{
 		Sale: &sale.Sale{
 			Key: 1<<63 - 1, ID: "drop", Rehearsal: true, Lanes: 2, Serial: 3, Revision: 4,

@@ -127,9 +127,9 @@ func (l lane) domain() sale.Lane {
 }
 
 func stockOf(s sale.Stock) stock {
-	return stock{Available: s.Available, Held: s.Held, Confirmed: s.Confirmed, Retired: s.Retired, Turn: s.Turn}
+	return stock{Available: s.Available, Held: s.Held, Confirmed: s.Confirmed, Retired: s.Retired, Turn: s.MinSortKey}
 }
 
 func (s stock) domain() sale.Stock {
-	return sale.Stock{Available: s.Available, Held: s.Held, Confirmed: s.Confirmed, Retired: s.Retired, Turn: s.Turn}
+	return sale.Stock{Available: s.Available, Held: s.Held, Confirmed: s.Confirmed, Retired: s.Retired, MinSortKey: s.Turn}
 }

@@ -58,8 +58,8 @@ func (s *server) buyer(r *http.Request) (sale.Identity, error) {
 		return who, err
 	}
 	key := who.Buyer
-	if who.Pass.Sale != 0 { // two rosters may have different people under one id
-		key += "\n" + strconv.FormatInt(int64(who.Pass.Sale), 36)
+	if who.Scope.Sale != 0 { // two rosters may have different people under one id
+		key += "\n" + strconv.FormatInt(int64(who.Scope.Sale), 36)
 	}
 	if wait := s.limiter.Take(key, time.Now()); wait > 0 {
 		return who, &sale.Error{Code: sale.CodeRateLimited, RetryAfter: wait, Detail: "This buyer is asking too often. Repeat the request after Retry-After."}

@@ -64,7 +64,7 @@ func (s *server) rosterRoutes() {
 	listing(s, op(http.MethodGet, roster, "list-roster", "List the roster with its codes"), s.listRoster)
 	operator(s, op(http.MethodDelete, roster+"/{buyer}", "remove-buyer", "Take a buyer off the roster; their orders stay"),
 		func(ctx context.Context, in *memberPath) (*struct{}, error) {
-			return nil, s.engine.Strike(ctx, in.Sale, in.Buyer)
+			return nil, s.engine.RemoveMember(ctx, in.Sale, in.Buyer)
 		})
 	operator(s, op(http.MethodPost, roster+"/{buyer}/renew", "renew-code", "Give a buyer a new code, and end their tokens"),
 		func(ctx context.Context, in *memberPath) (*body[member], error) {
@@ -119,7 +119,7 @@ func (s *server) signIn(w http.ResponseWriter, r *http.Request) error {
 		}
 		s.signIns.Return(key, now)
 	}
-	token, err := s.tokens.Issue(sale.Identity{Buyer: buyer, Pass: pass})
+	token, err := s.tokens.Issue(sale.Identity{Buyer: buyer, Scope: pass})
 	if err != nil {
 		return err
 	}

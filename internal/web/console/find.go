@@ -161,5 +161,5 @@ func renewCode(v *visit) error {
 }
 
 func strike(v *visit) error {
-	return v.done(v.Engine.Strike(v.ctx, v.Sale.ID, v.Form.Get("member")), v.Form.Get("member"))
+	return v.done(v.Engine.RemoveMember(v.ctx, v.Sale.ID, v.Form.Get("member")), v.Form.Get("member"))
 }

@@ -40,10 +40,10 @@ func Before(s *sale.Sale) Record {
 }
 
 // After is the record of one that has been. It has the order that is stored, so that checking it checks the ledger.
-func After(s *sale.Sale, seed sale.Seed, lots []sale.Lot) Record {
+func After(s *sale.Sale, seed sale.Seed, lots []sale.DrawEntry) Record {
 	r := Before(s)
-	r.Seed, r.EntriesHash = new(hex.EncodeToString(seed[:])), new(hex.EncodeToString(sale.HashLots(lots, s.ItemID)))
-	slices.SortFunc(lots, func(a, b sale.Lot) int { return int(a.Place - b.Place) })
+	r.Seed, r.EntriesHash = new(hex.EncodeToString(seed[:])), new(hex.EncodeToString(sale.HashDrawEntries(lots, s.ItemID)))
+	slices.SortFunc(lots, func(a, b sale.DrawEntry) int { return int(a.Place - b.Place) })
 	r.Entries = make([]DrawnEntry, len(lots))
 	for i, lot := range lots {
 		r.Entries[i] = DrawnEntry{lot.Number, s.ItemID(lot.Item), lot.Quantity, lot.Withdrawn}
@@ -76,7 +76,7 @@ func (r Record) Verify(commitment string) error {
 	if err != nil || len(seed) != len(sale.Seed{}) || sale.Seed(seed).Commitment(r.Sale) != r.Commitment {
 		return errors.New("the seed and the sale's id do not give the commitment, so one of the three was changed")
 	}
-	lots := make([]sale.Lot, len(r.Entries))
+	lots := make([]sale.DrawEntry, len(r.Entries))
 	for i, e := range r.Entries {
 		switch {
 		case !sale.ValidID(e.Item):
@@ -85,10 +85,10 @@ func (r Record) Verify(commitment string) error {
 		case lots[e.Number-1].Number != 0:
 			return fmt.Errorf("entry %d is listed twice", e.Number)
 		default:
-			lots[e.Number-1] = sale.Lot{Number: e.Number, Quantity: e.Quantity, Item: i}
+			lots[e.Number-1] = sale.DrawEntry{Number: e.Number, Quantity: e.Quantity, Item: i}
 		}
 	}
-	if missing := slices.IndexFunc(lots, func(lot sale.Lot) bool { return lot.Number == 0 }); missing >= 0 {
+	if missing := slices.IndexFunc(lots, func(lot sale.DrawEntry) bool { return lot.Number == 0 }); missing >= 0 {
 		return fmt.Errorf("entry %d is missing", missing+1)
 	}
 	if hex.EncodeToString(sale.Seed(seed).Shuffle(lots, func(i int) string { return r.Entries[i].Item })) != *r.EntriesHash {

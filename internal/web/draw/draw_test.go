@@ -14,9 +14,9 @@ func vector() string {
 		seed[i] = byte(i)
 	}
 	s := &sale.Sale{ID: "spring-drop", Commitment: seed.Commitment("spring-drop"), Items: []sale.Item{{ID: "size-42"}}}
-	var lots []sale.Lot
+	var lots []sale.DrawEntry
 	for n := range int64(5) {
-		lots = append(lots, sale.Lot{Number: n + 1, Quantity: 1})
+		lots = append(lots, sale.DrawEntry{Number: n + 1, Quantity: 1})
 	}
 	seed.Shuffle(lots, s.ItemID)
 	data, _ := json.Marshal(After(s, seed, lots))

@@ -6,22 +6,22 @@ import (
 	"time"
 )
 
-// Book is what one transaction has locked and loaded. Its methods are the rules
+// Batch is what one transaction has locked and loaded. Its methods are the rules
 // that change a sale. One that returns an error has changed nothing, so many
-// requests can share a book.
-type Book struct {
+// requests can share a batch.
+type Batch struct {
 	// State has the locked lanes, as they stand after the changes so far.
 	State
 	Now time.Time
 	// Rand picks units and makes codes, so nobody may be able to predict it.
 	Rand    *rand.Rand
 	Changes Changes
-	// Short says that a rule lacked stock that other lanes may have. The book's
+	// NeedsAllLanes says that a rule lacked stock that other lanes may have. The batch's
 	// verdicts are then void, and must be reached again with every lane locked.
-	Short bool
-	// News says that other nodes should hear of this at once: a lane ran out, or has stock again, or the sale was edited.
-	News bool
-	// Damaged says that the units do not match the counts. The book must not be stored.
+	NeedsAllLanes bool
+	// NotifyPeers says that other nodes should hear of this at once: a lane ran out, or has stock again, or the sale was edited.
+	NotifyPeers bool
+	// Damaged says that the units do not match the counts. The batch must not be stored.
 	Damaged bool
 
 	orders   map[string][]*Order // by buyer, oldest first
@@ -31,7 +31,7 @@ type Book struct {
 	shelves  map[shelf][]*Unit   // by turn
 	entries  map[string][]*Entry // by buyer, oldest first
 	heads    map[Head][]*Entry   // by item and quantity, first first
-	lots     []Lot
+	lots     []DrawEntry
 	seed     Seed
 	// written, touched and noted have what Changes lists already.
 	written map[*Order]bool
@@ -39,7 +39,7 @@ type Book struct {
 	noted   map[*Entry]bool
 }
 
-// Changes is what the ledger must write for a book.
+// Changes is what the ledger must write for a batch.
 type Changes struct {
 	NewOrders                  []*Order
 	UpdatedOrders              []*Order
@@ -48,10 +48,10 @@ type Changes struct {
 	Units                      []*Unit
 	Members                    []Member
 	NewEntries, UpdatedEntries []*Entry
-	// Lots are all entries, after a draw.
-	Lots []Lot
-	// Struck is a buyer who leaves the roster.
-	Struck string
+	// DrawEntries are all entries, after a draw.
+	DrawEntries []DrawEntry
+	// RemovedMember is a buyer who leaves the roster.
+	RemovedMember string
 	// Lanes has a bit set for the number of each lane that changed.
 	Lanes uint64
 	// Edited says that the sale or its items changed.
@@ -64,7 +64,7 @@ func (c *Changes) Has(lane int) bool { return c.Lanes&(1<<lane) != 0 }
 
 // Loaded is what a batch needs besides its lanes.
 type Loaded struct {
-	// Buyers is about how many will be served, so that the book need not grow.
+	// Buyers is about how many will be served, so that the batch need not grow.
 	Buyers int
 	// Orders are all those of the buyers who will be served, each buyer's oldest first.
 	Orders []Order
@@ -76,14 +76,14 @@ type Loaded struct {
 	Units map[UnitKey]*Unit
 	// Entries are all those of the buyers, by number. Heads are those that State.Heads asks for.
 	Entries, Heads []Entry
-	// Lots and Seed are for a draw.
-	Lots []Lot
-	Seed Seed
+	// DrawEntries and Seed are for a draw.
+	DrawEntries []DrawEntry
+	Seed        Seed
 }
 
-// NewBook opens a book on locked lanes and on what was loaded, which it takes over.
-func NewBook(state State, now time.Time, random *rand.Rand, loaded Loaded) *Book {
-	b := &Book{
+// NewBatch opens a batch on locked lanes and on what was loaded, which it takes over.
+func NewBatch(state State, now time.Time, random *rand.Rand, loaded Loaded) *Batch {
+	b := &Batch{
 		State: state, Now: now, Rand: random, restocks: loaded.Restocks, members: loaded.Members, units: loaded.Units,
 		orders: make(map[string][]*Order, loaded.Buyers), written: make(map[*Order]bool, loaded.Buyers), shelves: map[shelf][]*Unit{}, touched: map[*Unit]bool{},
 		Changes: Changes{Events: make([]Event, 0, loaded.Buyers)},
@@ -94,7 +94,7 @@ func NewBook(state State, now time.Time, random *rand.Rand, loaded Loaded) *Book
 		b.orders[order.Buyer] = append(b.orders[order.Buyer], order)
 	}
 	for _, unit := range b.units {
-		if at := (shelf{unit.Item, unit.Lane}); unit.Turn != 0 {
+		if at := (shelf{unit.Item, unit.Lane}); unit.SortKey != 0 {
 			b.shelves[at] = append(b.shelves[at], unit)
 		}
 	}
@@ -105,14 +105,14 @@ func NewBook(state State, now time.Time, random *rand.Rand, loaded Loaded) *Book
 	return b
 }
 
-// Finish ends a book, before it is stored.
-func (b *Book) Finish() {
+// Finish ends a batch, before it is stored.
+func (b *Batch) Finish() {
 	b.evenOut()
 	b.cut()
 }
 
-// Order returns one of the orders that the book has loaded, or nil.
-func (b *Book) Order(buyer, id string) *Order {
+// Order returns one of the orders that the batch has loaded, or nil.
+func (b *Batch) Order(buyer, id string) *Order {
 	for _, order := range b.orders[buyer] {
 		if order.ID == id {
 			return order
@@ -121,16 +121,18 @@ func (b *Book) Order(buyer, id string) *Order {
 	return nil
 }
 
-// CheckPass refuses a roster's token that does not open this sale.
-func (b *Book) CheckPass(who Identity) error { return b.Sale.CheckPass(who.Pass, b.members[who.Buyer]) }
+// CheckToken refuses a roster's token that does not open this sale.
+func (b *Batch) CheckToken(who Identity) error {
+	return b.Sale.CheckToken(who.Scope, b.members[who.Buyer])
+}
 
 // lane returns a locked lane.
-func (b *Book) lane(number int) *Lane {
+func (b *Batch) lane(number int) *Lane {
 	return &b.Lanes[slices.IndexFunc(b.Lanes, func(l Lane) bool { return l.Number == number })]
 }
 
 // change returns a locked lane that is about to change.
-func (b *Book) change(number int) *Lane {
+func (b *Batch) change(number int) *Lane {
 	lane := b.lane(number)
 	if !b.Changes.Has(number) {
 		b.Changes.Lanes |= 1 << number
@@ -140,16 +142,16 @@ func (b *Book) change(number int) *Lane {
 }
 
 // refill returns a lane's count of an item, which is about to rise.
-func (b *Book) refill(number, item int) *Stock {
+func (b *Batch) refill(number, item int) *Stock {
 	lane := b.change(number)
 	if lane.Stock[item].Available < b.Sale.Limit {
-		lane.ResumedAt, b.News = b.Now, b.News || lane.Stock[item].Available <= 0
+		lane.ResumedAt, b.NotifyPeers = b.Now, b.NotifyPeers || lane.Stock[item].Available <= 0
 	}
 	return &lane.Stock[item]
 }
 
 // add enters a new order in its buyer's home lane, and gives it the named unit or else any.
-func (b *Book) add(order *Order, item int, named *Unit) {
+func (b *Batch) add(order *Order, item int, named *Unit) {
 	lane := b.change(b.Sale.HomeLane(order.Buyer))
 	lane.Serial++
 	order.Lane, order.Serial = lane.Number, lane.Serial
@@ -162,17 +164,17 @@ func (b *Book) add(order *Order, item int, named *Unit) {
 }
 
 // supply takes an order's units off sale. If counted ones come from other lanes, the home lane owes them until evenOut.
-func (b *Book) supply(order *Order, item int, named *Unit) {
+func (b *Batch) supply(order *Order, item int, named *Unit) {
 	if b.Sale.Items[item].Kind.Listed() {
 		b.give(order, item, named)
 	} else {
 		b.lane(order.Lane).Stock[item].Available -= order.Quantity
 	}
-	b.News = b.News || b.Stock(item).Available == 0
+	b.NotifyPeers = b.NotifyPeers || b.Stock(item).Available == 0
 }
 
 // update edits an order, and moves its units to where they then belong.
-func (b *Book) update(order *Order, edit func()) {
+func (b *Batch) update(order *Order, edit func()) {
 	item := b.Sale.ItemIndex(order.Item)
 	kind, stock, was := b.Sale.Items[item].Kind, &b.change(order.Lane).Stock[item], *order
 	edit()
@@ -199,7 +201,7 @@ func (b *Book) update(order *Order, edit func()) {
 	}
 }
 
-func (b *Book) announce(order *Order, updated bool) {
+func (b *Batch) announce(order *Order, updated bool) {
 	b.Sale.Show(order, b.units)
 	if !b.Sale.Rehearsal {
 		b.Changes.Events = append(b.Changes.Events, Event{At: b.Now, Updated: updated, Order: *order})
