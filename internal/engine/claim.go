@@ -66,7 +66,7 @@ func (e *Engine) Claim(ctx context.Context, saleID string, request sale.Request,
 			case err != nil:
 				return Verdict{}, err
 			case next.refusal != nil:
-				return Verdict{}, cmp.Or(e.checkRoster(ctx, d, next.sale, request.Identity, sale.CodeOf(next.refusal) != sale.CodeInvalid), next.refusal)
+				return Verdict{}, cmp.Or(e.checkRoster(ctx, d, next.sale, request, sale.CodeOf(next.refusal) != sale.CodeInvalid), next.refusal)
 			case next.ticket != nil && async && !next.mayRepeat:
 				return e.detach(d, next.ticket)
 			case next.ticket != nil:
@@ -97,7 +97,7 @@ func (e *Engine) admit(d *desk, a *attempt) (admission, error) {
 
 	s, buyer := d.state.Sale, a.request.Buyer
 	lane := s.HomeLane(buyer)
-	known, refusal := d.mayKnow(buyer), d.state.Screen(a.request, now)
+	known, refusal := d.mayKnow(buyer), d.state.Screen(a.request, sale.BuyerFacts{RosterUnread: true}, now)
 	item, _ := s.PickItem(a.request.Item) // if there is none, that is the refusal
 	passes := refusal == nil
 	contends := passes && !d.state.Joins(item, a.request.Quantity)
@@ -107,7 +107,7 @@ func (e *Engine) admit(d *desk, a *attempt) (admission, error) {
 			return admission{}, nil
 		}
 		if a.read.Sale != nil {
-			refusal = basis.Screen(a.request, now)
+			refusal = basis.Screen(a.request, sale.BuyerFacts{RosterUnread: true}, now)
 		}
 		if refusal != nil && d.knowsAll(basis, lane) && (sale.CodeOf(refusal) != sale.CodeClosed || d.sawClosing(basis.Sale, lane)) {
 			return admission{refusal: refusal, sale: basis.Sale}, nil

@@ -136,18 +136,19 @@ func (e *Engine) member(ctx context.Context, d *desk, key sale.Key, buyer string
 }
 
 // checkRoster is for a request that no transaction sees. It refuses an ended token and, for a claim, an outsider.
-func (e *Engine) checkRoster(ctx context.Context, d *desk, s *sale.Sale, who sale.Identity, claiming bool) error {
-	if who.Scope == (sale.TokenScope{}) && (!claiming || s.Audience != sale.AudienceRoster) {
+func (e *Engine) checkRoster(ctx context.Context, d *desk, s *sale.Sale, r sale.Request, claiming bool) error {
+	if !r.FromRoster() && (!claiming || !s.NeedsRoster(r.Identity)) {
 		return nil
 	}
-	m, err := e.member(ctx, d, s.Key, who.Buyer)
-	if err == nil {
-		err = s.CheckToken(who.Scope, m)
+	m, err := e.member(ctx, d, s.Key, r.Buyer)
+	if err != nil {
+		return err
 	}
-	if err == nil && claiming {
-		err = s.CheckAudience(m)
+	_, err = s.CheckEligibility(r, sale.BuyerFacts{Member: m}, e.Now())
+	if code := sale.CodeOf(err); code == sale.CodeUnauthorized || (claiming && code == sale.CodeNotEligible) {
+		return err
 	}
-	return err
+	return nil
 }
 
 func (p TextPage) check(field string) error {

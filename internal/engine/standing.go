@@ -41,7 +41,7 @@ func (e *Engine) Standing(ctx context.Context, saleID string, who sale.Identity)
 		d.mu.Unlock()
 		stranger, err := e.isStranger(ctx, d, s, buyer)
 		if err == nil {
-			err = e.checkRoster(ctx, d, s, who, false)
+			err = e.checkRoster(ctx, d, s, sale.Request{Identity: who}, false)
 		}
 		var record sale.Record
 		if err == nil && !stranger {

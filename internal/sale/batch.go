@@ -123,7 +123,12 @@ func (b *Batch) Order(buyer, id string) *Order {
 
 // CheckToken refuses a roster's token that does not open this sale.
 func (b *Batch) CheckToken(who Identity) error {
-	return b.Sale.CheckToken(who.Scope, b.members[who.Buyer])
+	return b.Sale.checkToken(who.Scope, b.members[who.Buyer])
+}
+
+// factsOf returns what the batch has loaded of a buyer.
+func (b *Batch) factsOf(buyer string) BuyerFacts {
+	return BuyerFacts{Member: b.members[buyer], Orders: b.orders[buyer]}
 }
 
 // lane returns a locked lane.

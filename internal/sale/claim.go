@@ -56,15 +56,9 @@ type Outcome struct {
 
 // Screen returns the refusal that a buyer with no order in the sale would get,
 // or nil if their claim could win.
-func (s State) Screen(r Request, now time.Time) error {
-	item, err := s.Sale.itemFor(r)
+func (s State) Screen(r Request, facts BuyerFacts, now time.Time) error {
+	item, err := s.Sale.CheckEligibility(r, facts, now)
 	if err != nil {
-		return err
-	}
-	if err := s.checkWindow(now); err != nil {
-		return err
-	}
-	if err := s.Sale.checkLimit(nil, r.Quantity); err != nil {
 		return err
 	}
 	if s.Joins(item, r.Quantity) {
@@ -104,12 +98,9 @@ func (b *Batch) Claim(c Claim) (Outcome, error) {
 	if b.Now.Sub(c.ArrivedAt) > MaxClaimAge {
 		return Outcome{}, ErrBusy
 	}
-	if !c.Assigned {
-		if err := first(b.Sale.CheckAudience(b.members[c.Buyer]), b.checkWindow(b.Now)); err != nil {
-			return Outcome{}, err
-		}
-	}
-	if err := b.Sale.checkLimit(history, c.Quantity); err != nil {
+	facts := b.factsOf(c.Buyer)
+	facts.ByOperator = c.Assigned
+	if _, err := b.Sale.CheckEligibility(c.Request, facts, b.Now); err != nil {
 		return Outcome{}, err
 	}
 	if len(history) >= MaxOrdersPerBuyer {
@@ -192,60 +183,6 @@ func (c *Claim) repeats(history []*Order) (*Order, error) {
 		return nil, Errorf(CodeConflict, "This buyer has an order for %d of this item. To make another, send an Idempotency-Key.", other.Quantity)
 	}
 	return same, nil
-}
-
-// itemFor returns the index of a request's item, if the request suits its kind.
-func (s *Sale) itemFor(r Request) (int, error) {
-	item, err := s.PickItem(r.Item)
-	switch kind := s.Items[item].Kind; {
-	case err != nil:
-		return 0, err
-	case r.Unit != "" && (kind != KindNumbered || r.Quantity != 1):
-		return 0, Invalid("unit", "is only for one unit of a numbered item")
-	case kind.Listed() && r.Quantity > MaxUnitsPerOrder:
-		return 0, Invalid("quantity", "may be at most %d for this item", MaxUnitsPerOrder)
-	}
-	return item, nil
-}
-
-// PickItem returns the index of the item with an id, or with none of the only item.
-func (s *Sale) PickItem(id string) (int, error) {
-	if id == "" {
-		if len(s.Items) > 1 {
-			return 0, Invalid("item", "is required, because this sale has several")
-		}
-		return 0, nil
-	}
-	if item := s.ItemIndex(id); item >= 0 {
-		return item, nil
-	}
-	return 0, Invalid("item", "must be the id of one of this sale's items")
-}
-
-func (s State) checkWindow(now time.Time) error {
-	switch s.Sale.Phase(now) {
-	case PhaseClosed:
-		return errClosed
-	case PhasePaused:
-		return errPaused
-	case PhaseUpcoming:
-		return errNotOpen
-	case PhaseEntry, PhaseOpen:
-	}
-	return nil
-}
-
-func (s *Sale) checkLimit(history []*Order, quantity int64) error {
-	var owned int64
-	for _, order := range history {
-		if order.Status.Live() {
-			owned += order.Quantity
-		}
-	}
-	if owned+quantity > s.Limit {
-		return Errorf(CodeLimitReached, "The limit is %d per buyer; this buyer has %d and asked for %d.", s.Limit, owned, quantity)
-	}
-	return nil
 }
 
 func (s Stock) check(quantity int64) error {

@@ -39,26 +39,8 @@ type Identity struct {
 	Scope TokenScope
 }
 
-// CheckToken refuses a token that is another sale's or has been ended. A buyer who is not on the roster has the zero Member.
-func (s *Sale) CheckToken(pass TokenScope, m Member) error {
-	switch {
-	case pass == TokenScope{}:
-		return nil
-	case pass.Sale != s.Key:
-		return Errorf(CodeUnauthorized, "This token is for another sale. Sign in to this one.")
-	case pass.CodeID != m.CodeID:
-		return Errorf(CodeUnauthorized, "This token has been ended. Sign in again, with your current code.")
-	}
-	return nil
-}
-
-// CheckAudience refuses a buyer whom the sale is not for.
-func (s *Sale) CheckAudience(m Member) error {
-	if s.Audience == AudienceRoster && m.Buyer == "" {
-		return errNotEligible
-	}
-	return nil
-}
+// FromRoster reports whether the token came from a roster's sign-in.
+func (i Identity) FromRoster() bool { return i.Scope != TokenScope{} }
 
 // codeLetters leaves out those that look like others.
 const codeLetters = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"

@@ -74,11 +74,11 @@ func (b *Batch) Serve() {
 		if b.Sale.Pace > 0 && due.After(b.Now) {
 			return
 		}
-		history, c := b.orders[e.Buyer], Claim{ID: e.ID, Request: Request{Identity: Identity{Buyer: e.Buyer}, Key: e.Key, Quantity: e.Quantity}}
+		history, c := b.orders[e.Buyer], Claim{ID: e.ID, Request: Request{Identity: Identity{Buyer: e.Buyer}, Item: b.Sale.ItemID(e.Item), Key: e.Key, Quantity: e.Quantity}}
 		if slices.ContainsFunc(history, func(order *Order) bool { return order.Key == c.Key }) {
 			c.Key = "" // an operator has used it since
 		}
-		err := first(b.Sale.CheckAudience(b.members[e.Buyer]), b.Sale.checkLimit(history, e.Quantity))
+		_, err := b.Sale.CheckEligibility(c.Request, b.factsOf(e.Buyer), b.Now)
 		if err == nil {
 			_, err = b.grant(c, e.Item, nil)
 		}

@@ -1,0 +1,126 @@
+package sale
+
+import "time"
+
+// BuyerFacts is what is known of a buyer when their eligibility is judged.
+type BuyerFacts struct {
+	// Member is zero for a buyer who is not on the roster.
+	Member Member
+	// RosterUnread says that nobody has looked the buyer up, so the rules that need Member are passed over.
+	RosterUnread bool
+	// Orders are all of theirs in the sale, ended ones included.
+	Orders []*Order
+	// ByOperator says that an operator asks for them, whatever the audience and the window.
+	ByOperator bool
+}
+
+// CheckEligibility says whether a buyer may have what they ask for at a time, if
+// there is stock for it. It returns the index of their item.
+//
+// The screen in memory, the transaction, the line and a buyer's standing all call
+// it, so a rule about who may have what, and when, is written here and nowhere
+// else. The rules are in the order in which their refusals rank.
+func (s *Sale) CheckEligibility(r Request, facts BuyerFacts, now time.Time) (item int, err error) {
+	if !facts.RosterUnread {
+		if err := s.checkToken(r.Scope, facts.Member); err != nil {
+			return 0, err
+		}
+	}
+	item, err = s.itemFor(r)
+	if err != nil {
+		return 0, err
+	}
+	if !facts.ByOperator {
+		if err := s.checkAudience(facts); err != nil {
+			return 0, err
+		}
+		if err := s.checkWindow(now); err != nil {
+			return 0, err
+		}
+	}
+	if err := s.checkLimit(facts.Orders, r.Quantity); err != nil {
+		return 0, err
+	}
+	return item, nil
+}
+
+// NeedsRoster reports whether the roster can change what CheckEligibility says of a buyer.
+func (s *Sale) NeedsRoster(who Identity) bool {
+	return who.FromRoster() || s.Audience == AudienceRoster
+}
+
+// checkToken refuses a roster's token that is another sale's, or has been ended.
+func (s *Sale) checkToken(scope TokenScope, m Member) error {
+	switch {
+	case scope == TokenScope{}:
+		return nil
+	case scope.Sale != s.Key:
+		return Errorf(CodeUnauthorized, "This token is for another sale. Sign in to this one.")
+	case scope.CodeID != m.CodeID:
+		return Errorf(CodeUnauthorized, "This token has been ended. Sign in again, with your current code.")
+	}
+	return nil
+}
+
+// checkAudience refuses a buyer whom the sale is not for.
+func (s *Sale) checkAudience(facts BuyerFacts) error {
+	outsider := !facts.RosterUnread && facts.Member.Buyer == ""
+	if s.Audience == AudienceRoster && outsider {
+		return errNotEligible
+	}
+	return nil
+}
+
+// itemFor returns the index of a request's item, if the request suits its kind.
+func (s *Sale) itemFor(r Request) (int, error) {
+	item, err := s.PickItem(r.Item)
+	switch kind := s.Items[item].Kind; {
+	case err != nil:
+		return 0, err
+	case r.Unit != "" && (kind != KindNumbered || r.Quantity != 1):
+		return 0, Invalid("unit", "is only for one unit of a numbered item")
+	case kind.Listed() && r.Quantity > MaxUnitsPerOrder:
+		return 0, Invalid("quantity", "may be at most %d for this item", MaxUnitsPerOrder)
+	}
+	return item, nil
+}
+
+// PickItem returns the index of the item with an id, or with none of the only item.
+func (s *Sale) PickItem(id string) (int, error) {
+	if id == "" {
+		if len(s.Items) > 1 {
+			return 0, Invalid("item", "is required, because this sale has several")
+		}
+		return 0, nil
+	}
+	if item := s.ItemIndex(id); item >= 0 {
+		return item, nil
+	}
+	return 0, Invalid("item", "must be the id of one of this sale's items")
+}
+
+func (s *Sale) checkWindow(now time.Time) error {
+	switch s.Phase(now) {
+	case PhaseClosed:
+		return errClosed
+	case PhasePaused:
+		return errPaused
+	case PhaseUpcoming:
+		return errNotOpen
+	case PhaseEntry, PhaseOpen:
+	}
+	return nil
+}
+
+func (s *Sale) checkLimit(history []*Order, quantity int64) error {
+	var owned int64
+	for _, order := range history {
+		if order.Status.Live() {
+			owned += order.Quantity
+		}
+	}
+	if owned+quantity > s.Limit {
+		return Errorf(CodeLimitReached, "The limit is %d per buyer; this buyer has %d and asked for %d.", s.Limit, owned, quantity)
+	}
+	return nil
+}
