@@ -13,12 +13,6 @@ const (
 	maxMisses   = 10_000
 )
 
-// Listing is a sale's entry in the catalog. Serials rise in the order of commits.
-type Listing struct {
-	ID     string
-	Serial int64
-}
-
 // catalog knows which sales there may be, so that invented ids reach neither the ledger nor any cache.
 type catalog struct {
 	mu  sync.RWMutex

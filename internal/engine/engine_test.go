@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"dibs/internal/engine"
+	"dibs/internal/engine/commit"
 	"dibs/internal/ledger"
 	"dibs/internal/ledger/sqlite"
 	"dibs/internal/sale"
@@ -34,7 +35,7 @@ type watched struct {
 	spoil atomic.Pointer[func(*sale.Batch) error]
 }
 
-func (w *watched) Transact(ctx context.Context, scope engine.Scope, decide func(*sale.Batch)) (*sale.Batch, error) {
+func (w *watched) Transact(ctx context.Context, scope commit.Scope, decide func(*sale.Batch)) (*sale.Batch, error) {
 	w.transactions.Add(1)
 	w.gate.RLock()
 	defer w.gate.RUnlock()

@@ -13,7 +13,7 @@ func (e *Engine) Events(ctx context.Context, after int64, limit int) ([]sale.Eve
 	case err != nil:
 		return nil, err
 	case after < 0 || after > last:
-		return nil, ErrBadCursor
+		return nil, sale.ErrBadCursor
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()

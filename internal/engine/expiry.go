@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"dibs/internal/jobs"
 	"dibs/internal/sale"
 )
 
@@ -46,7 +47,7 @@ func (x expiry) step(ctx context.Context) (more bool, err error) {
 		id   string
 		lane int
 	}
-	lanes := map[saleLane][]Hold{}
+	lanes := map[saleLane][]jobs.Hold{}
 	for _, hold := range holds {
 		lane := saleLane{hold.SaleID, hold.Lane}
 		lanes[lane] = append(lanes[lane], hold)
@@ -68,7 +69,7 @@ func (x expiry) step(ctx context.Context) (more bool, err error) {
 	return len(holds) == expiryBatch && expired.Load(), err
 }
 
-func expiryJob(holds []Hold, expired *atomic.Bool) job {
+func expiryJob(holds []jobs.Hold, expired *atomic.Bool) job {
 	j := job{decide: func(book *sale.Batch) (sale.Outcome, error) {
 		for _, hold := range holds {
 			if order := book.Order(hold.Buyer, hold.ID); order != nil && book.Expire(order) {

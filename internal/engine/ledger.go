@@ -2,9 +2,12 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"time"
 
+	"dibs/internal/admin"
+	"dibs/internal/engine/commit"
+	"dibs/internal/engine/salecache"
+	"dibs/internal/jobs"
 	"dibs/internal/sale"
 )
 
@@ -22,16 +25,16 @@ type Ledger interface {
 	Create(ctx context.Context, state sale.State, seed sale.Seed) error
 	// Transact locks and loads a scope, lets decide change the book, and
 	// commits. It may call decide again with a fresh book; the last call counts.
-	Transact(ctx context.Context, scope Scope, decide func(*sale.Batch)) (*sale.Batch, error)
+	Transact(ctx context.Context, scope commit.Scope, decide func(*sale.Batch)) (*sale.Batch, error)
 	// Erase removes the personal data of a sale that has been marked. It can be run again.
 	Erase(ctx context.Context, state sale.State) error
 	// Purge removes some of what deleted sales left, and says whether more remains.
 	Purge(ctx context.Context) (more bool, err error)
 
 	// Versions reads, in one statement, those of the sales that exist.
-	Versions(ctx context.Context, ids []string) (map[string]Version, error)
+	Versions(ctx context.Context, ids []string) (map[string]salecache.Version, error)
 	// Catalog lists the sales with serials above after.
-	Catalog(ctx context.Context, after int64, limit int) ([]Listing, error)
+	Catalog(ctx context.Context, after int64, limit int) ([]salecache.Listing, error)
 	// Opening lists the ids of the sales that open last before a time and are not closed now.
 	Opening(ctx context.Context, now, before time.Time, limit int) ([]string, error)
 	// State reads a sale with all its lanes, as of one moment.
@@ -44,9 +47,9 @@ type Ledger interface {
 	// Records reads every order and entry of some buyers, as of one moment.
 	Records(ctx context.Context, s *sale.Sale, buyers []string) (map[string]sale.Record, error)
 	// Lapsed lists the holds whose time is up, earliest first, except those of some sales.
-	Lapsed(ctx context.Context, now time.Time, except []string, limit int) ([]Hold, error)
+	Lapsed(ctx context.Context, now time.Time, except []string, limit int) ([]jobs.Hold, error)
 	// Orders lists a sale's orders lane by lane, in the order of their commits.
-	Orders(ctx context.Context, s *sale.Sale, query OrderQuery) ([]sale.Order, error)
+	Orders(ctx context.Context, s *sale.Sale, query admin.OrderQuery) ([]sale.Order, error)
 	// Buyers lists the buyers of a lane's orders with serials above after and up to last.
 	Buyers(ctx context.Context, key sale.Key, lane int, after, last int64) ([]string, error)
 	// Entries lists a sale's entries with numbers above after, as they are stored.
@@ -58,9 +61,9 @@ type Ledger interface {
 	// DueLines lists the ids of the sales whose lines need work before a time.
 	DueLines(ctx context.Context, before time.Time, limit int) ([]string, error)
 	// Units lists an item's units by label.
-	Units(ctx context.Context, key sale.Key, item int, page TextPage) ([]*sale.Unit, error)
+	Units(ctx context.Context, key sale.Key, item int, page admin.TextPage) ([]*sale.Unit, error)
 	// Roster lists a sale's members by buyer.
-	Roster(ctx context.Context, key sale.Key, page TextPage) ([]sale.Member, error)
+	Roster(ctx context.Context, key sale.Key, page admin.TextPage) ([]sale.Member, error)
 	// Members reads those of some buyers who are on the roster.
 	Members(ctx context.Context, key sale.Key, buyers []string) (map[string]sale.Member, error)
 	// Audit recounts a sale as of one moment, and returns what is wrong.
@@ -70,67 +73,4 @@ type Ledger interface {
 	NumberEvents(ctx context.Context) (last int64, err error)
 	// Events lists the events with numbers above after.
 	Events(ctx context.Context, after int64, limit int) ([]sale.Event, error)
-}
-
-// Hold says where to find a held order.
-type Hold struct {
-	ID, SaleID, Buyer string
-	Lane              int
-}
-
-// ErrRejected marks a transaction that was rolled back because a constraint
-// refused something in it. The ledger itself works.
-var ErrRejected = errors.New("the ledger rejected a row")
-
-// AllLanes in a Scope locks the whole sale.
-const AllLanes = -1
-
-// Scope is what a transaction needs.
-type Scope struct {
-	// Sale is used as it is, unless the ledger has another revision.
-	Sale        *sale.Sale
-	Lane        int
-	Buyers      []string
-	RestockKeys []string
-	// Members are further buyers whose place on the roster is needed.
-	Members []string
-	// Units is by the item's id as requests give it.
-	Units map[string]UnitNeed
-	// Serve and Draw ask for the entries that those rules need.
-	Serve, Draw bool
-}
-
-// UnitNeed is what a batch needs of an item's units, besides those of its buyers.
-type UnitNeed struct {
-	Labels []string
-	// Next is how many free ones may be given or withheld.
-	Next int64
-}
-
-// TextPage selects from a list that is in the order of some text.
-type TextPage struct {
-	After string
-	// Only, unless it is empty, is the one text to find.
-	Only  string
-	Limit int
-}
-
-// Version tells whether a sale changed, or was replaced by another with its id.
-type Version struct {
-	Key    sale.Key
-	Number int64
-}
-
-// OrderQuery selects orders. Empty filters match all.
-type OrderQuery struct {
-	Buyer  string
-	Status sale.Status
-	After  OrderCursor
-	Limit  int
-}
-
-// OrderCursor is an order's place in the list of its sale.
-type OrderCursor struct {
-	Lane   int
-	Serial int64
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"dibs/internal/admin"
 	"dibs/internal/sale"
 )
 
@@ -46,8 +47,8 @@ func (e *Engine) Retire(ctx context.Context, id, item, label string, retired boo
 }
 
 // Units lists an item's units by label.
-func (e *Engine) Units(ctx context.Context, s *sale.Sale, item int, page TextPage) ([]*sale.Unit, error) {
-	if err := page.check("label"); err != nil {
+func (e *Engine) Units(ctx context.Context, s *sale.Sale, item int, page admin.TextPage) ([]*sale.Unit, error) {
+	if err := page.Check("label"); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
@@ -92,8 +93,8 @@ func (e *Engine) editMember(ctx context.Context, id, buyer string, edit func(*sa
 }
 
 // Roster lists a sale's members by buyer.
-func (e *Engine) Roster(ctx context.Context, s *sale.Sale, page TextPage) ([]sale.Member, error) {
-	if err := page.check("buyer"); err != nil {
+func (e *Engine) Roster(ctx context.Context, s *sale.Sale, page admin.TextPage) ([]sale.Member, error) {
+	if err := page.Check("buyer"); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
@@ -147,16 +148,6 @@ func (e *Engine) checkRoster(ctx context.Context, d *desk, s *sale.Sale, r sale.
 	_, err = s.CheckEligibility(r, sale.BuyerFacts{Member: m}, e.Now())
 	if code := sale.CodeOf(err); code == sale.CodeUnauthorized || (claiming && code == sale.CodeNotEligible) {
 		return err
-	}
-	return nil
-}
-
-func (p TextPage) check(field string) error {
-	if p.After != "" && sale.CheckLabel("after", p.After) != nil {
-		return ErrBadCursor
-	}
-	if p.Only != "" {
-		return sale.CheckLabel(field, p.Only)
 	}
 	return nil
 }

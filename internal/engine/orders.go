@@ -6,11 +6,9 @@ import (
 
 	"github.com/oklog/ulid/v2"
 
+	"dibs/internal/admin"
 	"dibs/internal/sale"
 )
-
-// ErrBadCursor refuses a list's cursor.
-var ErrBadCursor = sale.Invalid("after", "must be the next of an earlier page of this list")
 
 // Order reads an order.
 func (e *Engine) Order(ctx context.Context, id string) (sale.Order, error) {
@@ -25,7 +23,7 @@ func (e *Engine) Order(ctx context.Context, id string) (sale.Order, error) {
 }
 
 // Orders lists a sale's orders.
-func (e *Engine) Orders(ctx context.Context, s *sale.Sale, query OrderQuery) ([]sale.Order, error) {
+func (e *Engine) Orders(ctx context.Context, s *sale.Sale, query admin.OrderQuery) ([]sale.Order, error) {
 	if query.Buyer != "" {
 		if err := sale.CheckBuyer("buyer", query.Buyer); err != nil {
 			return nil, err

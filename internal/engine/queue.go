@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"dibs/internal/engine/commit"
 	"dibs/internal/sale"
 )
 
@@ -160,7 +161,7 @@ func (e *Engine) work(d *desk, index int) {
 // commit decides a batch in one transaction, and answers everybody in it.
 func (e *Engine) commit(d *desk, lane int, batch []*ticket) {
 	book, err := e.transact(d, lane, batch)
-	rejected := errors.Is(err, ErrRejected)
+	rejected := errors.Is(err, commit.ErrRejected)
 	switch {
 	case rejected && len(batch) > 1:
 		// Halving finds the request at fault, so that it fails alone.
@@ -219,19 +220,19 @@ func (e *Engine) transact(d *desk, lane int, batch []*ticket) (*sale.Batch, erro
 	if e.health.unreachable.Load() {
 		return nil, sale.ErrUnavailable
 	}
-	scope := Scope{Sale: d.snapshot().Sale, Lane: lane, Buyers: make([]string, 0, len(batch)), Units: map[string]UnitNeed{}}
+	scope := commit.Scope{Sale: d.snapshot().Sale, Lane: lane, Buyers: make([]string, 0, len(batch)), Units: map[string]commit.UnitNeed{}}
 	for _, t := range batch {
 		scope.Buyers = append(scope.Buyers, t.buyers...)
 		if t.restockKey != "" {
 			scope.RestockKeys = append(scope.RestockKeys, t.restockKey)
 		}
 		if need := scope.Units[t.item]; t.takes > 0 || len(t.labels) > 0 {
-			scope.Units[t.item] = UnitNeed{append(need.Labels, t.labels...), need.Next + min(t.takes, sale.MaxUnitsPerOrder)}
+			scope.Units[t.item] = commit.UnitNeed{Labels: append(need.Labels, t.labels...), Next: need.Next + min(t.takes, sale.MaxUnitsPerOrder)}
 		}
 		scope.Members = append(scope.Members, t.members...)
 		scope.Serve, scope.Draw = scope.Serve || t.serve, scope.Draw || t.draw
 		if t.wide {
-			scope.Lane = AllLanes
+			scope.Lane = commit.AllLanes
 		}
 	}
 	ctx, cancel := context.WithTimeout(*e.health.reachable.Load(), batch[0].timeout())

@@ -14,6 +14,7 @@ import (
 	"dibs/internal/cluster/health"
 	"dibs/internal/cluster/memcached"
 	"dibs/internal/engine"
+	"dibs/internal/engine/salecache"
 	"dibs/internal/sale"
 	"dibs/test/rig"
 )
@@ -29,7 +30,7 @@ func (c *counted) State(ctx context.Context, id string) (sale.State, error) {
 	return c.Ledger.State(ctx, id)
 }
 
-func (c *counted) Versions(ctx context.Context, ids []string) (map[string]engine.Version, error) {
+func (c *counted) Versions(ctx context.Context, ids []string) (map[string]salecache.Version, error) {
 	c.asked.Add(int64(len(ids)))
 	return c.Ledger.Versions(ctx, ids)
 }

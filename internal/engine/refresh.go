@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"dibs/internal/engine/salecache"
 	"dibs/internal/sale"
 )
 
@@ -180,7 +181,7 @@ func (e *Engine) readRounds(ctx context.Context) {
 // sighting is a desk as it stood before a read.
 type sighting struct {
 	finding
-	version Version
+	version salecache.Version
 	doubts  int
 	hinted  int64
 }
@@ -201,7 +202,7 @@ func (e *Engine) read(ctx context.Context, r *round) error {
 		if d := e.desk(id); d != nil {
 			d.mu.Lock()
 			if !d.retired {
-				before[id] = sighting{finding{desk: d, state: d.state}, Version{d.state.Sale.Key, d.state.Version()}, d.doubts, d.hint.Version}
+				before[id] = sighting{finding{desk: d, state: d.state}, salecache.Version{Key: d.state.Sale.Key, Number: d.state.Version()}, d.doubts, d.hint.Version}
 			}
 			d.mu.Unlock()
 		}
@@ -223,7 +224,7 @@ func (e *Engine) read(ctx context.Context, r *round) error {
 			if found, err = e.update(ctx, id, before[id], versions[id]); found.desk != nil {
 				behind, err = e.catchUp(ctx, found.desk, &budget)
 			}
-			if errors.Is(err, ErrLoading) {
+			if errors.Is(err, salecache.ErrLoading) {
 				found.later, behind = true, true
 			} else if found.err = err; err == nil && found.desk == nil {
 				e.catalog.miss(id)
@@ -237,16 +238,16 @@ func (e *Engine) read(ctx context.Context, r *round) error {
 }
 
 // update brings a sale's desk to the version that was read, which is zero if there is no such sale.
-func (e *Engine) update(ctx context.Context, id string, before sighting, read Version) (finding, error) {
+func (e *Engine) update(ctx context.Context, id string, before sighting, read salecache.Version) (finding, error) {
 	d, state := before.desk, before.state
 	if read.Key != 0 && read != before.version {
 		var err error
 		if state, err = e.loadSale(ctx, id, read, d == nil); errors.Is(err, sale.ErrNoSale) {
-			read = Version{}
+			read = salecache.Version{}
 		} else if err != nil {
 			return finding{}, err
 		} else {
-			read = Version{state.Sale.Key, state.Version()}
+			read = salecache.Version{Key: state.Sale.Key, Number: state.Version()}
 		}
 	}
 	if d != nil {

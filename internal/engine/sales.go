@@ -11,6 +11,7 @@ import (
 
 	"github.com/bojanz/currency"
 
+	"dibs/internal/admin"
 	"dibs/internal/sale"
 )
 
@@ -51,7 +52,7 @@ func (e *Engine) Sale(ctx context.Context, id string) (sale.State, error) {
 // Sales lists the sales whose ids come after one.
 func (e *Engine) Sales(ctx context.Context, after string, limit int) ([]sale.State, error) {
 	if after != "" && !sale.ValidID(after) {
-		return nil, ErrBadCursor
+		return nil, sale.ErrBadCursor
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
@@ -98,7 +99,7 @@ func (e *Engine) Erase(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	if due, err := e.Orders(ctx, state.Sale, OrderQuery{Status: sale.StatusRefundDue, Limit: 1}); err != nil {
+	if due, err := e.Orders(ctx, state.Sale, admin.OrderQuery{Status: sale.StatusRefundDue, Limit: 1}); err != nil {
 		return err
 	} else if len(due) > 0 && !state.Sale.Erased {
 		return sale.Errorf(sale.CodeConflict, "A refund is still due in this sale. Make it first.")

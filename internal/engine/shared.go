@@ -2,25 +2,22 @@ package engine
 
 import (
 	"context"
-	"errors"
 
+	"dibs/internal/engine/salecache"
 	"dibs/internal/sale"
 )
 
 // Cache is what nodes share of sales. It may lose anything, and hides its failures.
 type Cache interface {
 	// State returns a sale at exactly a version: from the cache, or else by load, on one node at a time.
-	State(ctx context.Context, version Version, load func() (sale.State, error)) (sale.State, error)
+	State(ctx context.Context, version salecache.Version, load func() (sale.State, error)) (sale.State, error)
 	// Announce keeps a sale's latest signal as its flag, and Flags reads those that there are.
 	Announcer
 	Flags(ctx context.Context, sales []sale.Key) []sale.Counts
 }
 
-// ErrLoading says that another node is loading the sale, and that it is worth asking again.
-var ErrLoading = errors.New("another node is loading the sale")
-
 // loadSale reads a sale. One that this node does not have yet goes through the shared cache, since the others are likely to want it too.
-func (e *Engine) loadSale(ctx context.Context, id string, version Version, cold bool) (sale.State, error) {
+func (e *Engine) loadSale(ctx context.Context, id string, version salecache.Version, cold bool) (sale.State, error) {
 	fromLedger := func() (sale.State, error) { return e.ledger.State(ctx, id) }
 	if cache := e.cache.Load(); cache != nil && cold {
 		return (*cache).State(ctx, version, fromLedger)

@@ -5,14 +5,14 @@ import (
 	"database/sql"
 	"time"
 
-	"dibs/internal/engine"
+	"dibs/internal/engine/salecache"
 )
 
 // Versions implements engine.Ledger.
-func (l *Ledger) Versions(ctx context.Context, ids []string) (map[string]engine.Version, error) {
-	versions := map[string]engine.Version{}
+func (l *Ledger) Versions(ctx context.Context, ids []string) (map[string]salecache.Version, error) {
+	versions := map[string]salecache.Version{}
 	_, err := find(l.watcher(ctx), func(rows *sql.Rows) (id string, err error) {
-		var version engine.Version
+		var version salecache.Version
 		err = rows.Scan(&id, &version.Key, &version.Number)
 		versions[id] = version
 		return id, err
@@ -34,8 +34,8 @@ func (l *Ledger) SaleIDs(ctx context.Context) ([]string, error) {
 }
 
 // Catalog implements engine.Ledger.
-func (l *Ledger) Catalog(ctx context.Context, after int64, limit int) ([]engine.Listing, error) {
-	return collect(l.watcher(ctx), func(rows *sql.Rows) (listing engine.Listing, err error) {
+func (l *Ledger) Catalog(ctx context.Context, after int64, limit int) ([]salecache.Listing, error) {
+	return collect(l.watcher(ctx), func(rows *sql.Rows) (listing salecache.Listing, err error) {
 		err = rows.Scan(&listing.ID, &listing.Serial)
 		return listing, err
 	}, `SELECT id, serial FROM dibs_sales WHERE serial > ? ORDER BY serial LIMIT ?`, after, limit)

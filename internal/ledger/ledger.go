@@ -11,7 +11,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"dibs/internal/engine"
+	"dibs/internal/engine/commit"
 )
 
 // Options say how to open a ledger.
@@ -128,7 +128,7 @@ func (l *Ledger) write(ctx context.Context, run func(*session) error) error {
 		case FaultOther:
 			return err
 		case FaultDuplicate, FaultConstraint:
-			return fmt.Errorf("%w: %w", engine.ErrRejected, err)
+			return fmt.Errorf("%w: %w", commit.ErrRejected, err)
 		case FaultContention:
 		}
 		select {

@@ -14,7 +14,8 @@ import (
 	"time"
 
 	"dibs/internal/app"
-	"dibs/internal/engine"
+	"dibs/internal/engine/commit"
+	"dibs/internal/engine/salecache"
 	"dibs/internal/ledger"
 	"dibs/internal/sale"
 	"dibs/test/rig"
@@ -61,7 +62,7 @@ func claim(id, buyer, key string, quantity int64) sale.Claim {
 
 // grant commits claims that share a home lane, and returns the batch.
 func (s store) grant(claims ...sale.Claim) (*sale.Batch, error) {
-	scope := engine.Scope{Sale: s.sale, Lane: s.sale.HomeLane(claims[0].Buyer)}
+	scope := commit.Scope{Sale: s.sale, Lane: s.sale.HomeLane(claims[0].Buyer)}
 	for _, c := range claims {
 		scope.Buyers = append(scope.Buyers, c.Buyer)
 	}
@@ -75,7 +76,7 @@ func (s store) grant(claims ...sale.Claim) (*sale.Batch, error) {
 func (s store) edit(edit func(*sale.Batch) error) *sale.Batch {
 	s.t.Helper()
 	var refusal error
-	batch, err := s.Transact(s.t.Context(), engine.Scope{Sale: s.sale, Lane: engine.AllLanes}, func(batch *sale.Batch) { refusal = edit(batch) })
+	batch, err := s.Transact(s.t.Context(), commit.Scope{Sale: s.sale, Lane: commit.AllLanes}, func(batch *sale.Batch) { refusal = edit(batch) })
 	rig.Need(s.t, errors.Join(err, refusal))
 	return batch
 }
@@ -110,7 +111,7 @@ func TestTheLongestAndOddestTextComesBackUnchanged(t *testing.T) {
 		c.Item = "shoe"
 		var want sale.Order
 		// The scope's sale is out of date, which the ledger must notice.
-		_, err := s.Transact(t.Context(), engine.Scope{Sale: s.sale, Buyers: []string{c.Buyer}}, func(batch *sale.Batch) {
+		_, err := s.Transact(t.Context(), commit.Scope{Sale: s.sale, Buyers: []string{c.Buyer}}, func(batch *sale.Batch) {
 			_, err := batch.Claim(c)
 			rig.Need(t, errors.Join(err, batch.Confirm(batch.Order(c.Buyer, "A"), sale.Payment{Ref: odd(255)})))
 			want = *batch.Order(c.Buyer, "A")
@@ -150,11 +151,11 @@ func TestTheSchemaIsASecondGuard(t *testing.T) {
 			"a second order for an id": func(batch *sale.Batch) { batch.Changes.NewOrders[0].ID = "A" },
 			"a count below zero":       func(batch *sale.Batch) { batch.Lanes[0].Stock[0].Available = -1 },
 		} {
-			_, err := s.Transact(t.Context(), engine.Scope{Sale: s.sale, Lane: s.sale.HomeLane("ann")}, func(batch *sale.Batch) {
+			_, err := s.Transact(t.Context(), commit.Scope{Sale: s.sale, Lane: s.sale.HomeLane("ann")}, func(batch *sale.Batch) {
 				_, _ = batch.Claim(claim("B", "ann", "", 1))
 				spoil(batch)
 			})
-			if !errors.Is(err, engine.ErrRejected) {
+			if !errors.Is(err, commit.ErrRejected) {
 				t.Errorf("%s: got %v", name, err)
 			}
 			rig.Need(t, s.Probe(t.Context())) // the next commit must bring none of it along
@@ -205,7 +206,7 @@ func TestConcurrentTransactionsSellTheStockOnce(t *testing.T) {
 		}
 		state, err := s.State(t.Context(), "drop")
 		rig.Need(t, err)
-		if got, err := s.Versions(t.Context(), []string{"drop", "none"}); err != nil || len(got) != 1 || got["drop"] != (engine.Version{Key: s.sale.Key, Number: state.Version()}) {
+		if got, err := s.Versions(t.Context(), []string{"drop", "none"}); err != nil || len(got) != 1 || got["drop"] != (salecache.Version{Key: s.sale.Key, Number: state.Version()}) {
 			t.Errorf("the versions are %v, %v", got, err)
 		}
 	})

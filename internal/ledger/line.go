@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"dibs/internal/engine"
+	"dibs/internal/engine/commit"
 	"dibs/internal/sale"
 )
 
@@ -62,7 +62,7 @@ func (l *storedLine) Scan(value any) error {
 }
 
 // loadLine reads the entries that a batch needs. It adds to the scope the buyers and units of those that may be served.
-func (s *session) loadLine(state sale.State, now time.Time, scope *engine.Scope, loaded *sale.Loaded) (err error) {
+func (s *session) loadLine(state sale.State, now time.Time, scope *commit.Scope, loaded *sale.Loaded) (err error) {
 	key := state.Sale.Key
 	if scope.Draw && state.DrawIsDue(now) {
 		if loaded.Seed, err = s.seed(key); err == nil {
@@ -84,7 +84,7 @@ func (s *session) loadLine(state sale.State, now time.Time, scope *engine.Scope,
 			return err
 		}
 		item := state.Sale.ItemID(head.Item)
-		scope.Units[item] = engine.UnitNeed{Labels: scope.Units[item].Labels, Next: scope.Units[item].Next + head.Quantity*int64(len(entries))}
+		scope.Units[item] = commit.UnitNeed{Labels: scope.Units[item].Labels, Next: scope.Units[item].Next + head.Quantity*int64(len(entries))}
 		for _, e := range entries {
 			scope.Buyers = append(scope.Buyers, e.Buyer)
 		}

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"dibs/internal/engine"
+	"dibs/internal/admin"
+	"dibs/internal/jobs"
 	"dibs/internal/sale"
 )
 
@@ -78,10 +79,10 @@ func (s *session) ordersByID(ids []string, show bool) (map[string]sale.Order, er
 }
 
 // Lapsed implements engine.Ledger.
-func (l *Ledger) Lapsed(ctx context.Context, now time.Time, except []string, limit int) ([]engine.Hold, error) {
+func (l *Ledger) Lapsed(ctx context.Context, now time.Time, except []string, limit int) ([]jobs.Hold, error) {
 	// For the order of a deleted sale, NOT IN is NULL.
 	list, args := among(append([]string{""}, except...), micros(now))
-	return collect(l.reader(ctx), func(rows *sql.Rows) (h engine.Hold, err error) {
+	return collect(l.reader(ctx), func(rows *sql.Rows) (h jobs.Hold, err error) {
 		err = rows.Scan(&h.ID, &h.SaleID, &h.Buyer, &h.Lane)
 		return h, err
 	}, `SELECT id, `+saleOfOrder+`, buyer, lane FROM dibs_orders
@@ -89,7 +90,7 @@ func (l *Ledger) Lapsed(ctx context.Context, now time.Time, except []string, lim
 }
 
 // Orders implements engine.Ledger.
-func (l *Ledger) Orders(ctx context.Context, s *sale.Sale, q engine.OrderQuery) ([]sale.Order, error) {
+func (l *Ledger) Orders(ctx context.Context, s *sale.Sale, q admin.OrderQuery) ([]sale.Order, error) {
 	if q.Buyer != "" {
 		return l.reader(ctx).buyerPage(s, q)
 	}
@@ -117,7 +118,7 @@ func (l *Ledger) Orders(ctx context.Context, s *sale.Sale, q engine.OrderQuery) 
 
 // buyerPage filters in memory: a buyer has few orders, and a query with more
 // conditions tempts the planner to walk the whole lane.
-func (s *session) buyerPage(sl *sale.Sale, q engine.OrderQuery) ([]sale.Order, error) {
+func (s *session) buyerPage(sl *sale.Sale, q admin.OrderQuery) ([]sale.Order, error) {
 	orders, err := s.ordersOf(sl, []string{q.Buyer})
 	orders = slices.DeleteFunc(orders, func(o sale.Order) bool {
 		listed := o.Lane < q.After.Lane || (o.Lane == q.After.Lane && o.Serial <= q.After.Serial)

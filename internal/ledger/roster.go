@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"slices"
 
-	"dibs/internal/engine"
+	"dibs/internal/admin"
 	"dibs/internal/sale"
 )
 
@@ -51,14 +51,14 @@ func (l *Ledger) Members(ctx context.Context, key sale.Key, buyers []string) (ma
 }
 
 // Roster implements engine.Ledger.
-func (l *Ledger) Roster(ctx context.Context, key sale.Key, page engine.TextPage) ([]sale.Member, error) {
+func (l *Ledger) Roster(ctx context.Context, key sale.Key, page admin.TextPage) ([]sale.Member, error) {
 	where, from := condition(page, "buyer")
 	return collect(l.reader(ctx), scanMember,
 		`SELECT `+rosterTable.list()+` FROM dibs_roster WHERE sale = ? AND `+where+` ORDER BY buyer LIMIT ?`, int64(key), from, page.Limit)
 }
 
 // condition returns SQL for a page of a list in the order of a column, and its parameter.
-func condition(page engine.TextPage, column string) (string, string) {
+func condition(page admin.TextPage, column string) (string, string) {
 	if page.Only != "" && page.Only > page.After {
 		return column + ` = ?`, page.Only
 	} else if page.Only != "" {

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"time"
 
-	"dibs/internal/engine"
+	"dibs/internal/engine/commit"
 	"dibs/internal/staff"
 )
 
@@ -60,7 +60,7 @@ func (l *Ledger) AddTicket(ctx context.Context, t staff.Ticket, now time.Time) (
 		s.write(ticketsTable, Row{t.Hash, string(t.Purpose), t.Name, micros(t.Expires)})
 		return s.exec(`DELETE FROM dibs_tickets WHERE expires_at < ?`, micros(now))
 	})
-	if errors.Is(err, engine.ErrRejected) {
+	if errors.Is(err, commit.ErrRejected) {
 		return false, nil
 	}
 	return err == nil, err

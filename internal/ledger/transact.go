@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"dibs/internal/engine"
+	"dibs/internal/engine/commit"
 	"dibs/internal/sale"
 )
 
@@ -21,21 +21,21 @@ var restocksTable = Table{Name: "dibs_restocks", Columns: []string{"sale", "rest
 var errShort = errors.New("the lane is short of stock")
 
 // Transact implements engine.Ledger.
-func (l *Ledger) Transact(ctx context.Context, scope engine.Scope, decide func(*sale.Batch)) (batch *sale.Batch, err error) {
+func (l *Ledger) Transact(ctx context.Context, scope commit.Scope, decide func(*sale.Batch)) (batch *sale.Batch, err error) {
 	run := func(s *session) error {
 		batch, err = s.transact(scope, decide)
 		return err
 	}
 	if err = l.write(ctx, run); errors.Is(err, errShort) {
 		// Taking the other lanes while holding one could deadlock.
-		scope.Lane = engine.AllLanes
+		scope.Lane = commit.AllLanes
 		err = l.write(ctx, run)
 	}
 	return batch, err
 }
 
 // transact is the flow: lock, read the clock, load, decide, write.
-func (s *session) transact(scope engine.Scope, decide func(*sale.Batch)) (*sale.Batch, error) {
+func (s *session) transact(scope commit.Scope, decide func(*sale.Batch)) (*sale.Batch, error) {
 	var loaded sale.Loaded
 	state, now, err := s.lock(scope, s.findingOrders(&loaded.Orders, scope.Sale, scope.Buyers))
 	if err != nil {
@@ -51,8 +51,8 @@ func (s *session) transact(scope engine.Scope, decide func(*sale.Batch)) (*sale.
 	batch := sale.NewBatch(state, now, unpredictable(), loaded)
 	decide(batch)
 	switch {
-	case batch.Damaged, batch.NeedsAllLanes && scope.Lane == engine.AllLanes:
-		return nil, fmt.Errorf("%w: sale %s lacks a lane, a unit or an entry", engine.ErrRejected, state.Sale.ID)
+	case batch.Damaged, batch.NeedsAllLanes && scope.Lane == commit.AllLanes:
+		return nil, fmt.Errorf("%w: sale %s lacks a lane, a unit or an entry", commit.ErrRejected, state.Sale.ID)
 	case batch.NeedsAllLanes:
 		return nil, errShort
 	}
@@ -61,7 +61,7 @@ func (s *session) transact(scope engine.Scope, decide func(*sale.Batch)) (*sale.
 }
 
 // load adds to the orders of the scope's buyers whatever else the decision needs.
-func (s *session) load(state sale.State, now time.Time, scope engine.Scope, loaded *sale.Loaded) (err error) {
+func (s *session) load(state sale.State, now time.Time, scope commit.Scope, loaded *sale.Loaded) (err error) {
 	sl, asked := state.Sale, scope.Buyers
 	scope.Buyers, scope.Units = slices.Clip(asked), maps.Collect(maps.All(scope.Units)) // the transaction may be run again
 	if err = s.loadLine(state, now, &scope, loaded); err != nil {
@@ -92,10 +92,10 @@ func unpredictable() *rand.Rand {
 }
 
 // lock takes a scope's lanes, in ascending order, and then reads the clock and what they guard: the counts, and more.
-func (s *session) lock(scope engine.Scope, more []query) (state sale.State, now time.Time, err error) {
+func (s *session) lock(scope commit.Scope, more []query) (state sale.State, now time.Time, err error) {
 	key := scope.Sale.Key
 	where, args := `sale = ?`, []any{int64(key)}
-	if scope.Lane != engine.AllLanes {
+	if scope.Lane != commit.AllLanes {
 		where, args = where+` AND lane = ?`, append(args, scope.Lane)
 	}
 	var stored storedLanes

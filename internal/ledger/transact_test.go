@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"dibs/internal/engine"
+	"dibs/internal/engine/commit"
 	"dibs/internal/sale"
 	"dibs/test/rig"
 )
@@ -71,7 +71,7 @@ func TestTheOrdersOfABuyerInLineCountOnce(t *testing.T) {
 				s.edit(func(batch *sale.Batch) error {
 					return errors.Join(batch.Edit(terms), batch.Restock(sale.Restock{Key: "more", Item: "shoe", Add: 1}))
 				})
-				batch, err := s.Transact(t.Context(), engine.Scope{Sale: s.sale, Buyers: c.batch, Serve: true}, (*sale.Batch).Serve)
+				batch, err := s.Transact(t.Context(), commit.Scope{Sale: s.sale, Buyers: c.batch, Serve: true}, (*sale.Batch).Serve)
 				rig.Need(t, err)
 				if got := len(batch.Changes.NewOrders); got != c.served {
 					t.Errorf("%d were served, want %d", got, c.served)

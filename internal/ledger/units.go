@@ -6,7 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"dibs/internal/engine"
+	"dibs/internal/admin"
+	"dibs/internal/engine/commit"
 	"dibs/internal/sale"
 )
 
@@ -75,7 +76,7 @@ func (s *session) unitsOf(sl *sale.Sale, orders []*sale.Order, labels map[int][]
 }
 
 // loadUnits reads what a batch may look at, give or take back.
-func (s *session) loadUnits(state sale.State, orders []sale.Order, needs map[string]engine.UnitNeed) (unitSet, error) {
+func (s *session) loadUnits(state sale.State, orders []sale.Order, needs map[string]commit.UnitNeed) (unitSet, error) {
 	labels, next := map[int][]string{}, map[int]int64{}
 	for id, need := range needs {
 		if item, err := state.Sale.PickItem(id); err == nil && state.Sale.Items[item].Kind.Listed() && state.Sale.Items[item].Total > 0 {
@@ -133,7 +134,7 @@ func pointers[T any](values []T) []*T {
 }
 
 // Units implements engine.Ledger.
-func (l *Ledger) Units(ctx context.Context, key sale.Key, item int, page engine.TextPage) ([]*sale.Unit, error) {
+func (l *Ledger) Units(ctx context.Context, key sale.Key, item int, page admin.TextPage) ([]*sale.Unit, error) {
 	where, from := condition(page, "label")
 	return collect(l.reader(ctx), scanUnit,
 		`SELECT `+unitColumns+` FROM dibs_units WHERE sale = ? AND item = ? AND `+where+` ORDER BY label LIMIT ?`, int64(key), item, from, page.Limit)

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"dibs/internal/engine"
+	"dibs/internal/admin"
 	"dibs/internal/i18n/money"
 	"dibs/internal/lists/sheet"
 	"dibs/internal/sale"
@@ -67,7 +67,7 @@ func Link(publicURL, saleID string, m sale.Member) string {
 }
 
 // Roster exports a sale's members with their links.
-func (l *Lists) Roster(s *sale.Sale, page engine.TextPage, publicURL string) Export {
+func (l *Lists) Roster(s *sale.Sale, page admin.TextPage, publicURL string) Export {
 	page.Limit = pageSize
 	return Export{s.ID + "-roster", texts("buyer", "name", "code", "link"), func(ctx context.Context) (rows [][]string, err error) {
 		members, err := l.engine.Roster(ctx, s, page)
@@ -79,7 +79,7 @@ func (l *Lists) Roster(s *sale.Sale, page engine.TextPage, publicURL string) Exp
 }
 
 // Units exports an item's units.
-func (l *Lists) Units(s *sale.Sale, item int, page engine.TextPage) Export {
+func (l *Lists) Units(s *sale.Sale, item int, page admin.TextPage) Export {
 	page.Limit = pageSize
 	details := s.Items[item].Columns.List()
 	return Export{s.ID + "-" + s.Items[item].ID, texts(append([]string{"unit", "status", "order"}, details...)...), func(ctx context.Context) (rows [][]string, err error) {
@@ -92,7 +92,7 @@ func (l *Lists) Units(s *sale.Sale, item int, page engine.TextPage) Export {
 }
 
 // Orders exports a sale's orders, with the names from its roster and the details of their units.
-func (l *Lists) Orders(s *sale.Sale, query engine.OrderQuery) Export {
+func (l *Lists) Orders(s *sale.Sale, query admin.OrderQuery) Export {
 	query.Limit = pageSize
 	var details []string
 	for _, item := range s.Items {
@@ -117,7 +117,7 @@ func (l *Lists) Orders(s *sale.Sale, query engine.OrderQuery) Export {
 		}
 		members, err := l.engine.Members(ctx, s, buyers)
 		for _, o := range orders {
-			query.After = engine.OrderCursor{Lane: o.Lane, Serial: o.Serial}
+			query.After = admin.OrderCursor{Lane: o.Lane, Serial: o.Serial}
 			rows = append(rows, slices.Concat([]string{o.ID, o.Buyer, members[o.Buyer].Name, o.Item, string(o.Status)}, unitCells(o.Shown, details), []string{
 				strconv.FormatInt(o.Quantity, 10), money.Format(o.Amount, o.Currency), o.Currency, local(o.CreatedAt), local(o.ExpiresAt), local(o.PaidAt), o.PaymentRef,
 			}))

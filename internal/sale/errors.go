@@ -69,6 +69,7 @@ var (
 	ErrNoItem      = Errorf(CodeNotFound, "This sale has no such item. Check its id.")
 	ErrNoOrder     = Errorf(CodeNotFound, "There is no such order. Check its id.")
 	ErrSaleExists  = Errorf(CodeConflict, "A sale with this id exists. Choose another id.")
+	ErrBadCursor   = Invalid("after", "must be the next of an earlier page of this list")
 	errBadPace     = Invalid("pace", "must be from 0.001 to 1000000 orders a second, or null for none")
 	ErrErased      = Errorf(CodeConflict, "The personal data of this sale has been erased, so it cannot change any more.")
 	ErrBusy        = Errorf(CodeBusy, "Too many requests are waiting. Repeat this one in a moment.")

@@ -12,7 +12,7 @@ import (
 
 	"dibs/internal/cluster/health"
 	"dibs/internal/cluster/wire"
-	"dibs/internal/engine"
+	"dibs/internal/engine/salecache"
 	"dibs/internal/sale"
 )
 
@@ -114,7 +114,7 @@ func (f format[T]) unpack(packed []byte) (value T, ok bool) {
 }
 
 // State implements engine.Cache.
-func (c Cache) State(ctx context.Context, version engine.Version, load func() (sale.State, error)) (sale.State, error) {
+func (c Cache) State(ctx context.Context, version salecache.Version, load func() (sale.State, error)) (sale.State, error) {
 	key, lock, owner := c.key("sale", version.Key), c.key("lock", version.Key), []byte(secure.Text())
 	cached := func() (state sale.State, hit, works bool) {
 		values := c.get(ctx, key)
@@ -131,7 +131,7 @@ func (c Cache) State(ctx context.Context, version engine.Version, load func() (s
 	if locked, err := c.swap(ctx, lock, nil, owner, lockLife); err != nil {
 		return load()
 	} else if !locked {
-		return sale.State{}, engine.ErrLoading
+		return sale.State{}, salecache.ErrLoading
 	}
 	defer func() { _, _ = c.swap(ctx, lock, owner, nil, 0) }()
 	// The last owner may have finished between the miss and the lock.

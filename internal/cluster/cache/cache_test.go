@@ -12,7 +12,7 @@ import (
 	"dibs/internal/cluster/health"
 	"dibs/internal/cluster/memcached"
 	"dibs/internal/cluster/redis"
-	"dibs/internal/engine"
+	"dibs/internal/engine/salecache"
 	"dibs/internal/sale"
 	"dibs/test/rig"
 )
@@ -55,8 +55,8 @@ func (r *reader) read(version int64) {
 		Lanes: []sale.Lane{{Version: version, Stock: []sale.Stock{{Available: 5}}}},
 	}
 	rig.Await(r.t, "the sale is loaded", func() bool {
-		got, err := r.State(r.t.Context(), engine.Version{Key: want.Sale.Key, Number: version}, func() (sale.State, error) { r.loads.Add(1); return want, nil })
-		if !errors.Is(err, engine.ErrLoading) && !reflect.DeepEqual(got, want) {
+		got, err := r.State(r.t.Context(), salecache.Version{Key: want.Sale.Key, Number: version}, func() (sale.State, error) { r.loads.Add(1); return want, nil })
+		if !errors.Is(err, salecache.ErrLoading) && !reflect.DeepEqual(got, want) {
 			r.t.Errorf("got %+v, %v", got, err)
 		}
 		return err == nil
@@ -114,7 +114,7 @@ func TestADeadLoadersLockEndsAndOnlyItsOwnerReleasesIt(t *testing.T) {
 		lock := c.key("lock", 1<<63-1)
 		locked, _ := c.swap(t.Context(), lock, nil, []byte("dead"), lockLife)
 		released, _ := c.swap(t.Context(), lock, []byte("other"), nil, 0)
-		if _, err := c.State(t.Context(), engine.Version{Key: 1<<63 - 1}, nil); !locked || released || !errors.Is(err, engine.ErrLoading) {
+		if _, err := c.State(t.Context(), salecache.Version{Key: 1<<63 - 1}, nil); !locked || released || !errors.Is(err, salecache.ErrLoading) {
 			t.Errorf("locked %t, released %t, and then %v", locked, released, err)
 		}
 		(&reader{Cache: c, t: t}).read(1)

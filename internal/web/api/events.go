@@ -9,7 +9,6 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"dibs/internal/engine"
 	"dibs/internal/feed/webhook"
 	"dibs/internal/sale"
 	"dibs/internal/web/public"
@@ -110,7 +109,7 @@ func (s *server) eventRoutes() {
 func (s *server) listEvents(ctx context.Context, in *Page) (*body[eventList], error) {
 	after, ok := eventNumber(in.After)
 	if !ok {
-		return nil, engine.ErrBadCursor
+		return nil, sale.ErrBadCursor
 	}
 	events, err := s.engine.Events(ctx, after, in.Limit)
 	if err != nil {
@@ -150,7 +149,7 @@ func (s *server) listFailures(ctx context.Context, in *struct {
 }) (*body[failureList], error) {
 	after, ok := eventNumber(in.After)
 	if !ok {
-		return nil, engine.ErrBadCursor
+		return nil, sale.ErrBadCursor
 	}
 	failures, err := s.webhooks.Failures(ctx, in.Webhook, after, in.Limit+1)
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"dibs/internal/engine"
 	"dibs/internal/lists"
 	"dibs/internal/sale"
 	"dibs/internal/web"
@@ -97,7 +96,7 @@ func (s *server) listEntries(ctx context.Context, in *struct {
 }) (list[entryList], error) {
 	after, err := strconv.ParseInt("0"+in.After, 10, 64)
 	if err != nil {
-		return list[entryList]{}, engine.ErrBadCursor
+		return list[entryList]{}, sale.ErrBadCursor
 	}
 	state, err := s.engine.Sale(ctx, in.Sale)
 	return list[entryList]{in.Format, func(string) (entryList, error) {

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"dibs/internal/engine"
+	"dibs/internal/admin"
 	"dibs/internal/lists"
 	"dibs/internal/sale"
 )
@@ -78,11 +78,11 @@ func (s *server) listOrders(ctx context.Context, in *struct {
 	Buyer  string      `query:"buyer"`
 	Status sale.Status `query:"status" enum:"held,confirmed,expired,cancelled,refund_due"`
 }) (list[orderList], error) {
-	query := engine.OrderQuery{Buyer: in.Buyer, Status: in.Status, Limit: in.Limit + 1}
+	query := admin.OrderQuery{Buyer: in.Buyer, Status: in.Status, Limit: in.Limit + 1}
 	if after := &query.After; in.After != "" {
 		_, _ = fmt.Sscanf(in.After, cursorFormat, &after.Lane, &after.Serial)
 		if after.Lane < 0 || in.After != fmt.Sprintf(cursorFormat, after.Lane, after.Serial) {
-			return list[orderList]{}, engine.ErrBadCursor
+			return list[orderList]{}, sale.ErrBadCursor
 		}
 	}
 	state, err := s.engine.Sale(ctx, in.Sale)

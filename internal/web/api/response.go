@@ -7,7 +7,7 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"dibs/internal/engine"
+	"dibs/internal/sale"
 	"dibs/internal/web"
 )
 
@@ -84,7 +84,7 @@ func textCursor(text string) string { return base64.RawURLEncoding.EncodeToStrin
 func readTextCursor(cursor *string) error {
 	text, err := base64.RawURLEncoding.DecodeString(*cursor)
 	if *cursor = string(text); err != nil {
-		return engine.ErrBadCursor
+		return sale.ErrBadCursor
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"dibs/internal/engine"
+	"dibs/internal/admin"
 	"dibs/internal/lists"
 	"dibs/internal/sale"
 )
@@ -85,7 +85,7 @@ func (s *server) listRoster(ctx context.Context, in *struct {
 	if err != nil {
 		return list[memberList]{}, err
 	}
-	page := engine.TextPage{After: in.After, Only: in.Buyer, Limit: in.Limit + 1}
+	page := admin.TextPage{After: in.After, Only: in.Buyer, Limit: in.Limit + 1}
 	return list[memberList]{in.Format, func(publicURL string) (memberList, error) {
 		members, err := s.engine.Roster(ctx, state.Sale, page)
 		members, next := cut(members, in.Limit, func(m sale.Member) string { return textCursor(m.Buyer) })

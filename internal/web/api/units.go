@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"dibs/internal/engine"
+	"dibs/internal/admin"
 	"dibs/internal/lists"
 	"dibs/internal/sale"
 	"dibs/internal/web/public"
@@ -60,7 +60,7 @@ func (s *server) listUnits(ctx context.Context, in *struct {
 	if err != nil {
 		return list[unitList]{}, err
 	}
-	item, page := state.Sale.ItemIndex(in.Item), engine.TextPage{After: in.After, Only: in.Label, Limit: in.Limit + 1}
+	item, page := state.Sale.ItemIndex(in.Item), admin.TextPage{After: in.After, Only: in.Label, Limit: in.Limit + 1}
 	if item < 0 {
 		return list[unitList]{}, sale.ErrNoItem
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"dibs/internal/engine"
+	"dibs/internal/admin"
 	"dibs/internal/lists"
 	"dibs/internal/sale"
 	"dibs/internal/web"
@@ -60,7 +60,7 @@ func findPage(v *visit) error {
 	orders, ids := slices.Clone(standing.Orders), []string{strings.ToUpper(f.Query)}
 	for index, item := range v.Sale.Items {
 		if item.Kind == sale.KindNumbered || (item.Kind == sale.KindCodes && v.IsOwner()) {
-			units, err := v.Engine.Units(v.ctx, v.Sale, index, engine.TextPage{Only: f.Query, Limit: 1})
+			units, err := v.Engine.Units(v.ctx, v.Sale, index, admin.TextPage{Only: f.Query, Limit: 1})
 			if err != nil {
 				return err
 			}
@@ -100,7 +100,7 @@ func (v *visit) describe(orders []sale.Order) (described []foundOrder, err error
 }
 
 func refundsPage(v *visit) error {
-	orders, err := v.Engine.Orders(v.ctx, v.Sale, engine.OrderQuery{Status: sale.StatusRefundDue, Limit: ordersPerPage})
+	orders, err := v.Engine.Orders(v.ctx, v.Sale, admin.OrderQuery{Status: sale.StatusRefundDue, Limit: ordersPerPage})
 	described, failure := v.describe(orders)
 	if err = cmp.Or(err, failure); err != nil {
 		return err

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"dibs/internal/engine"
+	"dibs/internal/admin"
 	"dibs/internal/lists"
 	"dibs/internal/lists/sheet"
 	"dibs/internal/sale"
@@ -57,13 +57,13 @@ func download(v *visit) error {
 	var export lists.Export
 	switch list, item := v.r.PathValue("list"), v.Sale.ItemIndex(v.Query("item")); {
 	case list == "orders":
-		export = v.Lists.Orders(v.Sale, engine.OrderQuery{})
+		export = v.Lists.Orders(v.Sale, admin.OrderQuery{})
 	case list == "roster":
-		export = v.Lists.Roster(v.Sale, engine.TextPage{}, web.BaseURL(v.PublicURL, v.r))
+		export = v.Lists.Roster(v.Sale, admin.TextPage{}, web.BaseURL(v.PublicURL, v.r))
 	case list == "line":
 		export = v.Lists.Entries(v.State, 0)
 	case list == "units" && item >= 0:
-		export = v.Lists.Units(v.Sale, item, engine.TextPage{})
+		export = v.Lists.Units(v.Sale, item, admin.TextPage{})
 	default:
 		return sale.ErrNoItem
 	}

@@ -1,0 +1,35 @@
+package admin
+
+import "dibs/internal/sale"
+
+// TextPage selects from a list that is in the order of some text.
+type TextPage struct {
+	After string
+	// Only, unless it is empty, is the one text to find.
+	Only  string
+	Limit int
+}
+
+func (p TextPage) Check(field string) error {
+	if p.After != "" && sale.CheckLabel("after", p.After) != nil {
+		return sale.ErrBadCursor
+	}
+	if p.Only != "" {
+		return sale.CheckLabel(field, p.Only)
+	}
+	return nil
+}
+
+// OrderQuery selects orders. Empty filters match all.
+type OrderQuery struct {
+	Buyer  string
+	Status sale.Status
+	After  OrderCursor
+	Limit  int
+}
+
+// OrderCursor is an order's place in the list of its sale.
+type OrderCursor struct {
+	Lane   int
+	Serial int64
+}

@@ -1,0 +1,7 @@
+package jobs
+
+// Hold says where to find a held order.
+type Hold struct {
+	ID, SaleID, Buyer string
+	Lane              int
+}
