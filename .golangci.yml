@@ -27,13 +27,14 @@ linters:
           deny:
             - {pkg: dibs/internal/app, desc: only commands use the wiring}
             - {pkg: dibs/internal/web/api, desc: only app wires in handlers}
-            - {pkg: dibs/internal/ledger/, desc: only app picks a back end}
+            - {pkg: dibs/internal/sqldb/, desc: only app picks a back end}
             - {pkg: dibs/test/rig, desc: the rig is for tests and benchmarks}
         handlers:
           files: ["**/internal/web/api/*.go", "**/internal/web/shop/*.go", "**/internal/web/console/*.go", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: dibs/internal/ledger, desc: handlers call the engine}
+            - {pkg: dibs/internal/sqldb, desc: handlers call the engine}
+            - {pkg: dibs/internal/store, desc: handlers call the engine}
         checker:
           files: ["**/test/faults/check/*.go"]
           list-mode: strict

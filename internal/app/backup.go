@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"dibs/internal/ledger"
-	"dibs/internal/ledger/sqlite"
+	"dibs/internal/sqldb"
+	"dibs/internal/sqldb/sqlite"
 )
 
 var errNotSQLite = errors.New("this is only for SQLite; with --db, use the database's own tools, such as pg_dump or mysqldump")
@@ -130,7 +130,7 @@ func (st Storage) unpack(ctx context.Context, file string) (names []string, err 
 	if err := sqlite.Revive(ctx, st.LedgerPath()); err != nil {
 		return nil, err
 	}
-	l, err := st.OpenLedger(ctx, ledger.Options{})
+	l, err := st.OpenLedger(ctx, sqldb.Options{})
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}

@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"time"
 
-	"dibs/internal/ledger"
+	"dibs/internal/sqldb"
 	"dibs/internal/staff"
 	"dibs/internal/tools/rehearse"
 )
@@ -39,7 +39,7 @@ func (st Storage) ResetPassword(ctx context.Context, name string) (string, error
 		return "", st.errNoLedger()
 	}
 	quiet := slog.New(slog.DiscardHandler)
-	store, err := st.OpenLedger(ctx, ledger.Options{Log: quiet})
+	store, err := st.OpenLedger(ctx, sqldb.Options{Log: quiet})
 	if err != nil {
 		return "", err
 	}

@@ -17,8 +17,8 @@ import (
 	"dibs/internal/account/token"
 	"dibs/internal/engine"
 	"dibs/internal/feed/webhook"
-	"dibs/internal/ledger"
 	"dibs/internal/lists"
+	"dibs/internal/sqldb"
 	"dibs/internal/staff"
 	"dibs/internal/web/api"
 	"dibs/internal/web/console"
@@ -128,8 +128,8 @@ func (n *Node) start(ctx context.Context, cfg Config) error {
 			return err
 		}
 		n.closers = append(n.closers, lock.Unlock)
-	} else if cfg.DBConnections < ledger.MinConnections {
-		return fmt.Errorf("--db-connections must be %d or more", ledger.MinConnections)
+	} else if cfg.DBConnections < sqldb.MinConnections {
+		return fmt.Errorf("--db-connections must be %d or more", sqldb.MinConnections)
 	}
 	if n.Secrets, err = cfg.ensureSecrets(cfg.Secrets); err != nil {
 		return err
@@ -147,7 +147,7 @@ func (n *Node) start(ctx context.Context, cfg Config) error {
 		n.URL = "https://" + listener.Addr().String()
 	}
 
-	store, err := cfg.OpenLedger(ctx, ledger.Options{Connections: cfg.DBConnections, Clock: cfg.LedgerClock, Log: cfg.Log})
+	store, err := cfg.OpenLedger(ctx, sqldb.Options{Connections: cfg.DBConnections, Clock: cfg.LedgerClock, Log: cfg.Log})
 	if err != nil {
 		return err
 	}

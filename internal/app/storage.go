@@ -12,10 +12,11 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"dibs/internal/ledger"
-	"dibs/internal/ledger/mysql"
-	"dibs/internal/ledger/postgres"
-	"dibs/internal/ledger/sqlite"
+	"dibs/internal/sqldb"
+	"dibs/internal/sqldb/mysql"
+	"dibs/internal/sqldb/postgres"
+	"dibs/internal/sqldb/sqlite"
+	"dibs/internal/store"
 )
 
 // LedgerPath is where the SQLite ledger is.
@@ -32,28 +33,29 @@ func (st Storage) errNoLedger() error {
 }
 
 // ReadLedger opens the ledger for reading, beside a running node or without one.
-func (st Storage) ReadLedger(ctx context.Context) (*ledger.Ledger, error) {
+func (st Storage) ReadLedger(ctx context.Context) (*store.Store, error) {
 	if !st.HasLedger() {
 		return nil, st.errNoLedger()
 	}
-	return st.OpenLedger(ctx, ledger.Options{ReadOnly: true, Log: slog.New(slog.DiscardHandler)})
+	return st.OpenLedger(ctx, sqldb.Options{ReadOnly: true, Log: slog.New(slog.DiscardHandler)})
 }
 
 // OpenLedger opens the ledger in the back end that the flags name.
-func (st Storage) OpenLedger(ctx context.Context, opts ledger.Options) (l *ledger.Ledger, err error) {
+func (st Storage) OpenLedger(ctx context.Context, opts sqldb.Options) (_ *store.Store, err error) {
+	var db *sqldb.DB
 	name := st.LedgerPath()
 	if st.DB == "" {
-		l, err = sqlite.Open(ctx, name, opts)
+		db, err = sqlite.Open(ctx, name, opts)
 	} else {
-		u, parseErr := ledger.ParseURL(strings.TrimSpace(st.DB))
+		u, parseErr := sqldb.ParseURL(strings.TrimSpace(st.DB))
 		if parseErr != nil {
 			return nil, parseErr
 		}
 		switch name = u.Host + u.Path; u.Scheme {
 		case "postgres", "postgresql":
-			l, err = postgres.Open(ctx, u, opts)
+			db, err = postgres.Open(ctx, u, opts)
 		case "mysql", "mariadb":
-			l, err = mysql.Open(ctx, u, opts)
+			db, err = mysql.Open(ctx, u, opts)
 		default:
 			return nil, errors.New("--db must begin with postgres:// or mysql://; leave it out for SQLite")
 		}
@@ -61,7 +63,7 @@ func (st Storage) OpenLedger(ctx context.Context, opts ledger.Options) (l *ledge
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the ledger %s: %w", name, err)
 	}
-	return l, nil
+	return store.New(db), nil
 }
 
 // lock makes the data folder if need be, and keeps other nodes out of it. The

@@ -16,9 +16,10 @@ import (
 
 	"dibs/internal/engine"
 	"dibs/internal/engine/commit"
-	"dibs/internal/ledger"
-	"dibs/internal/ledger/sqlite"
 	"dibs/internal/sale"
+	"dibs/internal/sqldb"
+	"dibs/internal/sqldb/sqlite"
+	"dibs/internal/store"
 	"dibs/test/rig"
 )
 
@@ -64,8 +65,9 @@ type shop struct {
 
 func open(t *testing.T, stock int64) *shop {
 	s := &shop{t: t}
-	stored, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), ledger.Options{Clock: s.now})
+	db, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), sqldb.Options{Clock: s.now})
 	rig.Need(t, err)
+	stored := store.New(db)
 	s.ledger = &watched{Ledger: stored}
 	s.start()
 	t.Cleanup(func() {

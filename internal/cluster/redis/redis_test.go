@@ -16,9 +16,10 @@ import (
 
 	"dibs/internal/engine"
 	"dibs/internal/engine/relay"
-	"dibs/internal/ledger"
-	"dibs/internal/ledger/sqlite"
 	"dibs/internal/sale"
+	"dibs/internal/sqldb"
+	"dibs/internal/sqldb/sqlite"
+	"dibs/internal/store"
 	"dibs/test/rig"
 )
 
@@ -52,13 +53,13 @@ func (s *shop) Decide(ctx context.Context, batch relay.Batch) ([]relay.Result, e
 }
 
 func open(t *testing.T, stock int64) *shop {
-	store, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), ledger.Options{})
+	db, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), sqldb.Options{})
 	rig.Need(t, err)
-	e, err := engine.Start(t.Context(), engine.Options{Ledger: store, Tick: time.Second, Reread: time.Second, Log: slog.New(slog.DiscardHandler)})
+	e, err := engine.Start(t.Context(), engine.Options{Ledger: store.New(db), Tick: time.Second, Reread: time.Second, Log: slog.New(slog.DiscardHandler)})
 	rig.Need(t, err)
 	t.Cleanup(func() {
 		e.Close()
-		rig.Need(t, store.Close())
+		rig.Need(t, db.Close())
 	})
 	terms := sale.DefaultTerms()
 	terms.Title, terms.OpensAt = "Drop", time.Now().Add(-time.Hour)

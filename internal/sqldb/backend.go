@@ -1,0 +1,66 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"time"
+)
+
+// Options say how to open a database.
+type Options struct {
+	// ReadOnly opens an existing ledger beside its nodes, and migrates nothing.
+	ReadOnly bool
+	// Connections bounds those to a database server.
+	Connections int
+	// Clock stands in for the database's clock.
+	Clock func() time.Time
+	// Log hears of settings that endanger the promises.
+	Log *slog.Logger
+}
+
+// Backend is what a database's own package hands to New.
+type Backend struct {
+	// Writer runs the transactions that change something, at READ COMMITTED or
+	// alone. A transaction of the other two sees one moment. Watcher is kept for
+	// the short reads that keep a node current, so that none waits behind a list.
+	Writer, Reader, Watcher Pool
+	Dialect                 Dialect
+	// Shared says that other processes write too, so rows must be locked.
+	Shared bool
+	// QueriesAtOnce, if above 1, is how many queries may be sent as one text. Each must begin when the last has ended.
+	QueriesAtOnce int
+	// Scrub, unless it is nil, clears deleted data out of the files.
+	Scrub func(context.Context, *sql.DB) error
+	// Now is SQL for the time in microseconds, or NULL on a server that has become a replica.
+	Now string
+	// Clock, unless it is nil, counts instead of the time that Now gives.
+	Clock func() time.Time
+}
+
+// Close releases the pools.
+func (b Backend) Close() error {
+	return errors.Join(b.Watcher.Close(), b.Reader.Close(), b.Writer.Close())
+}
+
+func (b Backend) closeIdle() {
+	for _, pool := range []Pool{b.Writer, b.Reader, b.Watcher} {
+		pool.SetMaxIdleConns(0)
+		pool.SetMaxIdleConns(pool.size)
+	}
+}
+
+// Pool is a bounded set of connections.
+type Pool struct {
+	*sql.DB
+	size int
+}
+
+// NewPool limits a database to size connections, each closed when it has been idle for a time; 0 means never.
+func NewPool(db *sql.DB, size int, idle time.Duration) Pool {
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	db.SetConnMaxIdleTime(idle)
+	return Pool{DB: db, size: size}
+}

@@ -1,0 +1,126 @@
+// Package sqldb runs statements and transactions on a SQL database. It has the connections, retries and migrations,
+// and knows nothing of sales. A Dialect holds what differs between databases; each has a package below this one.
+package sqldb
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+)
+
+// The pause before a transaction is tried again starts at the first and doubles up to the second.
+const (
+	firstRetryPause   = time.Millisecond
+	longestRetryPause = 100 * time.Millisecond
+)
+
+// ErrStillRead says that deleted data must stay in the files until a long read has ended.
+var ErrStillRead = errors.New("the old data is still being read")
+
+// DB is an open database.
+type DB struct {
+	backend Backend
+	// longReads is a semaphore for the reads that may take long. They leave a connection for the short ones.
+	longReads chan struct{}
+}
+
+// New makes a DB of a back end that has been migrated.
+func New(backend Backend) *DB {
+	return &DB{backend: backend, longReads: make(chan struct{}, backend.Reader.size-1)}
+}
+
+// Close releases the connections.
+func (db *DB) Close() error { return db.backend.Close() }
+
+// Shared reports whether other processes write too.
+func (db *DB) Shared() bool { return db.backend.Shared }
+
+// Classify says what kind of error a transaction returned.
+func (db *DB) Classify(err error) Fault { return db.backend.Dialect.Classify(err) }
+
+// Now reads the database's clock.
+func (db *DB) Now(ctx context.Context) (time.Time, error) {
+	s := db.Watcher(ctx)
+	var now time.Time
+	err := s.Each(ScanInto(FromMicros(&now)), `SELECT `+s.NowSQL())
+	if err == nil && now.IsZero() {
+		err = ErrReplica
+	}
+	if err != nil && db.backend.Shared {
+		// After a silent failure, each idle connection would cost somebody a timeout.
+		db.backend.closeIdle()
+	}
+	return s.Clock(now), err
+}
+
+// Scrub clears deleted data out of the files, where the database can. It may return ErrStillRead.
+func (db *DB) Scrub(ctx context.Context) error {
+	if db.backend.Scrub == nil {
+		return nil
+	}
+	return db.backend.Scrub(ctx, db.backend.Writer.DB)
+}
+
+// BeginLongRead waits for room for a read that may take long. Call end when it is over.
+func (db *DB) BeginLongRead(ctx context.Context) (end func(), err error) {
+	select {
+	case db.longReads <- struct{}{}:
+		return func() { <-db.longReads }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// Reader returns a session that reads outside any transaction.
+func (db *DB) Reader(ctx context.Context) *Session {
+	return &Session{backend: &db.backend, ctx: ctx, querier: db.backend.Reader}
+}
+
+// Watcher is Reader for the short reads that keep a node current.
+func (db *DB) Watcher(ctx context.Context) *Session {
+	return &Session{backend: &db.backend, ctx: ctx, querier: db.backend.Watcher}
+}
+
+// ReaderSnapshot runs reads that all see one moment.
+func (db *DB) ReaderSnapshot(ctx context.Context, run func(*Session) error) error {
+	return db.transaction(ctx, db.backend.Reader, run)
+}
+
+// WatcherSnapshot is ReaderSnapshot for the short reads that keep a node current.
+func (db *DB) WatcherSnapshot(ctx context.Context, run func(*Session) error) error {
+	return db.transaction(ctx, db.backend.Watcher, run)
+}
+
+// Write runs a transaction that may change something, and again if it lost a contest for locks.
+func (db *DB) Write(ctx context.Context, run func(*Session) error) error {
+	pause := firstRetryPause
+	for {
+		err := db.transaction(ctx, db.backend.Writer, run)
+		if db.Classify(err) != FaultContention {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(rand.N(pause)): //nolint:gosec // jitter
+		}
+		pause = min(2*pause, longestRetryPause)
+	}
+}
+
+func (db *DB) transaction(ctx context.Context, pool Pool, run func(*Session) error) error {
+	tx, err := pool.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	s := &Session{backend: &db.backend, ctx: ctx, querier: tx, tx: tx}
+	if err := run(s); err != nil {
+		return err
+	}
+	if err := s.flush(); err != nil {
+		return err
+	}
+	return tx.Commit()
+}

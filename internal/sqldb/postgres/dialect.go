@@ -1,0 +1,94 @@
+package postgres
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"dibs/internal/sqldb"
+)
+
+type dialect struct{}
+
+func (dialect) Bind(query string) string {
+	var bound strings.Builder
+	n := 0
+	for piece := range strings.SplitSeq(query, "?") {
+		if n > 0 {
+			bound.WriteString("$" + strconv.Itoa(n))
+		}
+		bound.WriteString(piece)
+		n++
+	}
+	return bound.String()
+}
+
+// Find probes the index once for each value. OFFSET 0 keeps the planner from
+// turning that into a scan of a sale that it believes to be empty.
+func (dialect) Find(l sqldb.Lookup) (string, []any) {
+	parameter, values := array(len(l.Values), func(i int) any { return l.Values[i] })
+	return "unnest(" + parameter + ") AS wanted(wanted), LATERAL (SELECT * FROM " + l.Table +
+		" WHERE " + l.Within + l.Column + " = wanted.wanted OFFSET 0) AS " + l.Table, slices.Insert(slices.Clip(l.Args), 0, values)
+}
+
+// Write sends one statement, whose text does not depend on the number of rows.
+func (d dialect) Write(ctx context.Context, tx *sql.Tx, writes []sqldb.Write) error {
+	var parts []string
+	var args []any
+	for n, w := range writes {
+		parameters := make([]string, len(w.Columns))
+		for column := range w.Columns {
+			parameter, values := array(len(w.Rows), func(i int) any { return w.Rows[i][column] })
+			parameters[column], args = parameter, append(args, values)
+		}
+		parts = append(parts, "w"+strconv.Itoa(n)+" AS ("+w.Insert()+"SELECT * FROM unnest("+strings.Join(parameters, ", ")+")"+w.OnConflict()+")")
+	}
+	_, err := tx.ExecContext(ctx, d.Bind("WITH "+strings.Join(parts, ", ")+" SELECT"), args...)
+	return err
+}
+
+// array gathers values of one type, and returns the parameter that takes them.
+func array(count int, value func(i int) any) (parameter string, values any) {
+	switch first := value(0).(type) {
+	case int64, *int64:
+		return "?::bigint[]", gather(count, value, func(v int64, ok bool) pgtype.Int8 { return pgtype.Int8{Int64: v, Valid: ok} })
+	case string, *string:
+		return "?::text[]", gather(count, value, func(v string, ok bool) pgtype.Text { return pgtype.Text{String: v, Valid: ok} })
+	case bool:
+		return "?::boolean[]", gather(count, value, func(v, ok bool) pgtype.Bool { return pgtype.Bool{Bool: v, Valid: ok} })
+	default:
+		panic(fmt.Sprintf("a row holds a %T", first))
+	}
+}
+
+func gather[V, T any](count int, value func(i int) any, wrap func(V, bool) T) pgtype.FlatArray[T] {
+	values := make(pgtype.FlatArray[T], count)
+	for i := range values {
+		v, ok := value(i).(V)
+		values[i] = wrap(v, ok)
+	}
+	return values
+}
+
+func (dialect) Classify(err error) sqldb.Fault {
+	cause, ok := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case !ok:
+		return sqldb.FaultOther
+	case cause.Code == "23505":
+		return sqldb.FaultDuplicate
+	case strings.HasPrefix(cause.Code, "23"), strings.HasPrefix(cause.Code, "22"): // integrity, and data that does not fit
+		return sqldb.FaultConstraint
+	case cause.Code == "40P01", cause.Code == "55P03": // a deadlock, and lock_timeout
+		return sqldb.FaultContention
+	default:
+		return sqldb.FaultOther
+	}
+}

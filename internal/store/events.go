@@ -1,0 +1,166 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/segmentio/encoding/json"
+
+	"dibs/internal/sale"
+	"dibs/internal/sqldb"
+)
+
+// The events of one transaction are one row, so they cost a rush almost nothing.
+var (
+	eventsTable  = sqldb.Table{Name: "dibs_events", Columns: []string{"happened_at", "size", "changes"}}
+	numbersTable = sqldb.Table{
+		Name: eventsTable.Name, Key: []string{"id"},
+		Columns: append([]string{"id", "last_number"}, eventsTable.Columns...), Updates: []string{"last_number"},
+	}
+)
+
+// numberRows bounds the rows that one transaction numbers.
+const numberRows = 200
+
+// change is a stored event. It has only what can change in an order's life; the
+// rest, and everything personal, is read from the order itself.
+type change struct {
+	Order     string      `json:"o"`
+	Status    sale.Status `json:"s"`
+	Updated   bool        `json:"u,omitempty"`
+	ExpiresAt int64       `json:"e,omitempty"`
+	Paid      bool        `json:"p,omitempty"`
+	HasRef    bool        `json:"r,omitempty"`
+	Units     sale.Cells  `json:"l,omitempty"`
+}
+
+func changeOf(e sale.Event) change {
+	c := change{Order: e.Order.ID, Status: e.Order.Status, Updated: e.Updated, Paid: !e.Order.PaidAt.IsZero(), HasRef: e.Order.PaymentRef != "", Units: e.Order.Units}
+	if !e.Order.ExpiresAt.IsZero() {
+		c.ExpiresAt = e.Order.ExpiresAt.UnixMicro()
+	}
+	return c
+}
+
+// rewind returns an order as it was just after the change.
+func (c change) rewind(order sale.Order) sale.Order {
+	order.Status, order.Units, order.ExpiresAt = c.Status, c.Units, time.Time{}
+	if c.ExpiresAt != 0 {
+		order.ExpiresAt = time.UnixMicro(c.ExpiresAt).UTC()
+	}
+	if !c.Paid {
+		order.PaidAt = time.Time{}
+	}
+	if !c.HasRef {
+		order.PaymentRef = ""
+	}
+	return order
+}
+
+func writeEvents(s *sqldb.Session, at time.Time, events []sale.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	changes := make([]change, len(events))
+	for i, event := range events {
+		changes[i] = changeOf(event)
+	}
+	data, err := json.Marshal(changes)
+	if err != nil {
+		return err
+	}
+	s.Write(eventsTable, sqldb.Row{sqldb.Micros(at), int64(len(events)), string(data)})
+	return nil
+}
+
+// NumberEvents numbers the committed events that have no number, and returns the highest.
+// Rows become visible in another order
+// than that of their ids, so a cursor goes by numbers that are given under a lock.
+func (st *Store) NumberEvents(ctx context.Context) (last int64, err error) {
+	var waiting int64
+	err = st.db.Reader(ctx).Each(sqldb.ScanInto(&last, &waiting),
+		`SELECT last_event, (SELECT COUNT(*) FROM dibs_events WHERE last_number IS NULL) FROM dibs_ledger`)
+	for ; err == nil && waiting > 0; waiting -= numberRows {
+		err = st.write(ctx, func(s *sqldb.Session) (err error) {
+			last, err = numberEvents(s)
+			return err
+		})
+	}
+	return last, err
+}
+
+func numberEvents(s *sqldb.Session) (last int64, err error) {
+	if err := s.Each(sqldb.ScanInto(&last), `SELECT last_event FROM dibs_ledger`+s.ForUpdate()); err != nil {
+		return 0, err
+	}
+	// One order's events are written under one lock, so their ids are in order.
+	numbered, err := sqldb.Collect(s, func(rows *sql.Rows) (sqldb.Row, error) {
+		var id, size int64
+		err := rows.Scan(&id, &size)
+		last += size
+		return sqldb.Row{id, last, int64(0), size, ""}, err // the row exists, so only its number is written
+	}, `SELECT id, size FROM dibs_events WHERE last_number IS NULL ORDER BY id LIMIT ?`, numberRows)
+	if err != nil || len(numbered) == 0 {
+		return last, err
+	}
+	s.Write(numbersTable, numbered...)
+	return last, s.Exec(`UPDATE dibs_ledger SET last_event = ?`, last)
+}
+
+// Events lists the events with numbers above after.
+func (st *Store) Events(ctx context.Context, after int64, limit int) ([]sale.Event, error) {
+	s := st.db.Reader(ctx)
+	// The sizes say how many of the rows, which may be large, are needed.
+	end, count := after, 0
+	err := s.Each(func(rows *sql.Rows) error {
+		var last, size int64
+		err := rows.Scan(&last, &size)
+		if count < limit {
+			end, count = last, count+int(min(size, last-after))
+		}
+		return err
+	}, `SELECT last_number, size FROM dibs_events WHERE last_number > ? ORDER BY last_number LIMIT ?`, after, limit)
+	if err != nil || count == 0 {
+		return nil, err
+	}
+
+	var events []sale.Event
+	var changes []change
+	ids := map[string]bool{}
+	err = s.Each(func(rows *sql.Rows) error {
+		var last int64
+		var at time.Time
+		var data []byte
+		var stored []change
+		if err := rows.Scan(&last, sqldb.FromMicros(&at), &data); err != nil {
+			return err
+		}
+		if err := json.Unmarshal(data, &stored); err != nil {
+			return fmt.Errorf("the events up to %d are damaged: %w", last, err)
+		}
+		for i, c := range stored {
+			if number := last - int64(len(stored)-1-i); number > after && len(events) < limit {
+				events, changes, ids[c.Order] = append(events, sale.Event{Number: number, At: at, Updated: c.Updated}), append(changes, c), true
+			}
+		}
+		return nil
+	}, `SELECT last_number, happened_at, changes FROM dibs_events WHERE last_number > ? AND last_number <= ? ORDER BY last_number`, after, end)
+	if err != nil {
+		return nil, err
+	}
+	orders, err := readOrdersByID(s, slices.Collect(maps.Keys(ids)), false)
+	if err != nil {
+		return nil, err
+	}
+	then := make([]*sale.Order, len(events))
+	for i, c := range changes {
+		order := orders[c.Order]
+		order.ID = c.Order // so that the event of an order lost to damage still names it
+		events[i].Order, then[i] = c.rewind(order), &events[i].Order
+	}
+	return events, showUnitsOfAnySale(s, then)
+}

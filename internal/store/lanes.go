@@ -1,0 +1,108 @@
+package store
+
+import (
+	"database/sql"
+	"fmt"
+	"slices"
+	"time"
+
+	"dibs/internal/sale"
+	"dibs/internal/sqldb"
+)
+
+var (
+	lanesTable = sqldb.Table{
+		Name: "dibs_lanes", Key: []string{"sale", "lane"},
+		Columns: []string{"sale", "lane", "version", "serial", "resumed_at", "line", "due_at", "revision"},
+		Updates: []string{"version", "serial", "resumed_at", "line", "due_at", "revision"},
+	}
+	stockTable = sqldb.Table{
+		Name: "dibs_stock", Key: []string{"sale", "lane", "item"},
+		Columns: []string{"sale", "lane", "item", "available", "held", "confirmed", "retired", "turn"},
+		Updates: []string{"available", "held", "confirmed", "retired", "turn"},
+	}
+)
+
+// writeLanes stores lanes, with those counts that differ from the stored ones, given by lane number.
+func writeLanes(s *sqldb.Session, sl *sale.Sale, lanes []sale.Lane, stored map[int][]sale.Stock) {
+	var laneRows, stockRows []sqldb.Row
+	for _, lane := range lanes {
+		due := sale.State{Sale: sl, Lanes: []sale.Lane{lane}}.LineDue()
+		laneRows = append(laneRows, sqldb.Row{int64(sl.Key), int64(lane.Number), lane.Version, lane.Serial, sqldb.Micros(lane.ResumedAt), lineColumn(lane.Line), sqldb.Micros(due), sl.Revision})
+		for i, stock := range lane.Stock {
+			if was := stored[lane.Number]; i >= len(was) || was[i] != stock {
+				stockRows = append(stockRows, sqldb.Row{
+					int64(sl.Key), int64(lane.Number), int64(i), stock.Available, stock.Held, stock.Confirmed, stock.Retired, stock.MinSortKey,
+				})
+			}
+		}
+	}
+	s.Write(lanesTable, laneRows...)
+	s.Write(stockTable, stockRows...)
+}
+
+// storedLane is a row of lanes. It repeats the sale's revision, so that taking
+// the lock also tells whether a cached sale is current.
+type storedLane struct {
+	sale.Lane
+	sale     sale.Key
+	revision int64
+}
+
+func scanLane(rows *sql.Rows) (lane storedLane, err error) {
+	err = rows.Scan(&lane.sale, &lane.Number, &lane.Version, &lane.Serial, sqldb.FromMicros(&lane.ResumedAt), (*storedLine)(&lane.Line), sqldb.FromMicros(new(time.Time)), &lane.revision)
+	return lane, err
+}
+
+// storedStock is a row of stock. To save a query, it comes with the database's clock.
+type storedStock struct {
+	sale.Stock
+	sale       sale.Key
+	lane, item int
+	now        time.Time
+}
+
+func scanStock(rows *sql.Rows) (s storedStock, err error) {
+	err = rows.Scan(&s.sale, &s.lane, &s.item, &s.Available, &s.Held, &s.Confirmed, &s.Retired, &s.MinSortKey, sqldb.FromMicros(&s.now))
+	return s, err
+}
+
+// storedLanes is some lanes with their counts.
+type storedLanes struct {
+	lanes []storedLane
+	stock []storedStock
+}
+
+// queries read the lanes that match, in ascending order and with a locking clause, and then their counts.
+func (l *storedLanes) queries(s *sqldb.Session, where, locking string, args []any) []sqldb.Query {
+	return []sqldb.Query{
+		{Text: `SELECT ` + lanesTable.ColumnList() + ` FROM dibs_lanes WHERE ` + where + ` ORDER BY sale, lane` + locking, Args: args, Visit: sqldb.AppendTo(&l.lanes, scanLane)},
+		{Text: `SELECT ` + stockTable.ColumnList() + `, ` + s.NowSQL() + ` FROM dibs_stock WHERE ` + where, Args: args, Visit: sqldb.AppendTo(&l.stock, scanStock)},
+	}
+}
+
+// fill gives states their lanes.
+func (l *storedLanes) fill(states map[sale.Key]*sale.State) error {
+	for _, lane := range l.lanes {
+		state := states[lane.sale]
+		lane.Stock = make([]sale.Stock, len(state.Sale.Items))
+		state.Lanes = append(state.Lanes, lane.Lane)
+	}
+	for _, stock := range l.stock {
+		state := states[stock.sale]
+		lane := slices.IndexFunc(state.Lanes, func(l sale.Lane) bool { return l.Number == stock.lane })
+		if lane < 0 || stock.item >= len(state.Sale.Items) {
+			return fmt.Errorf("sale %s is damaged: it has stock of an item or lane that it lacks", state.Sale.ID)
+		}
+		state.Lanes[lane].Stock[stock.item] = stock.Stock
+	}
+	return nil
+}
+
+// now is what the database's clock said, or zero.
+func (l *storedLanes) now() time.Time {
+	if len(l.stock) == 0 {
+		return time.Time{}
+	}
+	return l.stock[len(l.stock)-1].now
+}

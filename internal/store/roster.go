@@ -1,0 +1,69 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+
+	"dibs/internal/admin"
+	"dibs/internal/sale"
+	"dibs/internal/sqldb"
+)
+
+var rosterTable = sqldb.Table{
+	Name: "dibs_roster", Key: []string{"sale", "buyer"},
+	Columns: []string{"sale", "buyer", "name", "code", "stamp", "renewed"}, Updates: []string{"name", "code", "stamp", "renewed"},
+}
+
+func scanMember(rows *sql.Rows) (m sale.Member, err error) {
+	err = rows.Scan(new(int64), &m.Buyer, &m.Name, &m.Code, &m.CodeID, &m.Renewed)
+	return m, err
+}
+
+func readMembers(s *sqldb.Session, key sale.Key, buyers []string) (map[string]sale.Member, error) {
+	found, err := sqldb.Find(s, scanMember, rosterTable.ColumnList(), sqldb.Lookup{Table: rosterTable.Name, Index: "PRIMARY", Column: "buyer"}.In("sale", int64(key)), buyers)
+	members := make(map[string]sale.Member, len(found))
+	for _, m := range found {
+		members[m.Buyer] = m
+	}
+	return members, err
+}
+
+func writeRoster(s *sqldb.Session, key sale.Key, changes *sale.Changes) error {
+	for some := range slices.Chunk(changes.Members, sqldb.ChunkRows) {
+		rows := make([]sqldb.Row, len(some))
+		for i, m := range some {
+			rows[i] = sqldb.Row{int64(key), m.Buyer, m.Name, m.Code, m.CodeID, m.Renewed}
+		}
+		s.Write(rosterTable, rows...)
+		if err := s.FlushIfFull(len(some)); err != nil {
+			return err
+		}
+	}
+	if changes.RemovedMember == "" {
+		return nil
+	}
+	return s.Exec(`DELETE FROM dibs_roster WHERE sale = ? AND buyer = ?`, int64(key), changes.RemovedMember)
+}
+
+// Members reads those of some buyers who are on the roster.
+func (st *Store) Members(ctx context.Context, key sale.Key, buyers []string) (map[string]sale.Member, error) {
+	return readMembers(st.db.Reader(ctx), key, buyers)
+}
+
+// Roster lists a sale's members by buyer.
+func (st *Store) Roster(ctx context.Context, key sale.Key, page admin.TextPage) ([]sale.Member, error) {
+	where, from := pageCondition(page, "buyer")
+	return sqldb.Collect(st.db.Reader(ctx), scanMember,
+		`SELECT `+rosterTable.ColumnList()+` FROM dibs_roster WHERE sale = ? AND `+where+` ORDER BY buyer LIMIT ?`, int64(key), from, page.Limit)
+}
+
+// pageCondition returns SQL for a page of a list in the order of a column, and its parameter.
+func pageCondition(page admin.TextPage, column string) (string, string) {
+	if page.Only != "" && page.Only > page.After {
+		return column + ` = ?`, page.Only
+	} else if page.Only != "" {
+		return column + ` = ?`, ""
+	}
+	return column + ` > ?`, page.After
+}

@@ -1,0 +1,147 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/hex"
+	"math"
+	"time"
+
+	"dibs/internal/sale"
+	"dibs/internal/sqldb"
+)
+
+var (
+	termColumns = []string{
+		"revision", "title", "description", "image", "notice", "opens_at", "closes_at", "time_zone", "buyer_limit", "paused",
+		"hold_seconds", "currency", "checkout_url", "audience", "members", "sign_in_url",
+		"entry_opens_at", "milli_pace", "waitlist", "erased",
+	}
+
+	salesTable = sqldb.Table{Name: "dibs_sales", Key: []string{"sale"}, Columns: append([]string{"sale", "id", "rehearsal", "lanes", "serial", "commitment"}, termColumns...)}
+	itemsTable = sqldb.Table{
+		Name: "dibs_items", Key: []string{"sale", "item"},
+		Columns: []string{"sale", "item", "id", "title", "price", "total", "kind", "pick", "headings"},
+		Updates: []string{"title", "price", "total", "headings"},
+	}
+)
+
+func saleRow(s *sale.Sale) sqldb.Row {
+	return sqldb.Row{
+		int64(s.Key), s.ID, s.Rehearsal, int64(s.Lanes), s.Serial, s.Commitment, s.Revision, s.Title, s.Description, s.Image, s.Notice,
+		sqldb.Micros(s.OpensAt), sqldb.Micros(s.ClosesAt), s.TimeZone, s.Limit, s.Paused, s.HoldSeconds, s.Currency, s.CheckoutURL,
+		string(s.Audience), s.Members, s.SignInURL, sqldb.Micros(s.EntryOpensAt), int64(math.Round(s.Pace * 1000)), s.Waitlist, s.Erased,
+	}
+}
+
+func scanSale(rows *sql.Rows) (*sale.Sale, error) {
+	s := new(sale.Sale)
+	err := rows.Scan(
+		&s.Key, &s.ID, &s.Rehearsal, &s.Lanes, &s.Serial, &s.Commitment, &s.Revision, &s.Title, &s.Description, &s.Image, &s.Notice,
+		sqldb.FromMicros(&s.OpensAt), sqldb.FromMicros(&s.ClosesAt), &s.TimeZone, &s.Limit, &s.Paused, &s.HoldSeconds, &s.Currency, &s.CheckoutURL,
+		&s.Audience, &s.Members, &s.SignInURL, sqldb.FromMicros(&s.EntryOpensAt), &s.Pace, &s.Waitlist, &s.Erased,
+	)
+	s.Pace /= 1000
+	return s, err
+}
+
+// Create stores a new sale.
+func (st *Store) Create(ctx context.Context, state sale.State, seed sale.Seed) error {
+	err := st.write(ctx, func(s *sqldb.Session) error {
+		// The lock puts serials in the order of commits. The clock keeps them rising after a restore, too.
+		var now time.Time
+		err := s.Each(sqldb.ScanInto(&state.Sale.Serial, sqldb.FromMicros(&now)), `SELECT last_sale, `+s.NowSQL()+` FROM dibs_ledger`+s.ForUpdate())
+		if state.Sale.Serial = max(state.Sale.Serial+1, s.Clock(now).UnixMicro()); err == nil {
+			err = s.Exec(`UPDATE dibs_ledger SET last_sale = ?`, state.Sale.Serial)
+		}
+		writeSale(s, salesTable, state.Sale)
+		s.Write(seedsTable, sqldb.Row{int64(state.Sale.Key), hex.EncodeToString(seed[:])})
+		writeLanes(s, state.Sale, state.Lanes, nil)
+		return err
+	})
+	if st.db.Classify(err) == sqldb.FaultDuplicate {
+		return sale.ErrSaleExists
+	}
+	return err
+}
+
+func writeSale(s *sqldb.Session, table sqldb.Table, sl *sale.Sale) {
+	s.Write(table, saleRow(sl))
+	items := make([]sqldb.Row, len(sl.Items))
+	for i, item := range sl.Items {
+		items[i] = sqldb.Row{int64(sl.Key), int64(i), item.ID, item.Title, item.Price, item.Total, string(item.Kind), string(item.Pick), string(item.Columns)}
+	}
+	s.Write(itemsTable, items...)
+}
+
+// State reads a sale with all its lanes, as of one moment.
+func (st *Store) State(ctx context.Context, id string) (state sale.State, err error) {
+	err = st.db.WatcherSnapshot(ctx, func(s *sqldb.Session) error {
+		state, err = readState(s, id)
+		return err
+	})
+	return state, err
+}
+
+// States lists sales by id.
+func (st *Store) States(ctx context.Context, after string, limit int) (states []sale.State, err error) {
+	err = st.db.ReaderSnapshot(ctx, func(s *sqldb.Session) error {
+		states, err = readStates(s, `id > ? ORDER BY id LIMIT ?`, after, limit)
+		return err
+	})
+	return states, err
+}
+
+func readState(s *sqldb.Session, id string) (sale.State, error) {
+	states, err := readStates(s, `id = ?`, id)
+	if err != nil {
+		return sale.State{}, err
+	}
+	if len(states) == 0 {
+		return sale.State{}, sale.ErrNoSale
+	}
+	return states[0], nil
+}
+
+func readStates(s *sqldb.Session, where string, args ...any) ([]sale.State, error) {
+	sales, err := readSales(s, where, args...)
+	if err != nil || len(sales) == 0 {
+		return nil, err
+	}
+	states := make([]sale.State, len(sales))
+	byKey := make(map[sale.Key]*sale.State, len(sales))
+	keys := make([]int64, len(sales))
+	for i, sl := range sales {
+		states[i].Sale, byKey[sl.Key], keys[i] = sl, &states[i], int64(sl.Key)
+	}
+	list, args := sqldb.InList(keys)
+	var stored storedLanes
+	if err := s.Read(stored.queries(s, `sale IN `+list, "", args)...); err != nil {
+		return nil, err
+	}
+	return states, stored.fill(byKey)
+}
+
+// readSales reads the sales that match, with their items.
+func readSales(s *sqldb.Session, where string, args ...any) ([]*sale.Sale, error) {
+	sales, err := sqldb.Collect(s, scanSale, `SELECT `+salesTable.ColumnList()+` FROM dibs_sales WHERE `+where, args...)
+	if err != nil || len(sales) == 0 {
+		return nil, err
+	}
+	byKey := make(map[sale.Key]*sale.Sale, len(sales))
+	keys := make([]int64, len(sales))
+	for i, sl := range sales {
+		byKey[sl.Key], keys[i] = sl, int64(sl.Key)
+	}
+	list, args := sqldb.InList(keys)
+	return sales, s.Each(func(rows *sql.Rows) error {
+		var key sale.Key
+		var index int
+		var item sale.Item
+		if err := rows.Scan(&key, &index, &item.ID, &item.Title, &item.Price, &item.Total, &item.Kind, &item.Pick, &item.Columns); err != nil {
+			return err
+		}
+		byKey[key].Items = append(byKey[key].Items, item)
+		return nil
+	}, `SELECT `+itemsTable.ColumnList()+` FROM dibs_items WHERE sale IN `+list+` ORDER BY sale, item`, args...)
+}
