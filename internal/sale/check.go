@@ -53,7 +53,7 @@ func ValidID(id string) bool {
 
 func checkID(field, id string) error {
 	if !ValidID(id) {
-		return Invalid(field, "must be 1 to %d characters from a-z, 0-9, - and _", maxID)
+		return RefuseField(field, "field.id", Int("most", maxID))
 	}
 	return nil
 }
@@ -61,7 +61,7 @@ func checkID(field, id string) error {
 // CheckBuyer says what is wrong with a buyer id, if anything.
 func CheckBuyer(field, buyer string) error {
 	if buyer == "" || len(buyer) > maxBuyerBytes || !isName(buyer) {
-		return Invalid(field, "must be 1 to %d bytes of UTF-8 text with no control characters", maxBuyerBytes)
+		return RefuseField(field, "field.name", Int("most", maxBuyerBytes))
 	}
 	return nil
 }
@@ -72,7 +72,7 @@ func CheckLabel(field, label string) error { return CheckBuyer(field, label) }
 // CheckKey says what is wrong with an idempotency key, if anything.
 func CheckKey(key string) error {
 	if key == "" || utf8.RuneCountInString(key) > maxKey || !isName(key) {
-		return Invalid("Idempotency-Key", "must be 1 to %d characters of text", maxKey)
+		return RefuseField("Idempotency-Key", "field.key", Int("most", maxKey))
 	}
 	return nil
 }
@@ -85,17 +85,17 @@ func isName(text string) bool {
 
 func checkText(field, text string, most int) error {
 	if utf8.RuneCountInString(text) > most {
-		return Invalid(field, "may have at most %d characters", most)
+		return RefuseField(field, "field.tooLong", Int("most", most))
 	}
 	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }) {
-		return Invalid(field, "must be UTF-8 text with no control characters")
+		return RefuseField(field, "field.text")
 	}
 	return nil
 }
 
 func checkRange(field string, n, least, most int64) error {
 	if n < least || n > most {
-		return Invalid(field, "must be from %d to %d", least, most)
+		return RefuseField(field, "field.range", Int("least", least), Int("most", most))
 	}
 	return nil
 }
@@ -104,7 +104,7 @@ func checkRange(field string, n, least, most int64) error {
 func ParseURL(field, address string) (*url.URL, error) {
 	u, err := url.Parse(address)
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
-		return nil, Invalid(field, "must be a full address that begins with http:// or https://")
+		return nil, RefuseField(field, "field.url")
 	}
 	return u, checkText(field, address, maxURL)
 }
@@ -131,7 +131,7 @@ func checkImage(address string) error {
 func CheckZone(zone string) error {
 	// LoadLocation also takes "" and "Local", which mean something else on each machine.
 	if _, err := time.LoadLocation(zone); err != nil || zone == "" || strings.HasPrefix(strings.ToLower(zone), "local") {
-		return Invalid("time_zone", "must name a zone of the IANA database, such as Asia/Shanghai")
+		return RefuseField("time_zone", "field.zone")
 	}
 	return nil
 }
@@ -140,14 +140,14 @@ func CheckZone(zone string) error {
 func cleanTime(field string, t *time.Time) error {
 	*t = t.UTC().Truncate(time.Millisecond)
 	if year := t.Year(); year < 1970 || year > 9999 {
-		return Invalid(field, "must be a time in the years 1970 to 9999")
+		return RefuseField(field, "field.years")
 	}
 	return nil
 }
 
 func (t *Terms) clean(lanes int) error {
 	if strings.TrimSpace(t.Title) == "" {
-		return Invalid("title", "is required")
+		return RefuseField("title", "field.required")
 	}
 	if err := cleanTime("opens_at", &t.OpensAt); err != nil {
 		return err
@@ -157,7 +157,7 @@ func (t *Terms) clean(lanes int) error {
 			return err
 		}
 		if !t.ClosesAt.After(t.OpensAt) {
-			return Invalid("closes_at", "must be after opens_at")
+			return RefuseField("closes_at", "field.afterOpening")
 		}
 	}
 	if !t.EntryOpensAt.IsZero() {
@@ -165,7 +165,7 @@ func (t *Terms) clean(lanes int) error {
 			return err
 		}
 		if !t.EntryOpensAt.Before(t.OpensAt) {
-			return Invalid("entry_opens_at", "must be before opens_at")
+			return RefuseField("entry_opens_at", "field.beforeOpening")
 		}
 	}
 	if t.Pace != 0 && !(t.Pace >= minPace && t.Pace <= maxPace) {
@@ -173,10 +173,10 @@ func (t *Terms) clean(lanes int) error {
 	}
 	t.Pace = math.Round(t.Pace/minPace) / (1 / minPace)
 	if lanes > 1 && t.HasLine() {
-		return Invalid("lanes", "must be 1 in a sale with entry_opens_at, pace or waitlist")
+		return RefuseField("lanes", "field.oneLane")
 	}
 	if t.Audience != AudienceAnyone && t.Audience != AudienceRoster {
-		return Invalid("audience", "must be anyone or roster")
+		return RefuseField("audience", "field.audience")
 	}
 	return first(
 		checkText("title", t.Title, maxTitle),
@@ -196,13 +196,13 @@ func (i *Item) clean(path, currency string) error {
 	i.Kind, i.Pick = cmp.Or(i.Kind, KindCounted), cmp.Or(i.Pick, PickInOrder)
 	switch {
 	case i.Kind != KindCounted && i.Kind != KindNumbered && i.Kind != KindCodes:
-		return Invalid(path+"kind", "must be counted, numbered or codes")
+		return RefuseField(path+"kind", "field.kind")
 	case i.Pick != PickInOrder && i.Pick != PickRandom:
-		return Invalid(path+"pick", "must be in_order or random")
+		return RefuseField(path+"pick", "field.pick")
 	case i.Pick == PickRandom && !i.Kind.Listed():
-		return Invalid(path+"pick", "is only for an item of the kind numbered or codes")
+		return RefuseField(path+"pick", "field.onlyListed")
 	case i.Total != 0 && i.Kind.Listed():
-		return Invalid(path+"stock", "must be left out for this kind; upload a list of its units instead")
+		return RefuseField(path+"stock", "field.stockOfListed")
 	}
 	return i.check(path, currency)
 }

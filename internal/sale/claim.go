@@ -84,7 +84,7 @@ func (b *Batch) Claim(c Claim) (Outcome, error) {
 	if earlier, err := c.repeats(history); err != nil {
 		return Outcome{}, err
 	} else if earlier != nil && c.Unit != "" && earlier.Status.Live() && string(earlier.Units) != c.Unit {
-		return Outcome{}, Errorf(CodeConflict, "This buyer has order %s, for another unit. Swap that, or send a new Idempotency-Key.", earlier.ID)
+		return Outcome{}, Refuse(CodeConflict, "claim.otherUnit", Text("order", earlier.ID))
 	} else if earlier != nil {
 		return Outcome{Order: *earlier, Repeat: earlier.ID != c.ID || !earlier.Status.Live()}, nil
 	}
@@ -104,14 +104,14 @@ func (b *Batch) Claim(c Claim) (Outcome, error) {
 		return Outcome{}, err
 	}
 	if len(history) >= MaxOrdersPerBuyer {
-		return Outcome{}, Errorf(CodeLimitReached, "A buyer may make at most %d orders in one sale, ended ones included.", MaxOrdersPerBuyer)
+		return Outcome{}, Refuse(CodeLimitReached, "claim.tooManyOrders", Int("most", MaxOrdersPerBuyer))
 	}
 	var named *Unit
 	if c.Unit != "" {
 		if named, err = b.unowned(item, c.Unit); err != nil {
 			return Outcome{}, err
 		} else if named.SortKey == 0 {
-			return Outcome{}, Errorf(CodeConflict, "That unit is withheld. Put it back on sale first.")
+			return Outcome{}, Refuse(CodeConflict, "unit.withheld")
 		}
 	}
 	joins := !c.Assigned && b.Joins(item, c.Quantity)
@@ -137,7 +137,7 @@ func (b *Batch) Claim(c Claim) (Outcome, error) {
 func (b *Batch) grant(c Claim, item int, named *Unit) (Outcome, error) {
 	amount := b.Sale.Items[item].Price * c.Quantity
 	if amount > maxAmount {
-		return Outcome{}, Invalid("quantity", "would make the amount too large; claim fewer at a time")
+		return Outcome{}, RefuseField("quantity", "field.amountTooLarge")
 	}
 	order := &Order{
 		ID: c.ID, SaleID: b.Sale.ID, Item: b.Sale.ItemID(item), Assigned: c.Assigned, Buyer: c.Buyer, Key: c.Key, Quantity: c.Quantity,
@@ -180,7 +180,7 @@ func (c *Claim) repeats(history []*Order) (*Order, error) {
 		}
 	}
 	if same == nil && other != nil {
-		return nil, Errorf(CodeConflict, "This buyer has an order for %d of this item. To make another, send an Idempotency-Key.", other.Quantity)
+		return nil, Refuse(CodeConflict, "claim.needsKey", Int("quantity", other.Quantity))
 	}
 	return same, nil
 }
@@ -190,7 +190,7 @@ func (s Stock) check(quantity int64) error {
 	case s.Available >= quantity:
 		return nil
 	case s.Available > 0:
-		return Errorf(CodeNotEnough, "Only %d left. Ask for fewer.", s.Available)
+		return Refuse(CodeNotEnough, "claim.notEnough", Int("left", s.Available))
 	case s.Held > 0:
 		return errMayReturn
 	default:

@@ -20,12 +20,12 @@ func (b *Batch) Edit(terms Terms) error {
 	case b.Sale.Erased:
 		return ErrErased
 	case (line.Entries > 0 || line.Drawn) && !terms.EntryOpensAt.Equal(b.Sale.EntryOpensAt):
-		return Errorf(CodeConflict, "This sale has had an entry or its draw, so entry_opens_at cannot change. Make a new sale.")
+		return Refuse(CodeConflict, "sale.entryFixed")
 	case line.Drawn && !terms.OpensAt.Equal(b.Sale.OpensAt):
-		return Errorf(CodeConflict, "The draw has been made, so opens_at cannot change. Pause the sale instead.")
+		return Refuse(CodeConflict, "sale.openingFixed")
 	}
 	if terms.Currency != b.Sale.Currency && b.hasOrders() {
-		return Errorf(CodeConflict, "This sale has orders, so its currency cannot change. Make a new sale.")
+		return Refuse(CodeConflict, "sale.currencyFixed")
 	}
 	for _, item := range b.Sale.Items {
 		if err := item.check("", terms.Currency); err != nil {
@@ -42,10 +42,10 @@ func (b *Batch) AddItem(item Item) error {
 		return err
 	}
 	if b.Sale.ItemIndex(item.ID) >= 0 {
-		return Errorf(CodeConflict, "This sale has an item %q. Choose another id, or add stock to it.", item.ID)
+		return Refuse(CodeConflict, "sale.itemExists", Quoted("item", item.ID))
 	}
 	if len(b.Sale.Items) >= MaxItems {
-		return Errorf(CodeConflict, "A sale may have at most %d items. Put further ones in another sale.", MaxItems)
+		return Refuse(CodeConflict, "sale.tooManyItems", Int("most", MaxItems))
 	}
 	s := b.revise()
 	s.Items = append(s.Items, item)
@@ -79,13 +79,13 @@ func (b *Batch) Restock(r Restock) error {
 		return err
 	}
 	if b.Sale.Items[index].Kind.Listed() {
-		return Errorf(CodeConflict, "This item's stock is its list of units. Upload more, or withhold some.")
+		return Refuse(CodeConflict, "sale.stockIsList")
 	}
 	if available := b.Stock(index).Available; available+r.Add < 0 {
-		return Errorf(CodeConflict, "Only %d are available, so %d cannot be taken away.", available, -r.Add)
+		return Refuse(CodeConflict, "sale.tooFewToRemove", Int("available", available), Int("removed", -r.Add))
 	}
 	if b.Sale.Items[index].Total+r.Add > MaxStock {
-		return Invalid("add", "would bring the item above %d units", MaxStock)
+		return RefuseField("add", "field.stockTooLarge", Int("most", MaxStock))
 	}
 	b.revise().Items[index].Total += r.Add
 	b.Lanes[0].Stock[index].Available += r.Add
@@ -115,7 +115,7 @@ func (b *Batch) noteRestock(r Restock) {
 // Delete removes a rehearsal, or a sale that never had an order.
 func (b *Batch) Delete() error {
 	if !b.Sale.Rehearsal && b.hasOrders() {
-		return Errorf(CodeConflict, "This sale has orders, so it cannot be deleted. Close it instead.")
+		return Refuse(CodeConflict, "sale.cannotDelete")
 	}
 	b.revise()
 	b.Changes.Deleted = true
@@ -125,7 +125,7 @@ func (b *Batch) Delete() error {
 // Erase marks a sale whose personal data may now go.
 func (b *Batch) Erase() error {
 	if b.Sale.Phase(b.Now) != PhaseClosed || b.Sum().Held > 0 {
-		return Errorf(CodeConflict, "Only a sale that has closed, and has no unpaid order, can be erased.")
+		return Refuse(CodeConflict, "sale.cannotErase")
 	}
 	s := b.revise()
 	s.Erased, s.Members = true, 0

@@ -55,9 +55,9 @@ func (s *Sale) checkToken(scope TokenScope, m Member) error {
 	case scope == TokenScope{}:
 		return nil
 	case scope.Sale != s.Key:
-		return Errorf(CodeUnauthorized, "This token is for another sale. Sign in to this one.")
+		return Refuse(CodeUnauthorized, "token.otherSale")
 	case scope.CodeID != m.CodeID:
-		return Errorf(CodeUnauthorized, "This token has been ended. Sign in again, with your current code.")
+		return Refuse(CodeUnauthorized, "token.ended")
 	}
 	return nil
 }
@@ -78,9 +78,9 @@ func (s *Sale) itemFor(r Request) (int, error) {
 	case err != nil:
 		return 0, err
 	case r.Unit != "" && (kind != KindNumbered || r.Quantity != 1):
-		return 0, Invalid("unit", "is only for one unit of a numbered item")
+		return 0, RefuseField("unit", "field.onlyOneNumbered")
 	case kind.Listed() && r.Quantity > MaxUnitsPerOrder:
-		return 0, Invalid("quantity", "may be at most %d for this item", MaxUnitsPerOrder)
+		return 0, RefuseField("quantity", "field.mostForItem", Int("most", MaxUnitsPerOrder))
 	}
 	return item, nil
 }
@@ -89,14 +89,14 @@ func (s *Sale) itemFor(r Request) (int, error) {
 func (s *Sale) PickItem(id string) (int, error) {
 	if id == "" {
 		if len(s.Items) > 1 {
-			return 0, Invalid("item", "is required, because this sale has several")
+			return 0, RefuseField("item", "field.whichItem")
 		}
 		return 0, nil
 	}
 	if item := s.ItemIndex(id); item >= 0 {
 		return item, nil
 	}
-	return 0, Invalid("item", "must be the id of one of this sale's items")
+	return 0, RefuseField("item", "field.item")
 }
 
 func (s *Sale) checkWindow(now time.Time) error {
@@ -120,7 +120,8 @@ func (s *Sale) checkLimit(history []*Order, quantity int64) error {
 		}
 	}
 	if owned+quantity > s.Limit {
-		return Errorf(CodeLimitReached, "The limit is %d per buyer; this buyer has %d and asked for %d.", s.Limit, owned, quantity)
+		return Refuse(CodeLimitReached, "claim.limitReached",
+			Int("limit", s.Limit), Int("owned", owned), Int("asked", quantity))
 	}
 	return nil
 }

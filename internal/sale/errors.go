@@ -33,7 +33,9 @@ const (
 // Error is a refusal that can be shown to whoever asked.
 type Error struct {
 	Code Code
-	// Detail says what to do.
+	// Message says what to do.
+	Message Message
+	// Detail is the English of a refusal that has no Message.
 	Detail string
 	// Field names the input at fault, with CodeInvalid.
 	Field string
@@ -43,7 +45,22 @@ type Error struct {
 	RetryAfter time.Duration
 }
 
-func (e *Error) Error() string { return e.Detail }
+func (e *Error) Error() string {
+	if e.Message.Key == "" {
+		return e.Detail
+	}
+	return e.Message.String()
+}
+
+// Refuse makes a refusal.
+func Refuse(code Code, key MessageKey, values ...Value) *Error {
+	return &Error{Code: code, Message: NewMessage(key, values...)}
+}
+
+// RefuseField refuses one field. Its message gets the field's name as the value "field".
+func RefuseField(field string, key MessageKey, values ...Value) *Error {
+	return &Error{Code: CodeInvalid, Field: field, Message: NewMessage(key, values...).With(Text("field", field))}
+}
 
 // Errorf makes a refusal.
 func Errorf(code Code, format string, args ...any) *Error {
@@ -65,23 +82,23 @@ func CodeOf(err error) Code {
 
 // Refusals that need no particulars.
 var (
-	ErrNoSale      = Errorf(CodeNotFound, "There is no such sale. Check its id.")
-	ErrNoItem      = Errorf(CodeNotFound, "This sale has no such item. Check its id.")
-	ErrNoOrder     = Errorf(CodeNotFound, "There is no such order. Check its id.")
-	ErrSaleExists  = Errorf(CodeConflict, "A sale with this id exists. Choose another id.")
-	ErrBadCursor   = Invalid("after", "must be the next of an earlier page of this list")
-	errBadPace     = Invalid("pace", "must be from 0.001 to 1000000 orders a second, or null for none")
-	ErrErased      = Errorf(CodeConflict, "The personal data of this sale has been erased, so it cannot change any more.")
+	ErrNoSale      = Refuse(CodeNotFound, "sale.notFound")
+	ErrNoItem      = Refuse(CodeNotFound, "sale.noItem")
+	ErrNoOrder     = Refuse(CodeNotFound, "order.notFound")
+	ErrSaleExists  = Refuse(CodeConflict, "sale.exists")
+	ErrBadCursor   = RefuseField("after", "field.cursor")
+	errBadPace     = RefuseField("pace", "field.pace")
+	ErrErased      = Refuse(CodeConflict, "sale.erased")
 	ErrBusy        = Errorf(CodeBusy, "Too many requests are waiting. Repeat this one in a moment.")
-	ErrUnavailable = Errorf(CodeUnavailable, "The ledger gave no answer, so the outcome is unknown. Repeat the same request.")
+	ErrUnavailable = Refuse(CodeUnavailable, "node.noAnswer")
 
-	errNoUnit      = Errorf(CodeNotFound, "This item has no such unit. Check its label.")
-	errNoMember    = Errorf(CodeNotFound, "This buyer is not on the sale's roster. Check the id.")
-	errNotEligible = Errorf(CodeNotEligible, "This sale is for the buyers on its roster, and this one is not on it.")
-	errNotOpen     = Errorf(CodeNotOpen, "The sale has not opened. Claim again at opens_at.")
-	errPaused      = Errorf(CodePaused, "The sale is paused. Claim again once it resumes.")
-	errClosed      = Errorf(CodeClosed, "The sale has closed.")
-	errSoldOut     = Errorf(CodeSoldOut, "This item is sold out.")
-	errMayReturn   = &Error{Code: CodeSoldOut, MayReturn: true, Detail: "This item is sold out, but unpaid units may return. Try again later."}
-	errKeyReused   = Errorf(CodeKeyReused, "This Idempotency-Key was used for another item or quantity. Use a new key for a new request.")
+	errNoUnit      = Refuse(CodeNotFound, "unit.notFound")
+	errNoMember    = Refuse(CodeNotFound, "roster.noMember")
+	errNotEligible = Refuse(CodeNotEligible, "claim.notEligible")
+	errNotOpen     = Refuse(CodeNotOpen, "claim.notOpen")
+	errPaused      = Refuse(CodePaused, "claim.paused")
+	errClosed      = Refuse(CodeClosed, "claim.closed")
+	errSoldOut     = Refuse(CodeSoldOut, "claim.soldOut")
+	errMayReturn   = &Error{Code: CodeSoldOut, MayReturn: true, Message: NewMessage("claim.mayReturn")}
+	errKeyReused   = Refuse(CodeKeyReused, "claim.keyReused")
 )

@@ -17,7 +17,7 @@ func (b *Batch) Confirm(order *Order, p Payment) error {
 	}
 	switch {
 	case p.Amount != nil && *p.Amount != order.Amount:
-		return Errorf(CodeConflict, "The order's amount is %d, not %d. Nothing was confirmed; refund this payment.", order.Amount, *p.Amount)
+		return Refuse(CodeConflict, "order.wrongAmount", Int("amount", order.Amount), Int("paid", *p.Amount))
 	case order.PaidAt.IsZero():
 		status := StatusRefundDue
 		if order.Status.Live() || (order.Status == StatusExpired && b.mayRevive(order)) {
@@ -33,7 +33,7 @@ func (b *Batch) Confirm(order *Order, p Payment) error {
 	case order.PaymentRef == "":
 		b.update(order, func() { order.PaymentRef = p.Ref })
 	default:
-		return Errorf(CodeConflict, "The order was paid already, with another payment_ref. Refund this second payment.")
+		return Refuse(CodeConflict, "order.paidTwice")
 	}
 	return nil
 }
@@ -59,7 +59,7 @@ func (b *Batch) Cancel(order *Order, restock bool) {
 func (b *Batch) GiveUp(order *Order) error {
 	freeUnit := order.Amount == 0 && b.Sale.Items[b.Sale.ItemIndex(order.Item)].Kind == KindNumbered
 	if (order.Status == StatusConfirmed && !freeUnit) || order.Status == StatusRefundDue {
-		return Errorf(CodeConflict, "This order is %s, so only the seller can cancel it.", order.Status)
+		return Refuse(CodeConflict, "order.sellerCancels", Text("status", order.Status))
 	}
 	b.Cancel(order, true)
 	return nil
@@ -72,11 +72,11 @@ func (b *Batch) Extend(order *Order, until time.Time) error {
 	}
 	switch {
 	case !until.After(b.Now):
-		return Invalid("expires_at", "must be in the future")
+		return RefuseField("expires_at", "field.future")
 	case until.Sub(b.Now) > maxHoldSeconds*time.Second:
-		return Invalid("expires_at", "must be within a year from now")
+		return RefuseField("expires_at", "field.withinYear")
 	case order.Status != StatusHeld:
-		return Errorf(CodeConflict, "This order is %s, and only a held one can be extended.", order.Status)
+		return Refuse(CodeConflict, "order.cannotExtend", Text("status", order.Status))
 	case !until.Equal(order.ExpiresAt):
 		b.update(order, func() { order.ExpiresAt = until })
 	}

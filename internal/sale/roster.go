@@ -91,7 +91,7 @@ func (m Member) HasCode(typed string) bool {
 // CheckCode refuses a code from a file that nobody could sign in with.
 func CheckCode(code string) error {
 	if plainCode(code) == "" || len(code) > maxBuyerBytes {
-		return Invalid("code", "must have letters or digits, and at most %d bytes", maxBuyerBytes)
+		return RefuseField("code", "field.code", Int("most", maxBuyerBytes))
 	}
 	return nil
 }

@@ -127,10 +127,10 @@ func New(s Sale) (State, error) {
 		return State{}, err
 	}
 	if len(s.Items) == 0 {
-		return State{}, Invalid("items", "must list at least one item")
+		return State{}, RefuseField("items", "field.noItems")
 	}
 	if len(s.Items) > MaxItems {
-		return State{}, Invalid("items", "may list at most %d items", MaxItems)
+		return State{}, RefuseField("items", "field.tooManyItems", Int("most", MaxItems))
 	}
 	if err := checkRange("lanes", int64(s.Lanes), 1, MaxLanes); err != nil {
 		return State{}, err
@@ -142,7 +142,7 @@ func New(s Sale) (State, error) {
 			return State{}, err
 		}
 		if s.ItemIndex(item.ID) != i {
-			return State{}, Invalid(path+"id", "repeats %q; give each item its own id", item.ID)
+			return State{}, RefuseField(path+"id", "field.repeatedItem", Quoted("item", item.ID))
 		}
 		for n := range lanes {
 			lanes[n] = Lane{Number: n, Stock: append(lanes[n].Stock, Stock{Available: s.share(item.Total, n)})}

@@ -136,7 +136,7 @@ func (b *Batch) rejoins(c Claim, item int) (*Entry, error) {
 	case c.Key != "" && c.Key == e.Key:
 		return nil, errKeyReused
 	}
-	return nil, Errorf(CodeConflict, "This buyer is in the line already, with another claim. Repeat that one, or leave the line first.")
+	return nil, Refuse(CodeConflict, "line.joinedAlready")
 }
 
 // join puts a claim in the line. Before a draw, a buyer who left gets their number back.
@@ -146,13 +146,13 @@ func (b *Batch) join(c Claim, item int) (*Entry, error) {
 	e := &Entry{Number: line.Entries + 1}
 	switch {
 	case c.Quantity > MaxUnitsPerOrder:
-		return nil, Invalid("quantity", "may be at most %d in a line", MaxUnitsPerOrder)
+		return nil, RefuseField("quantity", "field.mostInLine", Int("most", MaxUnitsPerOrder))
 	case entrant && len(earlier) > 0:
 		e = earlier[len(earlier)-1]
 	case len(earlier) >= MaxOrdersPerBuyer:
-		return nil, Errorf(CodeLimitReached, "A buyer may join the line at most %d times in one sale.", MaxOrdersPerBuyer)
+		return nil, Refuse(CodeLimitReached, "line.tooManyEntries", Int("most", MaxOrdersPerBuyer))
 	case b.undrawn() && line.Entries >= MaxEntrants:
-		return nil, Errorf(CodeSoldOut, "The draw is full: it has %d entries.", MaxEntrants)
+		return nil, Refuse(CodeSoldOut, "line.drawFull", Int("entries", MaxEntrants))
 	default:
 		line.Entries++
 		b.entries[c.Buyer] = append(earlier, e)

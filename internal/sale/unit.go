@@ -215,7 +215,7 @@ func (b *Batch) unowned(item int, label string) (*Unit, error) {
 	case unit == nil:
 		return nil, errNoUnit
 	case unit.Owner != "":
-		return nil, Errorf(CodeConflict, "That unit belongs to order %s. Cancel or swap that first.", unit.Owner)
+		return nil, Refuse(CodeConflict, "unit.owned", Text("order", unit.Owner))
 	}
 	return unit, nil
 }
@@ -231,7 +231,7 @@ func (b *Batch) Retire(itemID, label string, retired bool) (Unit, error) {
 	case err != nil:
 		return Unit{}, err
 	case unit.Spent && !retired:
-		return Unit{}, Errorf(CodeConflict, "This code has been shown to a buyer, so it cannot go on sale again.")
+		return Unit{}, Refuse(CodeConflict, "unit.codeShown")
 	case retired != (unit.SortKey == 0):
 		b.lift(unit)
 		b.place(unit, unit.Lane, !retired)
@@ -255,15 +255,15 @@ func (b *Batch) Swap(order *Order, s Swap) error {
 	at := slices.Index(labels, s.From)
 	switch {
 	case b.Sale.Items[item].Kind != KindNumbered:
-		return Errorf(CodeConflict, "Only numbered units can be swapped.")
+		return Refuse(CodeConflict, "unit.cannotSwap")
 	case !order.Status.Live():
-		return Errorf(CodeConflict, "This order is %s, so it has no units.", order.Status)
+		return Refuse(CodeConflict, "order.noUnits", Text("status", order.Status))
 	case s.From == "":
 		return Invalid("from", "is required, because this order has several units")
 	case (at < 0 || s.From == s.To) && slices.Contains(labels, s.To):
 		return nil // a repeat
 	case at < 0:
-		return Errorf(CodeConflict, "This order does not have the unit in from.")
+		return Refuse(CodeConflict, "order.lacksUnit")
 	}
 	to, err := b.unowned(item, s.To)
 	if err != nil {

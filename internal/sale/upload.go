@@ -16,7 +16,7 @@ func (b *Batch) AddUnits(itemID string, list List, dry bool) (Tally, error) {
 	}
 	item := b.Sale.Items[index]
 	if !item.Kind.Listed() {
-		return Tally{}, Errorf(CodeConflict, "This item is counted, so it has no list of units. Add stock, or make an item of the kind numbered or codes.")
+		return Tally{}, Refuse(CodeConflict, "unit.noList")
 	}
 	// A column that the file lacks keeps its values.
 	columns, places := item.Columns.List(), make([]int, len(list.Columns))
@@ -26,7 +26,7 @@ func (b *Batch) AddUnits(itemID string, list List, dry bool) (Tally, error) {
 		}
 	}
 	if len(columns) > MaxColumns {
-		return Tally{}, Errorf(CodeConflict, "This item would have over %d columns. Use the headings of its earlier files.", MaxColumns)
+		return Tally{}, Refuse(CodeConflict, "unit.tooManyColumns", Int("most", MaxColumns))
 	}
 	var added []*Unit
 	updated := map[*Unit]Cells{}
@@ -48,7 +48,7 @@ func (b *Batch) AddUnits(itemID string, list List, dry bool) (Tally, error) {
 	}
 	tally := Tally{len(added), len(updated), len(list.Rows) - len(added) - len(updated)}
 	if item.Total+int64(len(added)) > MaxUnits {
-		return Tally{}, Errorf(CodeConflict, "An item may list at most %d units. Put further ones in another item.", MaxUnits)
+		return Tally{}, Refuse(CodeConflict, "unit.tooMany", Int("most", MaxUnits))
 	}
 	if dry || len(added)+len(updated) == 0 {
 		return tally, nil
@@ -84,7 +84,7 @@ func (b *Batch) MakeCodes(r Restock) error {
 		return err
 	}
 	if b.Sale.Items[index].Kind != KindCodes {
-		return Errorf(CodeConflict, "Codes can be made only for an item of the kind codes.")
+		return Refuse(CodeConflict, "unit.notCodes")
 	}
 	list := List{Rows: make([]ListRow, r.Add)}
 	for i := range list.Rows {
@@ -125,7 +125,7 @@ func (b *Batch) AddMembers(members []Member, dry bool) (tally Tally, err error) 
 		changed = append(changed, next)
 	}
 	if b.Sale.Members+int64(tally.Added) > MaxMembers {
-		return Tally{}, Errorf(CodeConflict, "A roster may have at most %d buyers.", MaxMembers)
+		return Tally{}, Refuse(CodeConflict, "roster.tooMany", Int("most", MaxMembers))
 	}
 	if !dry && len(changed) > 0 {
 		b.revise().Members += int64(tally.Added)

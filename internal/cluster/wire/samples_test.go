@@ -27,7 +27,8 @@ func sampleVerdicts() []Verdict {
 	}
 	receipt := &sale.Receipt{Number: 6, Position: 7, Quantity: 8, Item: "locker", Commitment: "c0ffee"}
 	refusal := &sale.Error{
-		Code: sale.CodeSoldOut, Detail: "This item is sold out.", Field: "item", MayReturn: true, RetryAfter: time.Second,
+		Code: sale.CodeSoldOut, Message: sale.Verbatim("This item is sold out."),
+		Field: "item", MayReturn: true, RetryAfter: time.Second,
 	}
 	return []Verdict{
 		{".won", relay.Result{Outcome: sale.Outcome{Order: order, Repeat: true}}},

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"dibs/internal/engine/relay"
+	"dibs/internal/i18n"
 	"dibs/internal/sale"
 )
 
@@ -29,11 +30,16 @@ type outcome struct {
 	Receipt *receipt
 }
 
+// refusal has its message twice. Release 2317b57 sends and reads only Detail, which is English.
 type refusal struct {
 	Code, Detail, Field string
 	MayReturn           bool
 	RetryAfter          time.Duration
+	Key                 string
+	Values              []messageValue
 }
+
+type messageValue struct{ Name, Text string }
 
 type receipt struct {
 	Number, Position, Quantity int64
@@ -86,14 +92,30 @@ func refusalOf(e *sale.Error) *refusal {
 	if e == nil {
 		return nil
 	}
-	return &refusal{Code: string(e.Code), Detail: e.Detail, Field: e.Field, MayReturn: e.MayReturn, RetryAfter: e.RetryAfter}
+	values := convert(e.Message.Values, func(v sale.Value) messageValue { return messageValue{v.Name, v.Text} })
+	return &refusal{
+		Code: string(e.Code), Detail: e.Error(), Field: e.Field, MayReturn: e.MayReturn, RetryAfter: e.RetryAfter,
+		Key: string(e.Message.Key), Values: values,
+	}
 }
 
 func (r *refusal) domain() *sale.Error {
 	if r == nil {
 		return nil
 	}
-	return &sale.Error{Code: sale.Code(r.Code), Detail: r.Detail, Field: r.Field, MayReturn: r.MayReturn, RetryAfter: r.RetryAfter}
+	return &sale.Error{
+		Code: sale.Code(r.Code), Message: r.message(), Field: r.Field, MayReturn: r.MayReturn, RetryAfter: r.RetryAfter,
+	}
+}
+
+// message falls back on the sender's English, because a node of another release may send no key, or an unknown one.
+func (r *refusal) message() sale.Message {
+	key := sale.MessageKey(r.Key)
+	if !i18n.Has(key) {
+		return sale.Verbatim(r.Detail)
+	}
+	values := convert(r.Values, func(v messageValue) sale.Value { return sale.Text(v.Name, v.Text) })
+	return sale.NewMessage(key, values...)
 }
 
 func receiptOf(r *sale.Receipt) *receipt {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	_ "dibs/internal/i18n" // puts errors into words
 	"dibs/internal/sale"
 )
 

@@ -59,7 +59,7 @@ func (v *visit) Field(action, name, kind, label string, more ...string) field {
 
 // ProblemText is the problem in the page's language. One about a field loses the name that the API has for it.
 func (v *visit) ProblemText() string {
-	text := v.Problem.Detail
+	text := v.Problem.Error()
 	if rest, found := strings.CutPrefix(text, v.Problem.Field+" "); found && v.Problem.Field != "" {
 		text = "This " + rest
 	}

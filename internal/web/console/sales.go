@@ -81,7 +81,7 @@ func asItemField(err error) error {
 		return err
 	}
 	_, name, _ := strings.Cut(refusal.Field, ".")
-	return sale.Invalid(strings.Replace(name, "title", "item_title", 1), "%s", strings.TrimSuffix(strings.TrimPrefix(refusal.Detail, refusal.Field+" "), "."))
+	return sale.Invalid(strings.Replace(name, "title", "item_title", 1), "%s", strings.TrimSuffix(strings.TrimPrefix(refusal.Error(), refusal.Field+" "), "."))
 }
 
 // copyItems leaves out lists of units, since a code must not be given twice.
