@@ -1,0 +1,75 @@
+package sale
+
+import (
+	"testing"
+	"time"
+)
+
+func TestCheckEligibility(t *testing.T) {
+	member := BuyerFacts{Member: Member{Buyer: "ann", CodeID: 5}}
+	token := func(codeID int64) ask { return func(c *Claim) { c.Scope = TokenScope{Sale: 7, CodeID: codeID} } }
+	has := func(status Status) BuyerFacts { return BuyerFacts{Orders: []*Order{{Status: status, Quantity: 1}}} }
+	for name, c := range map[string]struct {
+		sale  []option
+		claim []ask
+		facts BuyerFacts
+		at    time.Duration // after the opening
+		item  int
+		want  verdict
+	}{
+		"at the opening":        {},
+		"before the opening":    {at: -1, want: refused(CodeNotOpen)},
+		"just before the close": {at: time.Hour - 1},
+		"at the close":          {at: time.Hour, want: refused(CodeClosed)},
+		"with no close":         {sale: []option{func(s *Sale) { s.ClosesAt = time.Time{} }}, at: 9 * time.Hour},
+		"as entry opens":        {sale: []option{withDraw}, at: -time.Hour},
+		"before entry opens":    {sale: []option{withDraw}, at: -time.Hour - 1, want: refused(CodeNotOpen)},
+		"the second item":       {sale: []option{withHats}, claim: []ask{ofItem("hat")}, item: 1},
+		"no item out of two":    {sale: []option{withHats}, want: badField("item")},
+		"a unit of a counted":   {claim: []ask{ofUnit("A")}, want: badField("unit")},
+		"a unit of codes":       {sale: []option{listed(KindCodes)}, claim: []ask{ofUnit("A")}, want: badField("unit")},
+		"a unit twice over": {
+			sale: []option{listed(KindNumbered)}, claim: []ask{ofUnit("A"), units(2)}, want: badField("unit"),
+		},
+		"the most listed units": {sale: []option{listed(KindCodes), limited(200)}, claim: []ask{units(100)}},
+		"too many listed units": {
+			sale: []option{listed(KindCodes)}, claim: []ask{units(101)}, want: badField("quantity"),
+		},
+		"a member":        {sale: []option{withRoster}, facts: member},
+		"an outsider":     {sale: []option{withRoster}, want: refused(CodeNotEligible)},
+		"a current token": {claim: []ask{token(5)}, facts: member},
+		"an ended token":  {claim: []ask{token(4)}, facts: member, want: refused(CodeUnauthorized)},
+		"the roster is unread": {
+			sale: []option{withRoster}, claim: []ask{token(4)}, facts: BuyerFacts{RosterUnread: true},
+		},
+		"a held order counts":    {facts: has(StatusHeld), want: refused(CodeLimitReached)},
+		"a paid order counts":    {facts: has(StatusConfirmed), want: refused(CodeLimitReached)},
+		"an ended order is free": {facts: has(StatusRefundDue)},
+		"up to the limit":        {sale: []option{limited(2)}, facts: has(StatusHeld)},
+		"an operator, any time":  {sale: []option{withRoster}, facts: BuyerFacts{ByOperator: true}, at: time.Hour},
+		"an operator's limit": {
+			claim: []ask{units(2)}, facts: BuyerFacts{ByOperator: true}, want: refused(CodeLimitReached),
+		},
+
+		"token above item":       {claim: []ask{foreignToken, ofItem("hat")}, want: refused(CodeUnauthorized)},
+		"item above roster":      {sale: []option{withRoster}, claim: []ask{ofItem("hat")}, want: badField("item")},
+		"roster above closed":    {sale: []option{withRoster}, at: time.Hour, want: refused(CodeNotEligible)},
+		"closed above paused":    {sale: []option{paused}, at: time.Hour, want: refused(CodeClosed)},
+		"paused above not open":  {sale: []option{paused}, at: -1, want: refused(CodePaused)},
+		"not open above a limit": {claim: []ask{units(2)}, at: -1, want: refused(CodeNotOpen)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, c.sale...)
+			item, err := f.Sale.CheckEligibility(f.newClaim("ann", c.claim...).Request, c.facts, opening.Add(c.at))
+			expect(t, err, c.want)
+			same(t, "item", item, c.item)
+		})
+	}
+}
+
+func TestNeedsRoster(t *testing.T) {
+	open, closed := draft(), draft(withRoster)
+	same(t, "a sale for anyone", open.NeedsRoster(Identity{}), false)
+	same(t, "a roster's token", open.NeedsRoster(Identity{Scope: TokenScope{Sale: 7}}), true)
+	same(t, "a sale for a roster", closed.NeedsRoster(Identity{}), true)
+}

@@ -1,0 +1,134 @@
+package sale
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestHasCode(t *testing.T) {
+	for typed, want := range map[string]bool{
+		"AB01-CD11": true,
+		"ab01 cd11": true,
+		"ABO1–CDil": true,
+		"ＡＢ０１－ＣＤ１１": true,
+		"AB01-CD12": false,
+		"AB01":      false,
+		"":          false,
+	} {
+		same(t, typed, Member{Code: "AB01-CD11"}.HasCode(typed), want)
+	}
+	same(t, "a member with no code", Member{}.HasCode(""), false)
+}
+
+func TestCodesFromAFile(t *testing.T) {
+	for code, want := range map[string]struct{ usable, strong bool }{
+		"- -":                    {false, false},
+		"1234":                   {true, false},
+		"ABCD-EFGH-JKM":          {true, false},
+		"ABCD-EFGH-JKMN":         {true, true},
+		"123456789012345":        {true, false},
+		"1234567890123456":       {true, true},
+		strings.Repeat("A", 129): {false, true},
+	} {
+		same(t, code+" is usable", CheckCode(code) == nil, want.usable)
+		same(t, code+" is strong", StrongCode(code), want.strong)
+	}
+}
+
+func (f *fixture) addMembers(dry bool, members ...Member) (tally Tally, err error) {
+	f.t.Helper()
+	err = f.try(func(b *Batch) error {
+		tally, err = b.AddMembers(members, dry)
+		return err
+	})
+	return tally, err
+}
+
+// newRoster returns a fixture whose roster has ann.
+func newRoster(t *testing.T) *fixture {
+	t.Helper()
+	f := newFixture(t, withRoster)
+	_, err := f.addMembers(false, Member{Buyer: "ann", Name: "Ann", Code: "AB-12"})
+	must(t, err)
+	return f
+}
+
+func renewed(f *fixture) {
+	f.do(func(b *Batch) error {
+		_, err := b.RenewCode("ann")
+		return err
+	})
+}
+
+func TestAddMembers(t *testing.T) {
+	full := func(f *fixture) { f.Sale.Members = MaxMembers }
+	for name, c := range map[string]struct {
+		given     []step
+		member    Member
+		dry       bool
+		tally     Tally
+		name      string
+		signedOut bool
+		want      verdict
+	}{
+		"a new member": {
+			member: Member{Buyer: "bob", Name: "Bob"}, tally: Tally{Added: 1}, name: "Bob", signedOut: true,
+		},
+		"a dry run":         {member: Member{Buyer: "bob", Name: "Bob"}, dry: true, tally: Tally{Added: 1}},
+		"empty cells":       {member: Member{Buyer: "ann"}, tally: Tally{Unchanged: 1}, name: "Ann"},
+		"a new name":        {member: Member{Buyer: "ann", Name: "Anna"}, tally: Tally{Updated: 1}, name: "Anna"},
+		"the code, respelt": {member: Member{Buyer: "ann", Code: "ab12"}, tally: Tally{Unchanged: 1}, name: "Ann"},
+		"a new code": {
+			member: Member{Buyer: "ann", Code: "CD"}, tally: Tally{Updated: 1}, name: "Ann", signedOut: true,
+		},
+		"a code since renewed": {
+			given: []step{renewed}, member: Member{Buyer: "ann", Code: "AB-12"}, tally: Tally{Unchanged: 1},
+			name: "Ann",
+		},
+		"a full roster": {given: []step{full}, member: Member{Buyer: "bob"}, want: refused(CodeConflict)},
+		"an erased sale": {
+			given: []step{atClosing, erased}, member: Member{Buyer: "bob"}, want: refused(CodeConflict),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newRoster(t)
+			f.given(c.given)
+			before := f.members[c.member.Buyer]
+			tally, err := f.addMembers(c.dry, c.member)
+			expect(t, err, c.want)
+			same(t, "tally", tally, c.tally)
+			same(t, "name", f.members[c.member.Buyer].Name, c.name)
+			same(t, "new code", f.members[c.member.Buyer].Code != before.Code, c.signedOut)
+			same(t, "tokens ended", f.members[c.member.Buyer].CodeID != before.CodeID, c.signedOut)
+			if c.want == accepted {
+				same(t, "members", f.Sale.Members, int64(len(f.members)))
+			}
+		})
+	}
+}
+
+func TestRenewingOrRemovingEndsTokens(t *testing.T) {
+	for name, c := range map[string]struct {
+		rule    func(b *Batch, buyer string) error
+		members int64
+		code    string
+	}{
+		"RemoveMember": {(*Batch).RemoveMember, 0, `^$`},
+		"RenewCode": {func(b *Batch, buyer string) error {
+			_, err := b.RenewCode(buyer)
+			return err
+		}, 1, `^[A-Z]\w{3}-\w{4}-\w{4}$`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newRoster(t)
+			ann := Identity{Buyer: "ann", Scope: TokenScope{Sale: f.Sale.Key, CodeID: f.members["ann"].CodeID}}
+			expect(t, f.try(func(b *Batch) error { return c.rule(b, "bob") }), refused(CodeNotFound))
+			expect(t, f.open().CheckToken(ann), accepted)
+			f.do(func(b *Batch) error { return c.rule(b, "ann") })
+			expect(t, f.open().CheckToken(ann), refused(CodeUnauthorized))
+			same(t, "members", f.Sale.Members, c.members)
+			same(t, "the code matches "+c.code, regexp.MustCompile(c.code).MatchString(f.members["ann"].Code), true)
+		})
+	}
+}
