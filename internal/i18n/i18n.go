@@ -61,6 +61,15 @@ func (l Language) Say(m sale.Message) string {
 	return text
 }
 
+// SayAll puts each message into words. The result is never nil.
+func (l Language) SayAll(messages []sale.Message) []string {
+	texts := make([]string, len(messages))
+	for i, m := range messages {
+		texts[i] = l.Say(m)
+	}
+	return texts
+}
+
 // recent spares a rush the template: a crowd hears the same few refusals, with the same few numbers.
 var recent = otter.Must(&otter.Options[messageID, string]{MaximumSize: 1024})
 

@@ -59,7 +59,7 @@ type Upload struct {
 // Result is what an upload did, or would do.
 type Result struct {
 	sale.Tally
-	Warnings []string
+	Warnings []sale.Message
 	// Columns are those found, the ids first. Rows are the first few, in that order.
 	Columns []string
 	Rows    [][]string
@@ -108,7 +108,7 @@ func membersOf(table *sheet.Table) ([]sale.Member, error) {
 	if table.IDColumn == "" && len(table.Columns) == 1 {
 		name = 0
 	} else if name < 0 && len(table.Columns) > max(0, code+1) {
-		table.Warn("No column is called name, so no names were imported.")
+		table.Warn("file.noNames")
 	}
 	members, weak, codes := make([]sale.Member, len(table.Rows)), false, map[string]int{}
 	for i, row := range table.Rows {
@@ -118,14 +118,14 @@ func membersOf(table *sheet.Table) ([]sale.Member, error) {
 		}
 		if code >= 0 && cells[code] != "" {
 			if m.Code = cells[code]; sale.CheckCode(m.Code) != nil || sheet.Mangled(m.Code) {
-				return nil, sheet.RefuseRow(row.Number, "has a code that is too long, has no letter or digit, or was changed by a spreadsheet. Correct it, or leave it empty.")
+				return nil, sheet.RefuseRow(row.Number, "file.badCode")
 			}
 			if earlier := codes[m.Code]; earlier != 0 {
-				table.Warn("Row %d has the code of row %d, so each can sign in as the other.", row.Number, earlier)
+				table.Warn("file.sharedCode", sale.Int("row", row.Number), sale.Int("earlier", earlier))
 			}
 			if codes[m.Code] = row.Number; !weak && !sale.StrongCode(m.Code) {
 				weak = true
-				table.Warn("Row %d is the first with a code that is short enough to guess. Leave the codes out, and Dibs makes safe ones.", row.Number)
+				table.Warn("file.weakCode", sale.Int("row", row.Number))
 			}
 		}
 		members[i] = m

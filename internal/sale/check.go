@@ -210,7 +210,7 @@ func (i *Item) clean(path, currency string) error {
 // check names the fields that it faults with path in front.
 func (i Item) check(path, currency string) error {
 	if i.Price > 0 && currency == "" {
-		return Invalid("currency", "is required, because the item %s has a price", i.ID)
+		return RefuseField("currency", "field.currencyForPrice", Text("item", i.ID))
 	}
 	return first(
 		checkID(path+"id", i.ID),

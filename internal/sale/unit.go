@@ -259,7 +259,7 @@ func (b *Batch) Swap(order *Order, s Swap) error {
 	case !order.Status.Live():
 		return Refuse(CodeConflict, "order.noUnits", Text("status", order.Status))
 	case s.From == "":
-		return Invalid("from", "is required, because this order has several units")
+		return RefuseField("from", "field.whichUnit")
 	case (at < 0 || s.From == s.To) && slices.Contains(labels, s.To):
 		return nil // a repeat
 	case at < 0:

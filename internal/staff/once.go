@@ -10,7 +10,7 @@ import (
 // A form that is sent again looks so often, and so many times, whether its first sending is over.
 const repeatGap, repeatLooks = 100 * time.Millisecond, 100
 
-var errUnknown = sale.Errorf(sale.CodeConflict, "This form was sent before, and may or may not have taken effect. Open the page again and look.")
+var errUnknown = sale.Refuse(sale.CodeConflict, "staff.formInDoubt")
 
 // Once acts on a form, unless that has been done. After an error the form can be sent again.
 func (a *Accounts) Once(ctx context.Context, nonce string, act func() error) (repeat bool, err error) {

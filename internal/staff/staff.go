@@ -79,8 +79,11 @@ const (
 
 // Refusals.
 var (
-	ErrTicket   = sale.Errorf(sale.CodeUnauthorized, "This link has been used, or is over a day old. Ask for a new one.")
-	errPassword = &sale.Error{Code: sale.CodeUnauthorized, Field: "password", Detail: "That name and password do not match."}
+	ErrTicket   = sale.Refuse(sale.CodeUnauthorized, "staff.linkUsed")
+	errPassword = &sale.Error{
+		Code: sale.CodeUnauthorized, Field: "password",
+		Message: sale.NewMessage("staff.wrongPassword"),
+	}
 )
 
 // cost is OWASP's least for Argon2id. A hash takes 19 MiB, so only two are made at a time.
@@ -147,7 +150,7 @@ func (a *Accounts) Holder(ctx context.Context, purpose Purpose, secret string) (
 
 func cleanName(name string) (string, error) {
 	if name = strings.TrimSpace(name); sale.CheckBuyer("name", name) != nil || utf8.RuneCountInString(name) > maxName || strings.EqualFold(name, API) {
-		return "", sale.Invalid("name", "must be 1 to %d characters, and not API", maxName)
+		return "", sale.RefuseField("name", "field.staffName", sale.Int("most", maxName))
 	}
 	return name, nil
 }
@@ -162,9 +165,9 @@ func (a *Accounts) Invite(ctx context.Context, name string, role Role) (string, 
 	case err != nil:
 		return "", err
 	case u.Name != "":
-		return "", sale.Invalid("name", "is taken")
+		return "", sale.RefuseField("name", "field.taken")
 	case count >= maxUsers:
-		return "", sale.Errorf(sale.CodeConflict, "There may be at most %d people. Remove one first.", maxUsers)
+		return "", sale.Refuse(sale.CodeConflict, "staff.tooMany", sale.Int("most", maxUsers))
 	}
 	if err := a.SaveUser(ctx, User{Name: name, Role: role}, ""); err != nil {
 		return "", err
@@ -176,7 +179,7 @@ func (a *Accounts) Invite(ctx context.Context, name string, role Role) (string, 
 func (a *Accounts) Reset(ctx context.Context, name string) (string, error) {
 	u, _, err := a.find(ctx, name)
 	if err == nil && u.Name == "" {
-		err = sale.Errorf(sale.CodeNotFound, "Nobody has that name.")
+		err = sale.Refuse(sale.CodeNotFound, "staff.notFound")
 	}
 	if u.Hash = ""; err == nil {
 		err = a.SaveUser(ctx, u, "")
@@ -205,7 +208,8 @@ func (a *Accounts) Welcome(ctx context.Context, secret, name, password string) (
 		u.Name, err = cleanName(name)
 	}
 	if length := utf8.RuneCountInString(password); err == nil && (length < minPassword || length > maxPassword) {
-		err = sale.Invalid("password", "must have %d to %d characters", minPassword, maxPassword)
+		err = sale.RefuseField("password", "field.length",
+			sale.Int("least", minPassword), sale.Int("most", maxPassword))
 	}
 	if err == nil {
 		err = a.inTurn(ctx, func() (err error) { u.Hash, err = argon2id.CreateHash(password, cost); return err })

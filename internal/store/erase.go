@@ -37,7 +37,7 @@ func (st *Store) Erase(ctx context.Context, state sale.State) error {
 		err = st.db.Scrub(ctx)
 	}
 	if errors.Is(err, sqldb.ErrStillRead) {
-		return sale.Errorf(sale.CodeConflict, "A backup or a download is still reading the old data. Erase again when it has ended.")
+		return sale.Refuse(sale.CodeConflict, "sale.eraseBlocked")
 	}
 	return err
 }

@@ -35,9 +35,9 @@ func (b fileBody) Read(p []byte) (n int, err error) {
 		n, err = b.Reader.Read(p)
 	}
 	if _, overLimit := errors.AsType[*http.MaxBytesError](err); overLimit || b.tooLarge {
-		err = sale.Errorf(sale.CodeTooLarge, "The file is over %d MiB. Split it, and upload the parts one after another.", b.limit>>20)
+		err = sale.Refuse(sale.CodeTooLarge, "file.tooLarge", sale.Int("mib", b.limit>>20))
 	} else if err != nil && !errors.Is(err, io.EOF) {
-		err = sale.Errorf(sale.CodeInvalid, "The file was cut short, and nothing was imported. Send it again.")
+		err = sale.Refuse(sale.CodeInvalid, "file.cutShort")
 	}
 	return n, err
 }

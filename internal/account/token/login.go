@@ -29,7 +29,7 @@ const (
 	maxKeySet    = 1 << 20
 )
 
-var errNoKeys = sale.Errorf(sale.CodeUnavailable, "The login's keys cannot be fetched, so the token cannot be checked. Repeat the same request.")
+var errNoKeys = sale.Refuse(sale.CodeUnavailable, "token.noKeys")
 
 // Login is a shop's own sign-in service, which publishes its keys as a JWKS.
 type Login struct {

@@ -115,12 +115,12 @@ func (v *Verifier) verify(token string) (trusted, error) {
 		return trusted{}, v.refusal(err, &c)
 	}
 	if err := sale.CheckBuyer("sub", c.Subject); err != nil {
-		return trusted{}, sale.Errorf(sale.CodeUnauthorized, "The token's %s", err)
+		return trusted{}, sale.Refuse(sale.CodeUnauthorized, "token.badSubject", sale.Text("reason", err.Error()))
 	}
 	who, now := sale.Identity{Buyer: c.Subject}, v.now()
 	if c.Sale != nil {
 		if _, err := fmt.Sscanf(*c.Sale, saleClaim, &who.Scope.Sale, &who.Scope.CodeID); err != nil || who.Scope.CodeID == 0 {
-			return trusted{}, sale.Errorf(sale.CodeUnauthorized, "The token's dibs_sale did not come from a sign-in. Leave it out of tokens that you sign.")
+			return trusted{}, sale.Refuse(sale.CodeUnauthorized, "token.badScope")
 		}
 	}
 	return trusted{who, now.Add(min(c.ExpiresAt.Sub(now), trustTime))}, nil
@@ -146,26 +146,26 @@ func (v *Verifier) key(token *jwt.Token) (any, error) {
 }
 
 func (v *Verifier) refusal(err error, c *claims) error {
-	detail := "The token is not signed with this server's buyer secret and HS256."
+	key := sale.MessageKey("token.wrongSecret")
 	switch {
 	case errors.Is(err, errNoKeys):
 		return errNoKeys
 	case errors.Is(err, jwt.ErrTokenMalformed):
-		detail = "The token is not a JSON Web Token with a text sub and a numeric exp."
+		key = "token.malformed"
 	case errors.Is(err, jwt.ErrTokenInvalidIssuer):
-		detail = "The token's iss is not this server's --jwt-issuer."
+		key = "token.wrongIssuer"
 	case errors.Is(err, jwt.ErrTokenInvalidAudience):
-		detail = "The token's aud is not this server's --jwt-audience."
+		key = "token.wrongAudience"
 	case errors.Is(err, jwt.ErrTokenRequiredClaimMissing) && c.ExpiresAt == nil:
-		detail = "The token has no exp. Give it one."
+		key = "token.noExpiry"
 	case errors.Is(err, jwt.ErrTokenRequiredClaimMissing):
-		detail = "The token needs an iss and an aud."
+		key = "token.noIssuerOrAudience"
 	case errors.Is(err, jwt.ErrTokenExpired):
-		detail = "The token has expired. Get a new one."
+		key = "token.expired"
 	case errors.Is(err, jwt.ErrTokenNotValidYet):
-		detail = "The token's nbf is in the future. Check the clock of whatever signed it."
+		key = "token.notYetValid"
 	case v.login != nil:
-		detail = "The token is not signed with a key from --jwks-url, nor with the buyer secret and HS256."
+		key = "token.wrongKey"
 	}
-	return &sale.Error{Code: sale.CodeUnauthorized, Detail: detail}
+	return sale.Refuse(sale.CodeUnauthorized, key)
 }

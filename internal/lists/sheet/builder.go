@@ -48,20 +48,20 @@ func (b *builder) add(number int, cells []string) error {
 		return nil
 	}
 	if len(cells) > sale.MaxColumns {
-		return tooLarge("Row %d has over %d columns. Keep only those that you need.", number, sale.MaxColumns)
+		return tooLarge("file.tooManyColumns", sale.Int("row", number), sale.Int("most", sale.MaxColumns))
 	}
 	size := 0
 	for _, cell := range cells {
 		if size += len(cell); strings.ContainsFunc(cell, func(r rune) bool { return r == unicode.ReplacementChar || unicode.IsControl(r) }) {
 			if b.spreadsheet {
-				return RefuseRow(number, "has a damaged character. Type that cell again.")
+				return RefuseRow(number, "file.damagedCharacter")
 			}
-			return RefuseRow(number, "is not text in the encoding %s. Save the file as .xlsx or CSV UTF-8, or give its encoding, such as gb18030 or windows-1252.",
-				cmp.Or(b.opts.Encoding, "UTF-8"))
+			return RefuseRow(number, "file.wrongEncoding", sale.Text("encoding", cmp.Or(b.opts.Encoding, "UTF-8")))
 		}
 	}
 	if b.size += size; size > maxRowText || b.size > MaxBytes {
-		return tooLarge("Row %d passes the limit of %d KiB of text in a row, or of %d MiB in a file. Keep only the columns that you need.", number, maxRowText>>10, MaxBytes>>20)
+		return tooLarge("file.tooMuchText",
+			sale.Int("row", number), sale.Int("kib", maxRowText>>10), sale.Int("mib", MaxBytes>>20))
 	}
 	if b.layout != nil {
 		return b.take(row{number, cells})
@@ -92,25 +92,25 @@ func (b *builder) take(r row) error {
 	case b.header != nil && strings.EqualFold(id, b.IDColumn): // the header again, as where two files were joined
 		return nil
 	case footer.MatchString(first) && (id == "" || id == first || footer.FindString(first) == first):
-		b.Warn("Row %d looks like a total, and was left out.", r.number)
+		b.Warn("file.totalRow", sale.Int("row", r.number))
 		return nil
 	case id == "":
-		return RefuseRow(r.number, "has no id in the column %s. Fill it in, or delete the row.", b.name(b.id))
+		return RefuseRow(r.number, "file.noID", sale.Text("column", b.name(b.id)))
 	case mangled.MatchString(id):
 		return errMangled(r.number, id)
 	case sale.CheckLabel("id", id) != nil:
-		return RefuseRow(r.number, "has an id of over 128 bytes. Check that the column %s is the right one.", b.name(b.id))
+		return RefuseRow(r.number, "file.longID", sale.Text("column", b.name(b.id)))
 	case !b.spreadsheet && b.header != nil && len(r.cells) > len(b.header):
-		return RefuseRow(r.number, "has more cells than the header. Give each column a heading, or put quotation marks around a cell that has the separator in it.")
+		return RefuseRow(r.number, "file.extraCells")
 	case b.header == nil && b.opts.Column == "" && filled(r.cells) > 1:
 		return b.noIDColumn(r)
 	}
 	if b.rows++; b.rows > sale.MaxListRows {
-		return tooLarge("The file has over %d rows. Split it, and upload the parts one after another.", sale.MaxListRows)
+		return tooLarge("file.tooManyRows", sale.Int("most", sale.MaxListRows))
 	}
 	b.watchRounding(r.number, id)
 	if filled(r.cells) == 1 && filled(b.header) > 1 && strings.ContainsAny(id, " :：") {
-		b.Warn("Row %d has nothing but its id, which reads like a note. Delete the row if it is one.", r.number)
+		b.Warn("file.noteRow", sale.Int("row", r.number))
 	}
 
 	for column, cell := range r.cells {
@@ -125,15 +125,15 @@ func (b *builder) take(r row) error {
 		b.seen[id] = len(b.Rows)
 		b.Rows = append(b.Rows, sale.ListRow{Number: r.number, ID: id, Cells: cells})
 	} else if same := b.Rows[earlier]; same.Cells == cells {
-		b.Warn("Row %d repeats row %d, and was left out.", r.number, same.Number)
+		b.Warn("file.repeatedRow", sale.Int("row", r.number), sale.Int("earlier", same.Number))
 	} else {
-		return RefuseRow(r.number, "has the id of row %d, but differs from it in another column. Delete or correct one of them.", same.Number)
+		return RefuseRow(r.number, "file.conflictingRow", sale.Int("earlier", same.Number))
 	}
 	return nil
 }
 
 func errMangled(number int, id string) error {
-	return RefuseRow(number, "has the id %s, which a spreadsheet has changed or rounded. Format the column as text, and paste the ids in again from their source.", id)
+	return RefuseRow(number, "file.mangledID", sale.Text("id", id))
 }
 
 func (b *builder) watchRounding(number int, id string) {
@@ -156,14 +156,14 @@ func (b *builder) finish() error {
 		}
 	}
 	if len(b.Rows) == 0 {
-		return refuse("The file has no rows with an id. Check that it is the right one.")
+		return refuse("file.empty")
 	}
 	// Either refusal would be wrong for about one file in a thousand.
 	switch all := b.rounded > 0 && b.rounded == b.long; {
 	case all && math.Pow(b.byChance/b.long, b.long) < 0.002, b.rounded > 4+2*b.byChance:
 		return errMangled(b.firstRounded.Number, b.firstRounded.ID)
 	case all:
-		b.Warn("Row %d has a long id that ends in 0. Check that a spreadsheet has not rounded it.", b.firstRounded.Number)
+		b.Warn("file.maybeRounded", sale.Int("row", b.firstRounded.Number))
 	}
 	for column, heading := range b.header {
 		if heading != "" && column != b.id && !slices.Contains(b.others, column) {
@@ -174,7 +174,7 @@ func (b *builder) finish() error {
 	for _, column := range b.others {
 		name := b.name(column)
 		if len(name) > maxHeading || slices.Contains(b.Columns, name) {
-			return refuse("The heading %q is over %d bytes long, or is there twice. Rename it.", shorten(name), maxHeading)
+			return refuse("file.badHeading", sale.Quoted("heading", shorten(name)), sale.Int("most", maxHeading))
 		}
 		b.Columns = append(b.Columns, name)
 	}

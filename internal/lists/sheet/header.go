@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"dibs/internal/sale"
+
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/unicode/norm"
 )
@@ -88,23 +90,23 @@ func (b *builder) arrange(rows []row) ([]row, error) {
 	default:
 		if at, column = oddHeading(rows), len(rows[len(rows)-1].cells)-1; at < 0 {
 			if first := rows[0].cells; !strings.ContainsAny(first[len(first)-1], "0123456789@") {
-				b.Warn("Row %d was taken for an id. If it is a heading, delete it, or give it as the column.", rows[0].number)
+				b.Warn("file.takenForID", sale.Int("row", rows[0].number))
 			}
 			b.layout = &layout{id: column}
 			return rows, nil
 		}
-		b.Warn("Row %d was taken for a heading. If it is an id, import again with the column given as its number.", rows[at].number)
+		b.Warn("file.takenForHeading", sale.Int("row", rows[at].number))
 	}
 	header := rows[at].cells
 	if column >= len(header) {
 		return nil, b.noIDColumn(widest)
 	}
 	if Find(header[column+1:], header[column:column+1]) >= 0 {
-		return nil, RefuseRow(rows[at].number, "has two columns called %q. Rename the one that does not hold the ids.", header[column])
+		return nil, RefuseRow(rows[at].number, "file.twoIDColumns", sale.Quoted("heading", header[column]))
 	}
 	for _, above := range rows[:at] {
 		if filled(above.cells) >= filled(header) {
-			b.Warn("Row %d is above the header, and was left out.", above.number)
+			b.Warn("file.aboveHeader", sale.Int("row", above.number))
 		}
 	}
 	b.layout, b.IDColumn = &layout{column, header}, header[column]
@@ -148,12 +150,11 @@ func (b *builder) noIDColumn(widest row) error {
 	for i, cell := range widest.cells {
 		names[i] = strconv.Quote(shorten(cell))
 	}
-	problem := "It is not clear which column has the ids."
+	number, cells := sale.Int("row", widest.number), sale.Text("cells", strings.Join(names, ", "))
 	if b.opts.Column != "" {
-		problem = "There is no column " + strconv.Quote(shorten(b.opts.Column)) + "."
+		return refuse("file.noColumn", sale.Quoted("column", shorten(b.opts.Column)), number, cells)
 	}
-	return refuse("%s Row %d has %s. Give the id column's heading as column or, if the file has no header, its number from 1.",
-		problem, widest.number, strings.Join(names, ", "))
+	return refuse("file.unclearColumn", number, cells)
 }
 
 func shorten(text string) string {

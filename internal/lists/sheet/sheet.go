@@ -4,7 +4,6 @@ package sheet
 import (
 	"bufio"
 	"bytes"
-	"fmt"
 	"io"
 	"strings"
 	"unicode"
@@ -39,18 +38,18 @@ type Table struct {
 	sale.List
 	// IDColumn is the heading of the ids, and empty if the file has no header.
 	IDColumn string
-	Warnings []string
+	Warnings []sale.Message
 	unlisted int
 }
 
 // Warn adds a warning, or once there are many only counts it.
-func (t *Table) Warn(format string, args ...any) {
+func (t *Table) Warn(key sale.MessageKey, values ...sale.Value) {
 	if len(t.Warnings) < maxWarnings {
-		t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...))
+		t.Warnings = append(t.Warnings, sale.NewMessage(key, values...))
 		return
 	}
 	t.unlisted++
-	t.Warnings = append(t.Warnings[:maxWarnings], fmt.Sprintf("There are %d more warnings.", t.unlisted))
+	t.Warnings = append(t.Warnings[:maxWarnings], sale.NewMessage("file.moreWarnings", sale.Int("count", t.unlisted)))
 }
 
 // row is one that has text, cleaned, with no empty cell at its end.
@@ -67,7 +66,7 @@ func Read(file io.Reader, opts Options) (*Table, error) {
 	var err error
 	switch {
 	case bytes.HasPrefix(magic, []byte("\xD0\xCF\x11\xE0")):
-		err = refuse("This is an old .xls file, or one with a password. Save it as .xlsx or CSV UTF-8, with no password.")
+		err = refuse("file.oldFormat")
 	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
 		b.spreadsheet = true
 		err = readXLSX(buffered, b)
@@ -83,15 +82,17 @@ func Read(file io.Reader, opts Options) (*Table, error) {
 	return b.Table, nil
 }
 
-func refuse(format string, args ...any) error { return sale.Errorf(sale.CodeInvalid, format, args...) }
-
-func tooLarge(format string, args ...any) error {
-	return sale.Errorf(sale.CodeTooLarge, format, args...)
+func refuse(key sale.MessageKey, values ...sale.Value) error {
+	return sale.Refuse(sale.CodeInvalid, key, values...)
 }
 
-// RefuseRow refuses a file because of one row. The text continues a sentence that begins with the row.
-func RefuseRow(number int, format string, args ...any) error {
-	return refuse("Nothing was imported: row %d %s", number, fmt.Sprintf(format, args...))
+func tooLarge(key sale.MessageKey, values ...sale.Value) error {
+	return sale.Refuse(sale.CodeTooLarge, key, values...)
+}
+
+// RefuseRow refuses a file because of one row. The message gets its number as the value "row".
+func RefuseRow(number int, key sale.MessageKey, values ...sale.Value) error {
+	return refuse(key, append(values, sale.Int("row", number))...)
 }
 
 // clean trims each cell, and drops the empty ones at the end.

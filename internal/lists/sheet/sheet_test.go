@@ -13,7 +13,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	_ "dibs/internal/i18n" // puts errors into words
+	"dibs/internal/i18n"
 	"dibs/internal/sale"
 )
 
@@ -53,7 +53,7 @@ func TestTheSamples(t *testing.T) {
 		{file: "lockers.csv", want: "0001|1|东侧 0002|1|东侧 0003|2|西侧"},
 		{file: "codes.txt", want: "00A1-x9 00a1-X9 K7QM-22", warning: "Row 4 repeats row 1, and was left out."},
 	} {
-		if got, table := summary(sample(c.file), Options{Encoding: c.encoding}); got != c.want || strings.Join(table.Warnings, "") != c.warning {
+		if got, table := summary(sample(c.file), Options{Encoding: c.encoding}); got != c.want || strings.Join(i18n.English.SayAll(table.Warnings), "") != c.warning {
 			t.Errorf("%s gives %s, with %q", c.file, got, table.Warnings)
 		}
 	}
@@ -165,14 +165,14 @@ var students = workbook(func(book *excelize.File) {
 
 func TestAWorkbookReadsAsItIsShown(t *testing.T) {
 	got, table := summary(students, Options{})
-	if got != "00123|张三 9007199254740993|Zoë 202712345678|1.5 123456789012345|x" || len(table.Warnings) != 1 || !strings.Contains(table.Warnings[0], "Notes") {
+	if got != "00123|张三 9007199254740993|Zoë 202712345678|1.5 123456789012345|x" || len(table.Warnings) != 1 || !strings.Contains(table.Warnings[0].String(), "Notes") {
 		t.Errorf("got %s, with %q", got, table.Warnings)
 	}
 	_, table = summary(workbook(func(book *excelize.File) {
 		_ = book.SetSheetCol("Sheet1", "A1", &[]any{"locker", 1, 2})
 		_ = book.MergeCell("Sheet1", "B2", "B3")
 	}), Options{})
-	if !strings.Contains(strings.Join(table.Warnings, ""), "B2:B3 are merged") {
+	if !strings.Contains(strings.Join(i18n.English.SayAll(table.Warnings), ""), "B2:B3 are merged") {
 		t.Errorf("the warnings are %q", table.Warnings)
 	}
 	rounded := workbook(func(book *excelize.File) { _ = book.SetSheetCol("Sheet1", "A1", &[]any{"buyer", 110101199003071234.0}) })

@@ -31,7 +31,7 @@ var separatorLine = regexp.MustCompile(`^"?sep=([,;\t|])"?\r?\n`)
 func readText(file io.Reader, b *builder) error {
 	encoding, err := htmlindex.Get(cmp.Or(b.opts.Encoding, "utf-8"))
 	if err != nil {
-		return sale.Invalid("encoding", "must name one such as utf-8, gb18030, big5, shift_jis or windows-1252")
+		return sale.RefuseField("encoding", "field.encoding")
 	}
 	text := bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(encoding.NewDecoder())), headBytes)
 	head, err := text.Peek(headBytes)
@@ -112,7 +112,7 @@ func split(text io.Reader, separator rune, visit func(number int, cells []string
 			bare := errors.Is(err, csv.ErrBareQuote)
 			cells, err = records(bytes.NewReader(padding.ReplaceAll(raw, []byte(`"$1`))), bare).Read()
 			if err != nil || (bare && strings.HasSuffix(cells[len(cells)-1], "\n")) {
-				return RefuseRow(number, `has a quotation mark that is not closed at the end of its cell. Correct it, or save the file as .xlsx.`)
+				return RefuseRow(number, "file.openQuote")
 			}
 		default:
 			return err
@@ -137,7 +137,7 @@ func (r *recorder) Read(p []byte) (int, error) {
 		r.taken += int64(blank)
 	}
 	if r.Len() > maxRecord {
-		return 0, tooLarge("A row is over %d KiB long, so this is not a list. Save it as .xlsx or CSV, with at most %d columns.", maxRecord>>10, sale.MaxColumns)
+		return 0, tooLarge("file.rowTooLong", sale.Int("kib", maxRecord>>10), sale.Int("most", sale.MaxColumns))
 	}
 	n, err := r.from.Read(p)
 	_, _ = r.Write(p[:n]) // a buffer takes anything

@@ -23,7 +23,7 @@ const (
 	maxStrings  = 2_500_000
 )
 
-var errNotXLSX = refuse("This file is damaged, or is not an .xlsx workbook. Save it again as .xlsx or CSV UTF-8.")
+var errNotXLSX = refuse("file.notXLSX")
 
 func readXLSX(upload io.Reader, b *builder) error {
 	dir, err := os.MkdirTemp("", "dibs-upload-")
@@ -76,7 +76,7 @@ func readWorkbook(path, dir string, b *builder) (err error) {
 			return b.add(number, cells)
 		})
 		if errors.Is(err, another) {
-			b.Warn("Only the sheet %q was read, and not %q.", read, name)
+			b.Warn("file.otherSheet", sale.Quoted("read", read), sale.Quoted("skipped", name))
 		} else if err != nil {
 			return err
 		}
@@ -148,7 +148,7 @@ func checkParts(file io.ReaderAt, size int64, table *Table) error {
 		}
 	}
 	if unpacked > maxUnpacked || held > MaxBytes || parsed > maxOtherXML {
-		return tooLarge("This workbook is over %d MiB unpacked, or is mostly not cells. Copy the list to a new one, or save it as CSV UTF-8.", maxUnpacked>>20)
+		return tooLarge("file.workbookTooLarge", sale.Int("mib", maxUnpacked>>20))
 	}
 	for _, part := range streamed {
 		if err := checkCells(part, table); err != nil {
@@ -188,11 +188,11 @@ func checkCells(part *zip.File, table *Table) error {
 	})
 	for count := 0; pieces.Scan(); count++ {
 		if count > 2*maxStrings {
-			return tooLarge("This workbook has too many different texts. Keep only the columns that you need.")
+			return tooLarge("file.tooManyTexts")
 		}
 	}
 	if errors.Is(pieces.Err(), bufio.ErrTooLong) {
-		return tooLarge("This workbook has a row that is far too long. A list may have %d columns.", sale.MaxColumns)
+		return tooLarge("file.workbookRowTooLong", sale.Int("most", sale.MaxColumns))
 	}
 	if !ended {
 		return errNotXLSX
@@ -200,7 +200,7 @@ func checkCells(part *zip.File, table *Table) error {
 	more, _ := io.ReadAll(io.LimitReader(data, inMemory)) // the cells are whole
 	for _, merge := range merged.FindAllSubmatch(slices.Concat(rest, more), -1) {
 		if !bytes.Equal(merge[2], merge[3]) {
-			table.Warn("The cells %s are merged, so only the first of their rows has the value. Unmerge and fill in all such cells, and upload the file again.", merge[1])
+			table.Warn("file.merged", sale.Text("cells", string(merge[1])))
 			break
 		}
 	}

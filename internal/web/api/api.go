@@ -93,7 +93,7 @@ func New(mux *http.ServeMux, opts Options) http.Handler {
 	})
 	if opts.OnlyHealth {
 		s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-			s.fail(w, r, sale.Errorf(sale.CodeUnavailable, "This node is a worker. Send requests to an edge."))
+			s.fail(w, r, sale.Refuse(sale.CodeUnavailable, "node.worker"))
 		})
 		return s.mux
 	}
@@ -107,7 +107,7 @@ func New(mux *http.ServeMux, opts Options) http.Handler {
 	s.eventRoutes()
 	s.serveSpec()
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		s.fail(w, r, sale.Errorf(sale.CodeNotFound, "There is no such route for %s. See /openapi.json.", r.Method))
+		s.fail(w, r, sale.Refuse(sale.CodeNotFound, "request.noRoute", sale.Text("method", r.Method)))
 	})
 	return allowOrigins(opts.Origins, s.mux)
 }

@@ -167,7 +167,7 @@ func (s *server) resend(ctx context.Context, in *struct {
 	if in.Body != nil && in.Body.Event != nil {
 		var ok bool
 		if number, ok = eventNumber(*in.Body.Event); !ok || number == 0 {
-			return nil, sale.Invalid("event", "must be the id of an event")
+			return nil, sale.RefuseField("event", "field.event")
 		}
 	}
 	count, err := s.webhooks.Resend(ctx, in.Webhook, number)

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"dibs/internal/i18n"
 	"dibs/internal/lists"
 	"dibs/internal/lists/sheet"
 	"dibs/internal/sale"
@@ -50,7 +51,7 @@ func upload[In any](s *server, op huma.Operation, store func(*http.Request, list
 			_, _ = io.Copy(io.Discard, in.File)
 			return err
 		}
-		view := imported{Added: result.Added, Updated: result.Updated, Unchanged: result.Unchanged, Warnings: append([]string{}, result.Warnings...)}
+		view := imported{Added: result.Added, Updated: result.Updated, Unchanged: result.Unchanged, Warnings: i18n.English.SayAll(result.Warnings)}
 		if in.DryRun {
 			view.Columns, view.Rows = result.Columns, result.Rows
 		} else {
@@ -69,14 +70,14 @@ func readUpload(w http.ResponseWriter, r *http.Request) (in lists.Upload, err er
 			in.Encoding = values[0]
 		case "dry_run":
 			if in.DryRun, err = strconv.ParseBool(cmp.Or(values[0], "true")); err != nil {
-				return in, sale.Invalid(name, "must be true or false")
+				return in, sale.RefuseField(name, "field.boolean")
 			}
 		default:
 			return in, unknownField(name)
 		}
 	}
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
-		return in, sale.Errorf(sale.CodeInvalid, "Send the file itself as the body, not a form: with curl, --data-binary @FILE.")
+		return in, sale.Refuse(sale.CodeInvalid, "file.sentAsForm")
 	}
 	in.File = web.FileBody(w, r, sheet.MaxBytes)
 	return in, nil

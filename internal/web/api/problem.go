@@ -59,8 +59,8 @@ func newProblem(status int, refusal *sale.Error) *problem {
 }
 
 // unparsable refuses a request that could not even be read.
-func unparsable(format string, args ...any) *problem {
-	return newProblem(http.StatusBadRequest, sale.Errorf(sale.CodeInvalid, format, args...))
+func unparsable(key sale.MessageKey, values ...sale.Value) *problem {
+	return newProblem(http.StatusBadRequest, sale.Refuse(sale.CodeInvalid, key, values...))
 }
 
 // problemOf is the one place where errors become answers. What is not a refusal
@@ -94,7 +94,8 @@ func rewordValidation(_ huma.Context, _ string, v any) (any, error) {
 		return v, nil
 	}
 	if len(model.Errors) == 0 {
-		return newProblem(model.Status, sale.Errorf(sale.CodeInvalid, "The request is not valid: %s.", model.Detail)), nil
+		return newProblem(model.Status, sale.Refuse(sale.CodeInvalid, "request.invalid",
+			sale.Text("reason", model.Detail))), nil
 	}
 	fault := model.Errors[0]
 	for _, e := range model.Errors {
@@ -109,15 +110,15 @@ func rewordValidation(_ huma.Context, _ string, v any) (any, error) {
 	switch {
 	case isMissing:
 		missing, _, _ = strings.Cut(missing, " ")
-		refusal = sale.Invalid(strings.TrimPrefix(field+"."+missing, "."), "is required")
+		refusal = sale.RefuseField(strings.TrimPrefix(field+"."+missing, "."), "field.required")
 	case strings.HasPrefix(fault.Message, "unexpected property"):
 		refusal = unknownField(field)
 	case strings.Contains(fault.Message, "RFC 3339"):
-		refusal = sale.Invalid(field, "must be a time with an offset, such as 2027-03-01T12:00:00+08:00")
+		refusal = sale.RefuseField(field, "field.timeWithOffset")
 	case field != "":
-		refusal = sale.Invalid(field, "is not valid: %s", fault.Message)
+		refusal = sale.RefuseField(field, "field.invalid", sale.Text("reason", fault.Message))
 	case strings.HasSuffix(fault.Message, "."): // from decodeJSON
-		refusal = &sale.Error{Code: sale.CodeInvalid, Detail: fault.Message}
+		refusal = &sale.Error{Code: sale.CodeInvalid, Message: sale.Verbatim(fault.Message)}
 	default:
 		refusal = errNotAnObject
 	}

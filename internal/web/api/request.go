@@ -29,7 +29,7 @@ const (
 	maxJSONBody  = 1 << 20
 )
 
-var errNotAnObject = sale.Errorf(sale.CodeInvalid, "The body must be a JSON object.")
+var errNotAnObject = sale.Refuse(sale.CodeInvalid, "request.notAnObject")
 
 func bearer(r *http.Request) string {
 	scheme, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
@@ -43,7 +43,7 @@ func (s *server) checkAdminKey(r *http.Request) error {
 	// Hashing first hides the key's length as well.
 	given := sha256.Sum256([]byte(bearer(r)))
 	if subtle.ConstantTimeCompare(given[:], s.adminKey[:]) != 1 {
-		return sale.Errorf(sale.CodeUnauthorized, "Send the admin key as Authorization: Bearer <key>.")
+		return sale.Refuse(sale.CodeUnauthorized, "request.needsAdminKey")
 	}
 	return nil
 }
@@ -51,7 +51,7 @@ func (s *server) checkAdminKey(r *http.Request) error {
 func (s *server) buyer(r *http.Request) (sale.Identity, error) {
 	token := bearer(r)
 	if token == "" {
-		return sale.Identity{}, sale.Errorf(sale.CodeUnauthorized, "Send the buyer's token as Authorization: Bearer <token>.")
+		return sale.Identity{}, sale.Refuse(sale.CodeUnauthorized, "token.missing")
 	}
 	who, err := s.tokens.Buyer(token)
 	if err != nil || s.limiter == nil {
@@ -62,7 +62,10 @@ func (s *server) buyer(r *http.Request) (sale.Identity, error) {
 		key += "\n" + strconv.FormatInt(int64(who.Scope.Sale), 36)
 	}
 	if wait := s.limiter.Take(key, time.Now()); wait > 0 {
-		return who, &sale.Error{Code: sale.CodeRateLimited, RetryAfter: wait, Detail: "This buyer is asking too often. Repeat the request after Retry-After."}
+		return who, &sale.Error{
+			Code: sale.CodeRateLimited, RetryAfter: wait,
+			Message: sale.NewMessage("request.tooOften"),
+		}
 	}
 	return who, nil
 }
@@ -127,13 +130,13 @@ func readJSON(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	_, overLimit := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case overLimit || r.ContentLength > limit:
-		return nil, sale.Errorf(sale.CodeTooLarge, "The body is over %d KiB. Send a smaller one.", limit>>10)
+		return nil, sale.Refuse(sale.CodeTooLarge, "request.tooLarge", sale.Int("kib", limit>>10))
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, unparsable("The body did not arrive in time. Send the request again.")
+		return nil, unparsable("request.tooSlow")
 	case err != nil:
-		return nil, unparsable("The body was cut short. Send the request again.")
+		return nil, unparsable("request.cutShort")
 	case !utf8.Valid(data):
-		return nil, unparsable("The body is not UTF-8. Send it in that encoding.")
+		return nil, unparsable("request.notUTF8")
 	}
 	// Windows editors begin a file with a byte-order mark, which RFC 8259 lets a parser ignore.
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
@@ -141,7 +144,8 @@ func readJSON(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 		return nil, nil
 	}
 	if !json.Valid(data) {
-		return nil, unparsable("The body is not JSON: %v.", json.Unmarshal(data, new(json.RawMessage)))
+		return nil, unparsable("request.notJSON",
+			sale.Text("reason", json.Unmarshal(data, new(json.RawMessage)).Error()))
 	}
 	return data, nil
 }
@@ -161,15 +165,15 @@ func decodeJSON(data []byte, into any) error {
 		case field == "":
 			return errNotAnObject
 		case misfit.Type.Kind() == reflect.Int64, misfit.Type.Kind() == reflect.Int:
-			return sale.Invalid(field, "must be a whole number within its range, in plain digits")
+			return sale.RefuseField(field, "field.integer")
 		default:
-			return sale.Invalid(field, "cannot be a JSON %s", misfit.Value)
+			return sale.RefuseField(field, "field.jsonType", sale.Text("type", misfit.Value))
 		}
 	}
 	if name, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		return unknownField(strings.Trim(name, `"`))
 	}
-	return sale.Errorf(sale.CodeInvalid, "The body is not valid: %v.", err)
+	return sale.Refuse(sale.CodeInvalid, "request.invalidBody", sale.Text("reason", err.Error()))
 }
 
 // fieldPath drops the names of embedded Go structs from a path that encoding/json reports.
@@ -178,7 +182,7 @@ func fieldPath(path string) string {
 }
 
 func unknownField(name string) *sale.Error {
-	return sale.Invalid(name, "is not a field that this request takes")
+	return sale.RefuseField(name, "field.unknown")
 }
 
 // idempotencyKey returns the header's value without its quotes, or "" if there is none.
@@ -188,7 +192,7 @@ func idempotencyKey(r *http.Request) (string, error) {
 		return "", nil
 	}
 	if len(values) > 1 {
-		return "", sale.Invalid("Idempotency-Key", "must be sent once")
+		return "", sale.RefuseField("Idempotency-Key", "field.once")
 	}
 	key := values[0]
 	if strings.HasPrefix(key, `"`) {

@@ -112,10 +112,13 @@ func (s *server) signIn(w http.ResponseWriter, r *http.Request) error {
 	if !right || !sale.StrongCode(m.Code) {
 		key := s.proxies.Client(r) + " " + saleID + " " + buyer
 		if wait := s.signIns.Take(key, now); wait > 0 {
-			return &sale.Error{Code: sale.CodeRateLimited, RetryAfter: wait, Detail: "There were too many wrong codes for this buyer. Check the code, and try again in a minute."}
+			return &sale.Error{
+				Code: sale.CodeRateLimited, RetryAfter: wait,
+				Message: sale.NewMessage("roster.tooManyCodes"),
+			}
 		}
 		if !right {
-			return sale.Errorf(sale.CodeUnauthorized, "That id and code do not match. Check both, or ask the organiser for your link.")
+			return sale.Refuse(sale.CodeUnauthorized, "roster.wrongCode")
 		}
 		s.signIns.Return(key, now)
 	}
