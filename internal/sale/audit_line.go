@@ -6,97 +6,157 @@ import (
 	"slices"
 )
 
-// lineAudit is what an audit keeps to check that nobody was passed over.
+// lineAudit is what an audit keeps to check that nobody in the line was overtaken.
 type lineAudit struct {
-	// granted has each order that a buyer's claim made, until an entry turns out to have led to it.
-	granted map[string]grant
-	entries []stay
-	lots    []DrawEntry
+	// directOrders has each order that a buyer's claim made, until an entry proves to have led to it.
+	directOrders map[string]auditedOrder
+	entries      []auditedEntry
+	entrants     []DrawEntry
 }
 
-type grant struct {
+type auditedOrder struct {
 	item             int
 	quantity, serial int64
 }
 
-// stay is an entry's time in the line, in serials: it saw the orders above joined and up to left.
-type stay struct {
-	number, place, quantity, joined, left int64
-	item                                  int
-	status                                EntryStatus
+type auditedEntry struct {
+	number, place, quantity int64
+	item                    int
+	status                  EntryStatus
+	// The entry waited while the orders with serials above joined, and up to left, were made.
+	joined, left int64
 }
 
 // CountEntry takes in one entry, after all orders and in the order of their numbers.
 func (a *Audit) CountEntry(e Entry) {
 	line := a.state.Line()
-	withdrawn := e.Position == 0 && e.Status == EntryWithdrawn
-	if line.Resolve(&e); e.Status == EntryWaiting {
+	withdrawnBeforeDraw := e.Position == 0 && e.Status == EntryWithdrawn
+	line.Resolve(&e)
+	if e.Status == EntryWaiting {
 		e.Left = math.MaxInt64
 	}
-	if e.Item >= len(a.state.Sale.Items) || e.Number != int64(len(a.line.entries))+1 {
+	nextNumber := int64(len(a.line.entries)) + 1
+	if e.Item >= len(a.state.Sale.Items) || e.Number != nextNumber {
 		a.report("entry %d follows a gap, or is for no item of the sale", e.Number)
 		e.Item = 0
 	}
-	if order, found := a.line.granted[e.ID]; found != (e.Status == EntryServed) || (found && order != grant{e.Item, e.Quantity, e.Left}) {
+	if !a.matchesItsOrder(e) {
 		a.report("entry %d is %s, which does not match its order", e.Number, e.Status)
 	}
-	delete(a.line.granted, e.ID)
-	a.line.entries = append(a.line.entries, stay{e.Number, e.Place, e.Quantity, e.Joined, e.Left, e.Item, e.Status})
+	delete(a.line.directOrders, e.ID)
+	a.line.entries = append(a.line.entries, auditedEntry{
+		number:   e.Number,
+		place:    e.Place,
+		quantity: e.Quantity,
+		item:     e.Item,
+		status:   e.Status,
+		joined:   e.Joined,
+		left:     e.Left,
+	})
 	if line.Drawn && e.Number <= line.Entrants {
-		a.line.lots = append(a.line.lots, DrawEntry{Number: e.Number, Quantity: e.Quantity, Item: e.Item, Withdrawn: withdrawn})
+		entrant := DrawEntry{Number: e.Number, Quantity: e.Quantity, Item: e.Item, Withdrawn: withdrawnBeforeDraw}
+		a.line.entrants = append(a.line.entrants, entrant)
 	}
 }
 
-// CheckLine ends the entries.
+// matchesItsOrder reports whether a served entry has the order that it asked for, and any other entry has none.
+func (a *Audit) matchesItsOrder(e Entry) bool {
+	order, hasOrder := a.line.directOrders[e.ID]
+	if e.Status != EntryServed {
+		return !hasOrder
+	}
+	return hasOrder && order == auditedOrder{item: e.Item, quantity: e.Quantity, serial: e.Left}
+}
+
+// CheckLine checks the draw and the order of serving, once every entry has been counted.
 func (a *Audit) CheckLine(seed Seed) {
-	line, stays := a.state.Line(), a.line.entries
-	if int64(len(stays)) != line.Entries {
-		a.report("the line has had %d entries, but %d are stored", line.Entries, len(stays))
+	entries := a.line.entries
+	if want := a.state.Line().Entries; int64(len(entries)) != want {
+		a.report("the line has had %d entries, but %d are stored", want, len(entries))
 	}
-	seed.Shuffle(a.line.lots, a.state.Sale.ItemID)
-	for i, lot := range a.line.lots {
-		if stays[i].place != lot.Place || seed.Commitment(a.state.Sale.ID) != a.state.Sale.Commitment {
-			a.report("entry %d is not where the committed seed puts it", lot.Number)
+	a.checkDraw(seed)
+
+	slices.SortStableFunc(entries, func(x, y auditedEntry) int { return cmp.Compare(x.place, y.place) })
+	directOrders := a.directOrdersByItem()
+	lastToLeave := map[int]map[int64]auditedEntry{} // by item and quantity, among the entries so far
+	var recounted Line
+	for _, e := range entries {
+		if lastToLeave[e.item] == nil {
+			lastToLeave[e.item] = map[int64]auditedEntry{}
 		}
-	}
-	direct := map[int][]grant{}
-	for _, order := range a.line.granted {
-		direct[order.item] = append(direct[order.item], order)
-	}
-	for _, orders := range direct {
-		slices.SortFunc(orders, func(x, y grant) int { return cmp.Compare(x.serial, y.serial) })
-	}
-	// longest has, for each item and quantity, the earlier entry that stayed longest.
-	longest, counted := map[int]map[int64]stay{}, new(Line)
-	slices.SortStableFunc(stays, func(x, y stay) int { return cmp.Compare(x.place, y.place) })
-	for _, s := range stays {
-		if longest[s.item] == nil {
-			longest[s.item] = map[int64]stay{}
+		ahead := lastToLeave[e.item]
+		a.checkOvertookNobody(e, ahead)
+		a.checkNoNewcomerOvertook(e, directOrders[e.item])
+		if e.left > ahead[e.quantity].left {
+			ahead[e.quantity] = e
 		}
-		for quantity, earlier := range longest[s.item] {
-			if s.status == EntryServed && quantity <= s.quantity && earlier.left >= s.left {
-				a.report("entry %d was served while entry %d waited before it", s.number, earlier.number)
-			}
-		}
-		if s.left > longest[s.item][s.quantity].left {
-			longest[s.item][s.quantity] = s
-		}
-		orders := direct[s.item]
-		from, _ := slices.BinarySearchFunc(orders, s.joined+1, func(order grant, serial int64) int { return cmp.Compare(order.serial, serial) })
-		for ; from < len(orders) && orders[from].serial <= s.left; from++ {
-			if orders[from].quantity >= s.quantity {
-				a.report("a newcomer got an order while entry %d waited", s.number)
-				break
-			}
-		}
-		if s.status == EntryWaiting {
-			counted.group(s.item, s.quantity).Waiting++
+		if e.status == EntryWaiting {
+			recounted.bucket(e.item, e.quantity).Waiting++
 		}
 	}
-	for item := range line.Items {
-		for _, g := range line.Items[item].Buckets {
-			if got := counted.group(item, g.Quantity).Waiting; got != g.Waiting {
-				a.report("%d should wait for %d of item %s, but %d do", g.Waiting, g.Quantity, a.state.Sale.ItemID(item), got)
+	a.checkWaitingCounts(&recounted)
+}
+
+// checkDraw makes the draw again. The entries must still be in the order of their numbers.
+func (a *Audit) checkDraw(seed Seed) {
+	s := a.state.Sale
+	isCommittedSeed := seed.Commitment(s.ID) == s.Commitment
+	seed.Shuffle(a.line.entrants, s.ItemID)
+	for i, entrant := range a.line.entrants {
+		if !isCommittedSeed || a.line.entries[i].place != entrant.Place {
+			a.report("entry %d is not where the committed seed puts it", entrant.Number)
+		}
+	}
+}
+
+// directOrdersByItem returns the orders that no entry led to, by ascending serial.
+func (a *Audit) directOrdersByItem() map[int][]auditedOrder {
+	byItem := map[int][]auditedOrder{}
+	for _, order := range a.line.directOrders {
+		byItem[order.item] = append(byItem[order.item], order)
+	}
+	for _, orders := range byItem {
+		slices.SortFunc(orders, func(x, y auditedOrder) int { return cmp.Compare(x.serial, y.serial) })
+	}
+	return byItem
+}
+
+// checkOvertookNobody reports an entry that got units which would have served one ahead of it.
+func (a *Audit) checkOvertookNobody(e auditedEntry, ahead map[int64]auditedEntry) {
+	if e.status != EntryServed {
+		return
+	}
+	for _, earlier := range ahead {
+		stillWaited := earlier.left >= e.left
+		if stillWaited && earlier.quantity <= e.quantity {
+			a.report("entry %d was served while entry %d waited before it", e.number, earlier.number)
+		}
+	}
+}
+
+// checkNoNewcomerOvertook reports an order from outside the line whose units would have served a waiting entry.
+func (a *Audit) checkNoNewcomerOvertook(e auditedEntry, directOrders []auditedOrder) {
+	from, _ := slices.BinarySearchFunc(directOrders, e.joined+1, func(order auditedOrder, serial int64) int {
+		return cmp.Compare(order.serial, serial)
+	})
+	for _, order := range directOrders[from:] {
+		if order.serial > e.left {
+			return
+		}
+		if order.quantity >= e.quantity {
+			a.report("a newcomer got an order while entry %d waited", e.number)
+			return
+		}
+	}
+}
+
+func (a *Audit) checkWaitingCounts(recounted *Line) {
+	for item, itemLine := range a.state.Line().Items {
+		for _, bucket := range itemLine.Buckets {
+			waiting := recounted.bucket(item, bucket.Quantity).Waiting
+			if waiting != bucket.Waiting {
+				a.report("%d should wait for %d of item %s, but %d do",
+					bucket.Waiting, bucket.Quantity, a.state.Sale.ItemID(item), waiting)
 			}
 		}
 	}

@@ -19,35 +19,38 @@ type Batch struct {
 	// NeedsAllLanes says that a rule lacked stock that other lanes may have. The batch's
 	// verdicts are then void, and must be reached again with every lane locked.
 	NeedsAllLanes bool
-	// NotifyPeers says that other nodes should hear of this at once: a lane ran out, or has stock again, or the sale was edited.
+	// NotifyPeers says that other nodes should hear of this at once: an item sold out or has stock again,
+	// entries were drawn or ended in bulk, or the sale was edited.
 	NotifyPeers bool
 	// Damaged says that the units do not match the counts. The batch must not be stored.
 	Damaged bool
 
-	orders   map[string][]*Order // by buyer, oldest first
-	restocks []Restock
-	members  map[string]Member
-	units    map[UnitKey]*Unit
-	shelves  map[shelf][]*Unit   // by turn
-	entries  map[string][]*Entry // by buyer, oldest first
-	heads    map[Head][]*Entry   // by item and quantity, first first
-	lots     []DrawEntry
-	seed     Seed
-	// written, touched and noted have what Changes lists already.
-	written map[*Order]bool
-	touched map[*Unit]bool
-	noted   map[*Entry]bool
+	orders      map[string][]*Order // by buyer, oldest first
+	restocks    []Restock
+	members     map[string]Member
+	units       map[UnitKey]*Unit
+	freeUnits   map[itemLane][]*Unit   // by ascending SortKey
+	entries     map[string][]*Entry    // by buyer, oldest first
+	heads       map[bucketKey][]*Entry // by ascending Place
+	drawEntries []DrawEntry
+	seed        Seed
+
+	// These sets have what Changes lists already, so that it lists nothing twice.
+	changedOrders  map[*Order]bool
+	changedUnits   map[*Unit]bool
+	changedEntries map[*Entry]bool
 }
 
 // Changes is what the ledger must write for a batch.
 type Changes struct {
-	NewOrders                  []*Order
-	UpdatedOrders              []*Order
-	Events                     []Event
-	Restocks                   []Restock
-	Units                      []*Unit
-	Members                    []Member
-	NewEntries, UpdatedEntries []*Entry
+	NewOrders      []*Order
+	UpdatedOrders  []*Order
+	Events         []Event
+	Restocks       []Restock
+	Units          []*Unit
+	Members        []Member
+	NewEntries     []*Entry
+	UpdatedEntries []*Entry
 	// DrawEntries are all entries, after a draw.
 	DrawEntries []DrawEntry
 	// RemovedMember is a buyer who leaves the roster.
@@ -74,8 +77,10 @@ type Loaded struct {
 	Members map[string]Member
 	// Units are those of the orders, those that will be named, and as many of each lane's next as may be given.
 	Units map[UnitKey]*Unit
-	// Entries are all those of the buyers, by number. Heads are those that State.Heads asks for.
-	Entries, Heads []Entry
+	// Entries are all those of the buyers, by number.
+	Entries []Entry
+	// Heads are the entries that State.Heads asks for.
+	Heads []Entry
 	// DrawEntries and Seed are for a draw.
 	DrawEntries []DrawEntry
 	Seed        Seed
@@ -84,31 +89,73 @@ type Loaded struct {
 // NewBatch opens a batch on locked lanes and on what was loaded, which it takes over.
 func NewBatch(state State, now time.Time, random *rand.Rand, loaded Loaded) *Batch {
 	b := &Batch{
-		State: state, Now: now, Rand: random, restocks: loaded.Restocks, members: loaded.Members, units: loaded.Units,
-		orders: make(map[string][]*Order, loaded.Buyers), written: make(map[*Order]bool, loaded.Buyers), shelves: map[shelf][]*Unit{}, touched: map[*Unit]bool{},
-		Changes: Changes{Events: make([]Event, 0, loaded.Buyers)},
+		State:          state,
+		Now:            now,
+		Rand:           random,
+		Changes:        Changes{Events: make([]Event, 0, loaded.Buyers)},
+		orders:         make(map[string][]*Order, loaded.Buyers),
+		restocks:       loaded.Restocks,
+		members:        loaded.Members,
+		units:          loaded.Units,
+		freeUnits:      map[itemLane][]*Unit{},
+		entries:        map[string][]*Entry{},
+		heads:          map[bucketKey][]*Entry{},
+		drawEntries:    loaded.DrawEntries,
+		seed:           loaded.Seed,
+		changedOrders:  make(map[*Order]bool, loaded.Buyers),
+		changedUnits:   map[*Unit]bool{},
+		changedEntries: map[*Entry]bool{},
 	}
-	for i := range loaded.Orders {
-		order := &loaded.Orders[i]
+	b.indexOrders(loaded.Orders)
+	b.indexFreeUnits()
+	b.indexEntries(loaded.Entries, loaded.Heads)
+	b.endHopelessEntries() // The sale may have closed since the last batch.
+	return b
+}
+
+func (b *Batch) indexOrders(orders []Order) {
+	for i := range orders {
+		order := &orders[i]
 		b.Sale.Show(order, b.units)
 		b.orders[order.Buyer] = append(b.orders[order.Buyer], order)
 	}
+}
+
+func (b *Batch) indexFreeUnits() {
 	for _, unit := range b.units {
-		if at := (shelf{unit.Item, unit.Lane}); unit.SortKey != 0 {
-			b.shelves[at] = append(b.shelves[at], unit)
+		if unit.isFree() {
+			key := itemLane{unit.Item, unit.Lane}
+			b.freeUnits[key] = append(b.freeUnits[key], unit)
 		}
 	}
-	for _, free := range b.shelves {
-		slices.SortFunc(free, byTurn)
+	for _, free := range b.freeUnits {
+		slices.SortFunc(free, bySortKey)
 	}
-	b.openLine(loaded)
-	return b
+}
+
+// indexEntries keeps one copy of an entry that was loaded both as a buyer's and as a head.
+func (b *Batch) indexEntries(ofBuyers, heads []Entry) {
+	for i := range ofBuyers {
+		e := &ofBuyers[i]
+		b.entries[e.Buyer] = append(b.entries[e.Buyer], e)
+	}
+	for i := range heads {
+		e := &heads[i]
+		known := b.entries[e.Buyer]
+		if n := slices.IndexFunc(known, func(other *Entry) bool { return other.Number == e.Number }); n >= 0 {
+			e = known[n]
+		} else {
+			b.entries[e.Buyer] = append(known, e)
+		}
+		key := bucketKey{e.Item, e.Quantity}
+		b.heads[key] = append(b.heads[key], e)
+	}
 }
 
 // Finish ends a batch, before it is stored.
 func (b *Batch) Finish() {
-	b.evenOut()
-	b.cut()
+	b.rebalance()
+	b.endHopelessEntries()
 }
 
 // Order returns one of the orders that the batch has loaded, or nil.
@@ -136,8 +183,8 @@ func (b *Batch) lane(number int) *Lane {
 	return &b.Lanes[slices.IndexFunc(b.Lanes, func(l Lane) bool { return l.Number == number })]
 }
 
-// change returns a locked lane that is about to change.
-func (b *Batch) change(number int) *Lane {
+// changeLane returns a locked lane that is about to change.
+func (b *Batch) changeLane(number int) *Lane {
 	lane := b.lane(number)
 	if !b.Changes.Has(number) {
 		b.Changes.Lanes |= 1 << number
@@ -146,69 +193,22 @@ func (b *Batch) change(number int) *Lane {
 	return lane
 }
 
-// refill returns a lane's count of an item, which is about to rise.
-func (b *Batch) refill(number, item int) *Stock {
-	lane := b.change(number)
-	if lane.Stock[item].Available < b.Sale.Limit {
-		lane.ResumedAt, b.NotifyPeers = b.Now, b.NotifyPeers || lane.Stock[item].Available <= 0
+// stockToRaise returns a lane's counts of an item whose free units are about to rise.
+func (b *Batch) stockToRaise(number, item int) *Stock {
+	lane := b.changeLane(number)
+	stock := &lane.Stock[item]
+	mayHaveRefused := stock.Available < b.Sale.Limit
+	if mayHaveRefused {
+		lane.ResumedAt = b.Now
+		if stock.Available <= 0 {
+			b.NotifyPeers = true
+		}
 	}
-	return &lane.Stock[item]
+	return stock
 }
 
-// add enters a new order in its buyer's home lane, and gives it the named unit or else any.
-func (b *Batch) add(order *Order, item int, named *Unit) {
-	lane := b.change(b.Sale.HomeLane(order.Buyer))
-	lane.Serial++
-	order.Lane, order.Serial = lane.Number, lane.Serial
-	b.supply(order, item, named)
-	*order.count(&lane.Stock[item]) += order.Quantity
-	b.orders[order.Buyer] = append(b.orders[order.Buyer], order)
-	b.Changes.NewOrders = append(b.Changes.NewOrders, order)
-	b.written[order] = true
-	b.announce(order, false)
-}
-
-// supply takes an order's units off sale. If counted ones come from other lanes, the home lane owes them until evenOut.
-func (b *Batch) supply(order *Order, item int, named *Unit) {
-	if b.Sale.Items[item].Kind.Listed() {
-		b.give(order, item, named)
-	} else {
-		b.lane(order.Lane).Stock[item].Available -= order.Quantity
-	}
-	b.NotifyPeers = b.NotifyPeers || b.Stock(item).Available == 0
-}
-
-// update edits an order, and moves its units to where they then belong.
-func (b *Batch) update(order *Order, edit func()) {
-	item := b.Sale.ItemIndex(order.Item)
-	kind, stock, was := b.Sale.Items[item].Kind, &b.change(order.Lane).Stock[item], *order
-	edit()
-	switch {
-	case was.Status.Live() && order.Status.Live():
-		*was.count(stock) -= order.Quantity
-		*order.count(stock) += order.Quantity
-	case order.Status.Live():
-		b.supply(order, item, nil)
-		*order.count(stock) += order.Quantity
-	case was.Status.Live() && kind.Listed():
-		*was.count(stock) -= order.Quantity
-		spent := kind == KindCodes && was.Status == StatusConfirmed
-		order.Retired = order.Retired || spent
-		b.takeBack(order, item, spent)
-	case was.Status.Live():
-		*was.count(stock) -= order.Quantity
-		*order.count(b.refill(order.Lane, item)) += order.Quantity
-	}
-	b.announce(order, order.Status == was.Status)
-	if !b.written[order] {
-		b.Changes.UpdatedOrders = append(b.Changes.UpdatedOrders, order)
-		b.written[order] = true
-	}
-}
-
-func (b *Batch) announce(order *Order, updated bool) {
-	b.Sale.Show(order, b.units)
-	if !b.Sale.Rehearsal {
-		b.Changes.Events = append(b.Changes.Events, Event{At: b.Now, Updated: updated, Order: *order})
+func (b *Batch) notifyIfSoldOut(item int) {
+	if b.Stock(item).Available == 0 {
+		b.NotifyPeers = true
 	}
 }

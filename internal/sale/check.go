@@ -28,7 +28,8 @@ const (
 	MaxColumns  = 100
 
 	// A pace is kept to the nearest minPace.
-	minPace, maxPace = 0.001, 1_000_000
+	minPace = 0.001
+	maxPace = 1_000_000
 
 	maxID          = 64
 	maxBuyerBytes  = 128
@@ -46,9 +47,13 @@ const (
 
 // ValidID reports whether a sale or an item could have this id.
 func ValidID(id string) bool {
-	return id != "" && len(id) <= maxID && !strings.ContainsFunc(id, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-' && r != '_'
-	})
+	return id != "" && len(id) <= maxID && !strings.ContainsFunc(id, notAllowedInID)
+}
+
+func notAllowedInID(r rune) bool {
+	letter := 'a' <= r && r <= 'z'
+	digit := '0' <= r && r <= '9'
+	return !letter && !digit && r != '-' && r != '_'
 }
 
 func checkID(field, id string) error {
@@ -87,7 +92,8 @@ func checkText(field, text string, most int) error {
 	if utf8.RuneCountInString(text) > most {
 		return RefuseField(field, "field.tooLong", Int("most", most))
 	}
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }) {
+	isControl := func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, isControl) {
 		return RefuseField(field, "field.text")
 	}
 	return nil
@@ -103,17 +109,22 @@ func checkRange(field string, n, least, most int64) error {
 // ParseURL accepts a web address.
 func ParseURL(field, address string) (*url.URL, error) {
 	u, err := url.Parse(address)
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
+	if err != nil || !isWebAddress(u) {
 		return nil, RefuseField(field, "field.url")
 	}
 	return u, checkText(field, address, maxURL)
 }
 
+func isWebAddress(u *url.URL) bool {
+	return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+}
+
 // checkURL allows a web address, or none.
-func checkURL(field, address string) (err error) {
-	if address != "" {
-		_, err = ParseURL(field, address)
+func checkURL(field, address string) error {
+	if address == "" {
+		return nil
 	}
+	_, err := ParseURL(field, address)
 	return err
 }
 
@@ -130,7 +141,8 @@ func checkImage(address string) error {
 // CheckZone says what is wrong with the name of a time zone, if anything.
 func CheckZone(zone string) error {
 	// LoadLocation also takes "" and "Local", which mean something else on each machine.
-	if _, err := time.LoadLocation(zone); err != nil || zone == "" || strings.HasPrefix(strings.ToLower(zone), "local") {
+	dependsOnMachine := zone == "" || strings.HasPrefix(strings.ToLower(zone), "local")
+	if _, err := time.LoadLocation(zone); err != nil || dependsOnMachine {
 		return RefuseField("time_zone", "field.zone")
 	}
 	return nil
@@ -145,30 +157,16 @@ func cleanTime(field string, t *time.Time) error {
 	return nil
 }
 
+// clean checks the terms, and rounds their times and pace to what is stored.
 func (t *Terms) clean(lanes int) error {
 	if strings.TrimSpace(t.Title) == "" {
 		return RefuseField("title", "field.required")
 	}
-	if err := cleanTime("opens_at", &t.OpensAt); err != nil {
+	if err := t.cleanTimes(); err != nil {
 		return err
 	}
-	if !t.ClosesAt.IsZero() {
-		if err := cleanTime("closes_at", &t.ClosesAt); err != nil {
-			return err
-		}
-		if !t.ClosesAt.After(t.OpensAt) {
-			return RefuseField("closes_at", "field.afterOpening")
-		}
-	}
-	if !t.EntryOpensAt.IsZero() {
-		if err := cleanTime("entry_opens_at", &t.EntryOpensAt); err != nil {
-			return err
-		}
-		if !t.EntryOpensAt.Before(t.OpensAt) {
-			return RefuseField("entry_opens_at", "field.beforeOpening")
-		}
-	}
-	if t.Pace != 0 && !(t.Pace >= minPace && t.Pace <= maxPace) {
+	paceInRange := minPace <= t.Pace && t.Pace <= maxPace // This is false for NaN.
+	if t.Pace != 0 && !paceInRange {
 		return errBadPace
 	}
 	t.Pace = math.Round(t.Pace/minPace) / (1 / minPace)
@@ -178,7 +176,7 @@ func (t *Terms) clean(lanes int) error {
 	if t.Audience != AudienceAnyone && t.Audience != AudienceRoster {
 		return RefuseField("audience", "field.audience")
 	}
-	return first(
+	return cmp.Or(
 		checkText("title", t.Title, maxTitle),
 		checkText("description", t.Description, maxDescription),
 		checkText("notice", t.Notice, maxNotice),
@@ -191,9 +189,33 @@ func (t *Terms) clean(lanes int) error {
 	)
 }
 
+func (t *Terms) cleanTimes() error {
+	if err := cleanTime("opens_at", &t.OpensAt); err != nil {
+		return err
+	}
+	if !t.ClosesAt.IsZero() {
+		if err := cleanTime("closes_at", &t.ClosesAt); err != nil {
+			return err
+		}
+		if !t.ClosesAt.After(t.OpensAt) {
+			return RefuseField("closes_at", "field.afterOpening")
+		}
+	}
+	if t.hasDraw() {
+		if err := cleanTime("entry_opens_at", &t.EntryOpensAt); err != nil {
+			return err
+		}
+		if !t.EntryOpensAt.Before(t.OpensAt) {
+			return RefuseField("entry_opens_at", "field.beforeOpening")
+		}
+	}
+	return nil
+}
+
 // clean fills in a new item's defaults, and checks it.
 func (i *Item) clean(path, currency string) error {
-	i.Kind, i.Pick = cmp.Or(i.Kind, KindCounted), cmp.Or(i.Pick, PickInOrder)
+	i.Kind = cmp.Or(i.Kind, KindCounted)
+	i.Pick = cmp.Or(i.Pick, PickInOrder)
 	switch {
 	case i.Kind != KindCounted && i.Kind != KindNumbered && i.Kind != KindCodes:
 		return RefuseField(path+"kind", "field.kind")
@@ -207,24 +229,15 @@ func (i *Item) clean(path, currency string) error {
 	return i.check(path, currency)
 }
 
-// check names the fields that it faults with path in front.
+// check refuses a bad item. The path goes in front of the name of the item's field at fault.
 func (i Item) check(path, currency string) error {
 	if i.Price > 0 && currency == "" {
 		return RefuseField("currency", "field.currencyForPrice", Text("item", i.ID))
 	}
-	return first(
+	return cmp.Or(
 		checkID(path+"id", i.ID),
 		checkText(path+"title", i.Title, maxTitle),
 		checkRange(path+"price", i.Price, 0, maxPrice),
 		checkRange(path+"stock", i.Total, 0, MaxStock),
 	)
-}
-
-func first(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package sale
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -30,10 +31,10 @@ func (r Request) Check() error {
 			return err
 		}
 	}
-	return first(CheckBuyer("buyer", r.Buyer), checkRange("quantity", r.Quantity, 1, MaxQuantity))
+	return cmp.Or(CheckBuyer("buyer", r.Buyer), checkRange("quantity", r.Quantity, 1, MaxQuantity))
 }
 
-// Claim is a request as stamped at the edge.
+// Claim is a request with the id and the arrival time that it was given at the edge.
 type Claim struct {
 	Request
 	// ID becomes the order's id, so a claim that is delivered twice cannot buy twice.
@@ -68,69 +69,108 @@ func (s State) Screen(r Request, facts BuyerFacts, now time.Time) error {
 }
 
 // Claim grants a claim whole, puts it in the line, recognises it as a repeat, or refuses it.
+// The steps are in the order in which their refusals rank.
 func (b *Batch) Claim(c Claim) (Outcome, error) {
-	if err := b.CheckToken(c.Identity); err != nil {
-		return Outcome{}, err
-	}
-	if b.Sale.Erased {
-		return Outcome{}, errClosed
-	}
-	item, err := b.Sale.itemFor(c.Request)
+	item, err := b.claimedItem(c.Request)
 	if err != nil {
 		return Outcome{}, err
 	}
-	c.Item = b.Sale.Items[item].ID
-	history := b.orders[c.Buyer]
-	if earlier, err := c.repeats(history); err != nil {
+	c.Item = b.Sale.ItemID(item)
+
+	// Repeats come before the window, the limit and the stock, so that a retry always finds what it won.
+	order, err := c.repeatedOrder(b.orders[c.Buyer])
+	if err != nil {
 		return Outcome{}, err
-	} else if earlier != nil && c.Unit != "" && earlier.Status.Live() && string(earlier.Units) != c.Unit {
-		return Outcome{}, Refuse(CodeConflict, "claim.otherUnit", Text("order", earlier.ID))
-	} else if earlier != nil {
-		return Outcome{Order: *earlier, Repeat: earlier.ID != c.ID || !earlier.Status.Live()}, nil
 	}
-	if !c.Assigned {
-		if e, err := b.rejoins(c, item); err != nil {
-			return Outcome{}, err
-		} else if e != nil {
-			return Outcome{Receipt: b.Sale.receipt(e)}, nil
-		}
+	if order != nil {
+		return c.answerRepeat(order)
 	}
+	entry, err := b.repeatedEntry(c, item)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if entry != nil {
+		return Outcome{Receipt: b.Sale.receipt(entry)}, nil
+	}
+
+	if err := b.checkNewClaim(c); err != nil {
+		return Outcome{}, err
+	}
+	return b.grantOrJoin(c, item)
+}
+
+// claimedItem returns the index of a request's item. Its refusals hold even for a repeat.
+func (b *Batch) claimedItem(r Request) (int, error) {
+	if err := b.CheckToken(r.Identity); err != nil {
+		return 0, err
+	}
+	if b.Sale.Erased {
+		return 0, errClosed
+	}
+	return b.Sale.itemFor(r)
+}
+
+// checkNewClaim refuses a claim that is no repeat, for any reason but stock.
+func (b *Batch) checkNewClaim(c Claim) error {
 	if b.Now.Sub(c.ArrivedAt) > MaxClaimAge {
-		return Outcome{}, ErrBusy
+		return ErrBusy
 	}
 	facts := b.factsOf(c.Buyer)
 	facts.ByOperator = c.Assigned
 	if _, err := b.Sale.CheckEligibility(c.Request, facts, b.Now); err != nil {
+		return err
+	}
+	if len(facts.Orders) >= MaxOrdersPerBuyer {
+		return Refuse(CodeLimitReached, "claim.tooManyOrders", Int("most", MaxOrdersPerBuyer))
+	}
+	return nil
+}
+
+// grantOrJoin decides an eligible claim by the stock and the line.
+func (b *Batch) grantOrJoin(c Claim, item int) (Outcome, error) {
+	named, err := b.namedUnit(item, c.Unit)
+	if err != nil {
 		return Outcome{}, err
 	}
-	if len(history) >= MaxOrdersPerBuyer {
-		return Outcome{}, Refuse(CodeLimitReached, "claim.tooManyOrders", Int("most", MaxOrdersPerBuyer))
-	}
-	var named *Unit
-	if c.Unit != "" {
-		if named, err = b.unowned(item, c.Unit); err != nil {
-			return Outcome{}, err
-		} else if named.SortKey == 0 {
-			return Outcome{}, Refuse(CodeConflict, "unit.withheld")
-		}
-	}
-	joins := !c.Assigned && b.Joins(item, c.Quantity)
-	if !joins {
+	joinsLine := !c.Assigned && b.Joins(item, c.Quantity)
+	if !joinsLine {
 		if err := b.checkStock(item, c.Quantity); err != nil {
 			return Outcome{}, err
 		}
 	}
-	if c.Relayed && b.resumedSince(c.ArrivedAt, history) {
+	if c.Relayed && b.mayHaveBeenRefused(c) {
 		return Outcome{}, ErrBusy
 	}
-	if !joins {
-		return b.grant(c, item, named)
+	if joinsLine {
+		return b.join(c, item)
 	}
-	e, err := b.join(c, item)
+	return b.grant(c, item, named)
+}
+
+// namedUnit returns the free unit that an operator asks for, or nil if the label is empty.
+func (b *Batch) namedUnit(item int, label string) (*Unit, error) {
+	if label == "" {
+		return nil, nil
+	}
+	unit, err := b.unownedUnit(item, label)
 	if err != nil {
-		return Outcome{}, err
+		return nil, err
 	}
-	return Outcome{Receipt: b.Sale.receipt(e)}, nil
+	if !unit.isFree() {
+		return nil, Refuse(CodeConflict, "unit.withheld")
+	}
+	return unit, nil
+}
+
+// mayHaveBeenRefused reports whether an earlier delivery of a claim that can win now may have been refused.
+// Its buyer may have heard that refusal, so the claim must not win after all.
+func (b *Batch) mayHaveBeenRefused(c Claim) bool {
+	arrival := c.ArrivedAt
+	resumedSince := func(lane Lane) bool { return arrival.Before(lane.ResumedAt) }
+	endedSince := func(order *Order) bool { return arrival.Before(order.EndedAt) }
+	return b.Sale.Phase(arrival) == PhaseUpcoming ||
+		slices.ContainsFunc(b.Lanes, resumedSince) ||
+		slices.ContainsFunc(b.orders[c.Buyer], endedSince)
 }
 
 // grant makes the order of a claim for which there is stock.
@@ -140,51 +180,29 @@ func (b *Batch) grant(c Claim, item int, named *Unit) (Outcome, error) {
 		return Outcome{}, RefuseField("quantity", "field.amountTooLarge")
 	}
 	order := &Order{
-		ID: c.ID, SaleID: b.Sale.ID, Item: b.Sale.ItemID(item), Assigned: c.Assigned, Buyer: c.Buyer, Key: c.Key, Quantity: c.Quantity,
-		Amount: amount, Currency: b.Sale.Currency, Status: StatusConfirmed, Limit: b.Sale.Limit, CreatedAt: b.Now,
+		ID:        c.ID,
+		SaleID:    b.Sale.ID,
+		Item:      b.Sale.ItemID(item),
+		Buyer:     c.Buyer,
+		Key:       c.Key,
+		Quantity:  c.Quantity,
+		Amount:    amount,
+		Currency:  b.Sale.Currency,
+		Status:    StatusConfirmed,
+		Limit:     b.Sale.Limit,
+		Assigned:  c.Assigned,
+		CreatedAt: b.Now,
 	}
 	if b.Sale.HoldSeconds > 0 && !c.Assigned {
-		order.Status, order.ExpiresAt = StatusHeld, b.Now.Truncate(time.Millisecond).Add(time.Duration(b.Sale.HoldSeconds)*time.Second)
+		hold := time.Duration(b.Sale.HoldSeconds) * time.Second
+		order.Status = StatusHeld
+		order.ExpiresAt = b.Now.Truncate(time.Millisecond).Add(hold)
 	}
-	b.add(order, item, named)
+	b.addOrder(order, item, named)
 	return Outcome{Order: *order}, nil
 }
 
-// resumedSince reports whether a claim that can win now may have been refused since it arrived.
-func (b *Batch) resumedSince(arrival time.Time, history []*Order) bool {
-	return b.Sale.Phase(arrival) == PhaseUpcoming ||
-		slices.ContainsFunc(b.Lanes, func(lane Lane) bool { return arrival.Before(lane.ResumedAt) }) ||
-		slices.ContainsFunc(history, func(order *Order) bool { return arrival.Before(order.EndedAt) })
-}
-
-// repeats finds the order, among the buyer's, that the claim asks for again.
-func (c *Claim) repeats(history []*Order) (*Order, error) {
-	var same, other *Order
-	for _, order := range history {
-		switch {
-		case order.ID == c.ID:
-			return order, nil
-		case c.Key != "":
-			if order.Key != c.Key {
-				continue
-			}
-			if order.Item != c.Item || order.Quantity != c.Quantity {
-				return nil, errKeyReused
-			}
-			return order, nil
-		case order.Item != c.Item || (!order.Status.Live() && !order.EndedAt.After(c.ArrivedAt)):
-		case order.Quantity != c.Quantity:
-			other = order
-		case same == nil || order.Status.Live():
-			same = order
-		}
-	}
-	if same == nil && other != nil {
-		return nil, Refuse(CodeConflict, "claim.needsKey", Int("quantity", other.Quantity))
-	}
-	return same, nil
-}
-
+// check refuses a quantity that is above the free units.
 func (s Stock) check(quantity int64) error {
 	switch {
 	case s.Available >= quantity:

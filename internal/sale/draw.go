@@ -2,7 +2,6 @@ package sale
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
@@ -31,63 +30,74 @@ type DrawEntry struct {
 	Place, Position  int64
 }
 
-// HashDrawEntries takes lots in the order of their numbers.
-func HashDrawEntries(lots []DrawEntry, itemID func(int) string) []byte {
+// HashDrawEntries hashes a row of "number,item,quantity" for each entry. They must be in the order of their numbers.
+func HashDrawEntries(entries []DrawEntry, itemID func(int) string) []byte {
 	hash := sha256.New()
-	var line []byte
-	for _, lot := range lots {
-		line = append(append(strconv.AppendInt(line[:0], lot.Number, 10), ','), itemID(lot.Item)...)
-		line = append(strconv.AppendInt(append(line, ','), lot.Quantity, 10), '\n')
-		hash.Write(line)
+	var row []byte
+	for _, e := range entries {
+		row = strconv.AppendInt(row[:0], e.Number, 10)
+		row = append(row, ',')
+		row = append(row, itemID(e.Item)...)
+		row = append(row, ',')
+		row = strconv.AppendInt(row, e.Quantity, 10)
+		row = append(row, '\n')
+		hash.Write(row)
 	}
 	return hash.Sum(nil)
 }
 
-// Shuffle gives each of some lots, which are in the order of their numbers, its place. It returns their hash.
-func (s Seed) Shuffle(lots []DrawEntry, itemID func(int) string) []byte {
-	var line []byte
-	type ticket struct {
-		key [sha256.Size]byte
-		lot int
+// Shuffle gives each entry its place, and returns their hash. They must be in the order of their numbers.
+// An entry ranks by the HMAC, under the seed, of that hash and its number.
+func (s Seed) Shuffle(entries []DrawEntry, itemID func(int) string) []byte {
+	type rank struct {
+		key   [sha256.Size]byte
+		index int
 	}
-	sum, mac, tickets := HashDrawEntries(lots, itemID), hmac.New(sha256.New, s[:]), make([]ticket, len(lots))
-	for i, lot := range lots {
-		line = binary.BigEndian.AppendUint64(append(line[:0], sum...), uint64(lot.Number)) //nolint:gosec // its bytes
+	entriesHash := HashDrawEntries(entries, itemID)
+	mac := hmac.New(sha256.New, s[:])
+	ranks := make([]rank, len(entries))
+	var message []byte
+	for i, e := range entries {
+		message = append(message[:0], entriesHash...)
+		message = binary.BigEndian.AppendUint64(message, uint64(e.Number)) //nolint:gosec // only its bytes matter
 		mac.Reset()
-		mac.Write(line)
-		mac.Sum(tickets[i].key[:0])
-		tickets[i].lot = i
+		mac.Write(message)
+		mac.Sum(ranks[i].key[:0])
+		ranks[i].index = i
 	}
-	slices.SortFunc(tickets, func(a, b ticket) int { return bytes.Compare(a.key[:], b.key[:]) })
-	for place, t := range tickets {
-		lots[t.lot].Place = int64(place) + 1
+	slices.SortFunc(ranks, func(a, b rank) int { return bytes.Compare(a.key[:], b.key[:]) })
+	for i, r := range ranks {
+		entries[r.index].Place = int64(i) + 1
 	}
-	return sum
+	return entriesHash
 }
-
-// ItemID returns the id of the item at an index.
-func (s *Sale) ItemID(item int) string { return s.Items[item].ID }
 
 // Draw shuffles the entrants, if that is due, and puts later arrivals behind them. It needs a batch of its own.
 func (b *Batch) Draw() {
-	line, lots := b.Line(), b.lots
 	if !b.DrawIsDue(b.Now) {
 		return
 	}
-	if b.Damaged = int64(len(lots)) != line.Entries; b.Damaged {
+	line := b.Line()
+	entries := b.drawEntries
+	if int64(len(entries)) != line.Entries {
+		b.Damaged = true
 		return
 	}
-	b.seed.Shuffle(lots[:line.Entrants], b.Sale.ItemID)
-	inOrder := make([]*DrawEntry, len(lots))
-	for i := range lots {
-		lots[i].Place = cmp.Or(lots[i].Place, lots[i].Number)
-		inOrder[lots[i].Place-1] = &lots[i]
+	b.seed.Shuffle(entries[:line.Entrants], b.Sale.ItemID)
+	byPlace := make([]*DrawEntry, len(entries))
+	for i := range entries {
+		e := &entries[i]
+		if e.Place == 0 {
+			e.Place = e.Number // It arrived after the opening.
+		}
+		byPlace[e.Place-1] = e
 	}
-	for _, lot := range inOrder {
-		if !lot.Withdrawn {
-			line.Items[lot.Item].Positions++
-			lot.Position = line.Items[lot.Item].Positions
+	for _, e := range byPlace {
+		if !e.Withdrawn {
+			e.Position = line.nextPosition(e.Item)
 		}
 	}
-	b.change(0).Line.Drawn, b.Changes.DrawEntries, b.NotifyPeers = true, lots, true
+	b.changeLane(0).Line.Drawn = true
+	b.Changes.DrawEntries = entries
+	b.NotifyPeers = true
 }

@@ -16,23 +16,33 @@ func (b *Batch) Edit(terms Terms) error {
 	if err := terms.clean(b.Sale.Lanes); err != nil {
 		return err
 	}
-	switch line := b.Line(); {
-	case b.Sale.Erased:
+	if b.Sale.Erased {
 		return ErrErased
-	case (line.Entries > 0 || line.Drawn) && !terms.EntryOpensAt.Equal(b.Sale.EntryOpensAt):
-		return Refuse(CodeConflict, "sale.entryFixed")
-	case line.Drawn && !terms.OpensAt.Equal(b.Sale.OpensAt):
-		return Refuse(CodeConflict, "sale.openingFixed")
 	}
-	if terms.Currency != b.Sale.Currency && b.hasOrders() {
-		return Refuse(CodeConflict, "sale.currencyFixed")
+	if err := b.checkFixedTerms(terms); err != nil {
+		return err
 	}
 	for _, item := range b.Sale.Items {
 		if err := item.check("", terms.Currency); err != nil {
 			return err
 		}
 	}
-	b.revise().Terms = terms
+	b.changeSale().Terms = terms
+	return nil
+}
+
+// checkFixedTerms refuses a change to the terms that entries, a draw or orders depend on.
+func (b *Batch) checkFixedTerms(terms Terms) error {
+	line := b.Line()
+	lineWasUsed := line.Entries > 0 || line.Drawn
+	switch {
+	case lineWasUsed && !terms.EntryOpensAt.Equal(b.Sale.EntryOpensAt):
+		return Refuse(CodeConflict, "sale.entryFixed")
+	case line.Drawn && !terms.OpensAt.Equal(b.Sale.OpensAt):
+		return Refuse(CodeConflict, "sale.openingFixed")
+	case b.hasOrders() && terms.Currency != b.Sale.Currency:
+		return Refuse(CodeConflict, "sale.currencyFixed")
+	}
 	return nil
 }
 
@@ -47,7 +57,7 @@ func (b *Batch) AddItem(item Item) error {
 	if len(b.Sale.Items) >= MaxItems {
 		return Refuse(CodeConflict, "sale.tooManyItems", Int("most", MaxItems))
 	}
-	s := b.revise()
+	s := b.changeSale()
 	s.Items = append(s.Items, item)
 	for i := range b.Lanes {
 		b.Lanes[i].Stock = append(b.Lanes[i].Stock, Stock{})
@@ -62,13 +72,15 @@ func (b *Batch) EditItem(id string, edit func(*Item)) error {
 	if index < 0 {
 		return ErrNoItem
 	}
-	item, edited := b.Sale.Items[index], b.Sale.Items[index]
+	item := b.Sale.Items[index]
+	edited := item
 	edit(&edited)
-	item.Title, item.Price = edited.Title, edited.Price
+	item.Title = edited.Title
+	item.Price = edited.Price
 	if err := item.check("", b.Sale.Currency); err != nil {
 		return err
 	}
-	b.revise().Items[index] = item
+	b.changeSale().Items[index] = item
 	return nil
 }
 
@@ -87,25 +99,27 @@ func (b *Batch) Restock(r Restock) error {
 	if b.Sale.Items[index].Total+r.Add > MaxStock {
 		return RefuseField("add", "field.stockTooLarge", Int("most", MaxStock))
 	}
-	b.revise().Items[index].Total += r.Add
+	b.changeSale().Items[index].Total += r.Add
 	b.Lanes[0].Stock[index].Available += r.Add
-	b.noteRestock(r)
+	b.rememberRestock(r)
 	return nil
 }
 
 // checkRestock finds the item, and says whether the restock has been done already.
 func (b *Batch) checkRestock(r Restock, field string, least, most int64) (item int, repeat bool, err error) {
-	if item = b.Sale.ItemIndex(r.Item); item < 0 {
+	item = b.Sale.ItemIndex(r.Item)
+	if item < 0 {
 		return 0, false, ErrNoItem
 	}
 	i := slices.IndexFunc(b.restocks, func(earlier Restock) bool { return earlier.Key == r.Key })
-	if i >= 0 && b.restocks[i] != r {
+	repeat = i >= 0
+	if repeat && b.restocks[i] != r {
 		return 0, false, errKeyReused
 	}
-	return item, i >= 0, checkRange(field, r.Add, least, most)
+	return item, repeat, checkRange(field, r.Add, least, most)
 }
 
-func (b *Batch) noteRestock(r Restock) {
+func (b *Batch) rememberRestock(r Restock) {
 	if r.Key != "" {
 		b.restocks = append(b.restocks, r)
 		b.Changes.Restocks = append(b.Changes.Restocks, r)
@@ -117,7 +131,7 @@ func (b *Batch) Delete() error {
 	if !b.Sale.Rehearsal && b.hasOrders() {
 		return Refuse(CodeConflict, "sale.cannotDelete")
 	}
-	b.revise()
+	b.changeSale()
 	b.Changes.Deleted = true
 	return nil
 }
@@ -127,8 +141,9 @@ func (b *Batch) Erase() error {
 	if b.Sale.Phase(b.Now) != PhaseClosed || b.Sum().Held > 0 {
 		return Refuse(CodeConflict, "sale.cannotErase")
 	}
-	s := b.revise()
-	s.Erased, s.Members = true, 0
+	s := b.changeSale()
+	s.Erased = true
+	s.Members = 0
 	return nil
 }
 
@@ -136,16 +151,19 @@ func (b *Batch) hasOrders() bool {
 	return slices.ContainsFunc(b.Lanes, func(lane Lane) bool { return lane.Serial > 0 })
 }
 
-// revise returns the batch's own copy of the sale, to be edited.
-func (b *Batch) revise() *Sale {
-	if !b.Changes.Edited {
-		edited := *b.Sale
-		edited.Items = slices.Clone(edited.Items)
-		edited.Revision++
-		b.Sale, b.Changes.Edited, b.NotifyPeers = &edited, true, true
-		for number := range edited.Lanes {
-			b.change(number).ResumedAt = b.Now
-		}
+// changeSale returns the batch's own copy of the sale, which is about to change. That changes every lane too.
+func (b *Batch) changeSale() *Sale {
+	if b.Changes.Edited {
+		return b.Sale
+	}
+	edited := *b.Sale
+	edited.Items = slices.Clone(edited.Items)
+	edited.Revision++
+	b.Sale = &edited
+	b.Changes.Edited = true
+	b.NotifyPeers = true
+	for number := range edited.Lanes {
+		b.changeLane(number).ResumedAt = b.Now
 	}
 	return b.Sale
 }

@@ -6,7 +6,7 @@ import "time"
 type BuyerFacts struct {
 	// Member is zero for a buyer who is not on the roster.
 	Member Member
-	// RosterUnread says that nobody has looked the buyer up, so the rules that need Member are passed over.
+	// RosterUnread says that nobody has looked the buyer up, so the rules that need Member are skipped.
 	RosterUnread bool
 	// Orders are all of theirs in the sale, ended ones included.
 	Orders []*Order
@@ -74,10 +74,13 @@ func (s *Sale) checkAudience(facts BuyerFacts) error {
 // itemFor returns the index of a request's item, if the request suits its kind.
 func (s *Sale) itemFor(r Request) (int, error) {
 	item, err := s.PickItem(r.Item)
-	switch kind := s.Items[item].Kind; {
-	case err != nil:
+	if err != nil {
 		return 0, err
-	case r.Unit != "" && (kind != KindNumbered || r.Quantity != 1):
+	}
+	kind := s.Items[item].Kind
+	oneNumberedUnit := kind == KindNumbered && r.Quantity == 1
+	switch {
+	case r.Unit != "" && !oneNumberedUnit:
 		return 0, RefuseField("unit", "field.onlyOneNumbered")
 	case kind.Listed() && r.Quantity > MaxUnitsPerOrder:
 		return 0, RefuseField("quantity", "field.mostForItem", Int("most", MaxUnitsPerOrder))
@@ -85,7 +88,7 @@ func (s *Sale) itemFor(r Request) (int, error) {
 	return item, nil
 }
 
-// PickItem returns the index of the item with an id, or with none of the only item.
+// PickItem returns the index of the item with an id. An empty id stands for a sale's only item.
 func (s *Sale) PickItem(id string) (int, error) {
 	if id == "" {
 		if len(s.Items) > 1 {

@@ -50,7 +50,8 @@ func TestJoiningTheLine(t *testing.T) {
 			outcome, err := f.claim("ann", c.claim...)
 			expect(t, err, c.want)
 			if c.want == accepted {
-				same(t, "receipt", outcome.Receipt, &Receipt{Number: c.number, Position: c.number, Quantity: 1, Item: "shoe"})
+				want := &Receipt{Number: c.number, Position: c.number, Quantity: 1, Item: "shoe"}
+				same(t, "receipt", outcome.Receipt, want)
 			}
 		})
 	}

@@ -1,6 +1,9 @@
 package sale
 
-import "hash/fnv"
+import (
+	"hash/fnv"
+	"slices"
+)
 
 // MaxLanes is the most lanes that a sale may have.
 const MaxLanes = 64
@@ -18,32 +21,55 @@ func (s *Sale) share(units int64, lane int) int64 {
 	return (units + int64(s.Lanes-1-lane)) / int64(s.Lanes)
 }
 
+// newLanes returns the lanes of a new sale, each with its share of every item.
+func (s *Sale) newLanes() []Lane {
+	lanes := make([]Lane, s.Lanes)
+	for n := range lanes {
+		lanes[n].Number = n
+		for _, item := range s.Items {
+			lanes[n].Stock = append(lanes[n].Stock, Stock{Available: s.share(item.Total, n)})
+		}
+	}
+	return lanes
+}
+
+func (b *Batch) hasAllLanes() bool { return len(b.Lanes) >= b.Sale.Lanes }
+
 // checkStock says why the locked lanes together cannot give so many of an item.
 func (b *Batch) checkStock(item int, quantity int64) error {
 	err := b.Stock(item).check(quantity)
-	b.NeedsAllLanes = b.NeedsAllLanes || (err != nil && len(b.Lanes) < b.Sale.Lanes)
+	if err != nil && !b.hasAllLanes() {
+		b.NeedsAllLanes = true
+	}
 	return err
 }
 
-// evenOut needs every lane. It shares out afresh the free
-// units of each item that a lane has run out of, and after an edit of all items.
-func (b *Batch) evenOut() {
-	if len(b.Lanes) < b.Sale.Lanes {
+// rebalance divides afresh the free units of each item that a lane has run out of, and after an edit those of all
+// items. It does nothing unless every lane is locked.
+func (b *Batch) rebalance() {
+	if !b.hasAllLanes() {
 		return
 	}
 	for item := range b.Sale.Items {
 		if b.Sale.Items[item].Kind.Listed() {
-			continue // moving them would rewrite their rows, so they are fetched when needed
+			continue // Moving listed units would rewrite their rows, so a lane takes them when it needs them.
 		}
-		uneven := b.Changes.Edited
-		for _, lane := range b.Lanes {
-			uneven = uneven || lane.Stock[item].Available <= 0
+		if b.Changes.Edited || b.anyLaneRanOut(item) {
+			b.divideEvenly(item)
 		}
-		available := b.Stock(item).Available
-		for _, lane := range b.Lanes {
-			if share := b.Sale.share(available, lane.Number); uneven && lane.Stock[item].Available != share {
-				b.refill(lane.Number, item).Available = share
-			}
+	}
+}
+
+func (b *Batch) anyLaneRanOut(item int) bool {
+	return slices.ContainsFunc(b.Lanes, func(lane Lane) bool { return lane.Stock[item].Available <= 0 })
+}
+
+func (b *Batch) divideEvenly(item int) {
+	available := b.Stock(item).Available
+	for _, lane := range b.Lanes {
+		share := b.Sale.share(available, lane.Number)
+		if lane.Stock[item].Available != share {
+			b.stockToRaise(lane.Number, item).Available = share
 		}
 	}
 }

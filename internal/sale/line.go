@@ -21,9 +21,11 @@ const (
 type Entry struct {
 	Number int64
 	// ID is its claim's, and becomes its order's.
-	ID, Buyer, Key string
-	Item           int
-	Quantity       int64
+	ID       string
+	Buyer    string
+	Key      string
+	Item     int
+	Quantity int64
 	// Place orders all of a sale's entries, and Position counts those of an item. Both are 0 until a draw.
 	Place, Position int64
 	// Status may still say waiting for one that a BulkEnd has ended; see Line.Resolve.
@@ -45,13 +47,14 @@ func (e Entry) Order() string {
 // Receipt is what a buyer is told of their entry.
 type Receipt struct {
 	Number, Position, Quantity int64
+	Item                       string
 	// Commitment is empty for a sale with no draw.
-	Item, Commitment string
+	Commitment string
 }
 
 func (s *Sale) receipt(e *Entry) *Receipt {
 	r := &Receipt{Number: e.Number, Position: e.Position, Quantity: e.Quantity, Item: s.ItemID(e.Item)}
-	if !s.EntryOpensAt.IsZero() {
+	if s.hasDraw() {
 		r.Commitment = s.Commitment
 	}
 	return r
@@ -77,16 +80,22 @@ type ItemLine struct {
 	Buckets   []Bucket `json:"groups,omitzero"`
 }
 
-// Bucket is the entries for one quantity of an item. None of them ever passes another.
+// Bucket is the entries for one quantity of an item. They are served strictly in order.
 type Bucket struct {
 	Quantity int64   `json:"quantity"`
 	Waiting  int64   `json:"waiting,omitzero"`
 	Ended    BulkEnd `json:"cut,omitzero"`
 }
 
-// BulkEnd ends all of a group's waiting entries at once, however many, with no row written.
+// bucketKey names a bucket within its sale.
+type bucketKey struct {
+	item     int
+	quantity int64
+}
+
+// BulkEnd ends all of a bucket's waiting entries at once, however many, with no row written.
 type BulkEnd struct {
-	// It ended those with numbers above From, and up to Last. An earlier cut ended any below.
+	// It ended those with numbers above From, and up to Last. An earlier BulkEnd ended any below.
 	From   int64     `json:"from,omitzero"`
 	Last   int64     `json:"last"`
 	Reason Code      `json:"reason"`
@@ -102,73 +111,98 @@ func (l *Line) Item(item int) ItemLine {
 	return ItemLine{}
 }
 
-// group returns the group for a quantity of an item, which it makes if need be.
-func (l *Line) group(item int, quantity int64) *Bucket {
-	l.Items = append(l.Items, make([]ItemLine, max(0, item+1-len(l.Items)))...)
-	groups := &l.Items[item].Buckets
-	n, found := slices.BinarySearchFunc(*groups, quantity, func(g Bucket, quantity int64) int { return cmp.Compare(g.Quantity, quantity) })
-	if !found {
-		*groups = slices.Insert(*groups, n, Bucket{Quantity: quantity})
+// bucket returns the bucket for a quantity of an item, which it makes if need be.
+func (l *Line) bucket(item int, quantity int64) *Bucket {
+	for len(l.Items) <= item {
+		l.Items = append(l.Items, ItemLine{})
 	}
-	return &(*groups)[n]
+	itemLine := &l.Items[item]
+	n, found := slices.BinarySearchFunc(itemLine.Buckets, quantity, func(bucket Bucket, quantity int64) int {
+		return cmp.Compare(bucket.Quantity, quantity)
+	})
+	if !found {
+		itemLine.Buckets = slices.Insert(itemLine.Buckets, n, Bucket{Quantity: quantity})
+	}
+	return &itemLine.Buckets[n]
 }
 
-// Resolve brings a stored entry up to date with the cuts.
+// nextPosition gives out the next position in an item's part of the line.
+func (l *Line) nextPosition(item int) int64 {
+	l.Items[item].Positions++
+	return l.Items[item].Positions
+}
+
+// Resolve marks a stored entry as lost if a BulkEnd has ended it.
 func (l *Line) Resolve(e *Entry) {
-	for _, g := range l.Item(e.Item).Buckets {
-		if e.Status == EntryWaiting && g.Quantity == e.Quantity && e.Number <= g.Ended.Last {
-			e.Status, e.Reason, e.EndedAt, e.Left = EntryLost, g.Ended.Reason, g.Ended.At, e.Joined
-			if e.Number > g.Ended.From {
-				e.Left = g.Ended.Serial
-			}
+	if e.Status != EntryWaiting {
+		return
+	}
+	for _, bucket := range l.Item(e.Item).Buckets {
+		if bucket.Quantity == e.Quantity && e.Number <= bucket.Ended.Last {
+			bucket.Ended.apply(e)
+			return
 		}
+	}
+}
+
+func (end BulkEnd) apply(e *Entry) {
+	e.Status = EntryLost
+	e.Reason = end.Reason
+	e.EndedAt = end.At
+	if e.Number > end.From {
+		e.Left = end.Serial
+	} else {
+		e.Left = e.Joined // The serial of the earlier BulkEnd is not kept.
 	}
 }
 
 // Waiting counts the entries that wait for any item.
 func (l *Line) Waiting() (count int64) {
 	for _, item := range l.Items {
-		for _, g := range item.Buckets {
-			count += g.Waiting
+		for _, bucket := range item.Buckets {
+			count += bucket.Waiting
 		}
 	}
 	return count
 }
 
 // HasLine reports whether the terms can put a claim in the line.
-func (t *Terms) HasLine() bool { return !t.EntryOpensAt.IsZero() || t.Pace > 0 || t.Waitlist }
+func (t *Terms) HasLine() bool { return t.hasDraw() || t.Pace > 0 || t.Waitlist }
 
 // Line returns the sale's line. Only a sale with one lane has anything in it.
 func (s State) Line() *Line { return &s.Lanes[0].Line }
 
-// undrawn reports whether there is a draw still to be made.
-func (s State) undrawn() bool { return !s.Sale.EntryOpensAt.IsZero() && !s.Line().Drawn }
+// awaitsDraw reports whether there is a draw still to be made.
+func (s State) awaitsDraw() bool { return s.Sale.hasDraw() && !s.Line().Drawn }
 
 // DrawIsDue reports whether the draw should be made now.
-func (s State) DrawIsDue(now time.Time) bool { return s.undrawn() && !now.Before(s.Sale.OpensAt) }
+func (s State) DrawIsDue(now time.Time) bool { return s.awaitsDraw() && !now.Before(s.Sale.OpensAt) }
 
-// wanted adds up the entries that an item's free units could each serve.
-func (s State) wanted(item int) (units int64) {
-	for _, g := range s.Line().Item(item).Buckets {
-		if g.Quantity <= s.Stock(item).Available {
-			units += g.Quantity * g.Waiting
+// lineDemand adds up the quantities of the waiting entries that an item's free units could each serve.
+func (s State) lineDemand(item int) (units int64) {
+	for _, bucket := range s.Line().Item(item).Buckets {
+		if bucket.Quantity <= s.Stock(item).Available {
+			units += bucket.Quantity * bucket.Waiting
 		}
 	}
 	return units
 }
 
-// Joins reports whether a claim that passes the window and the limit goes into the line, and is neither granted nor refused.
+// Joins reports whether an eligible claim goes into the line, and is neither granted nor refused.
 func (s State) Joins(item int, quantity int64) bool {
 	stock := s.Stock(item)
+	couldEverWin := s.Sale.Waitlist || stock.Available+stock.Held >= quantity
 	switch {
 	case s.Sale.Lanes > 1:
 		return false
-	case s.undrawn():
+	case s.awaitsDraw():
 		return true
-	case !s.Sale.Waitlist && stock.Available+stock.Held < quantity:
+	case !couldEverWin:
 		return false
-	case s.Sale.Pace > 0 || s.wanted(item) > 0:
+	case s.Sale.Pace > 0:
 		return true
+	case s.lineDemand(item) > 0:
+		return true // Nobody overtakes an entry that the free units could serve.
 	default:
 		return stock.Available < quantity && s.Sale.HasLine()
 	}
@@ -177,23 +211,29 @@ func (s State) Joins(item int, quantity int64) bool {
 // LineDue returns when the line next needs work that no request will bring about, or the zero time.
 func (s State) LineDue() time.Time {
 	line := s.Line()
-	switch {
-	case s.undrawn():
+	if s.awaitsDraw() {
 		return s.Sale.OpensAt
-	case line.Waiting() == 0:
+	}
+	if line.Waiting() == 0 {
 		return time.Time{}
 	}
-	for item := range line.Items {
-		if !s.Sale.Paused && s.wanted(item) > 0 {
-			due := later(s.Sale.OpensAt, line.Paced.Add(s.Sale.paceGap()))
-			if s.Sale.ClosesAt.IsZero() || due.Before(s.Sale.ClosesAt) {
-				return due
-			}
-		}
+	due := later(s.Sale.OpensAt, line.Paced.Add(s.Sale.paceGap()))
+	if s.Sale.Paused || s.Sale.closedAt(due) || !s.canServeAnEntry() {
+		return s.Sale.ClosesAt
 	}
-	return s.Sale.ClosesAt
+	return due
 }
 
+func (s State) canServeAnEntry() bool {
+	for item := range s.Line().Items {
+		if s.lineDemand(item) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// paceGap is the time between two orders at the pace.
 func (t *Terms) paceGap() time.Duration {
 	if t.Pace == 0 {
 		return 0

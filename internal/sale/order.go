@@ -49,8 +49,8 @@ type Order struct {
 	Shown []ShownUnit
 }
 
-// count returns the count that holds the order's units.
-func (o *Order) count(stock *Stock) *int64 {
+// counter returns the count that holds the order's units.
+func (o *Order) counter(stock *Stock) *int64 {
 	switch {
 	case o.Status == StatusHeld:
 		return &stock.Held

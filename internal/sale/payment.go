@@ -15,33 +15,48 @@ func (b *Batch) Confirm(order *Order, p Payment) error {
 	if err := checkText("payment_ref", p.Ref, maxPaymentRef); err != nil {
 		return err
 	}
-	switch {
-	case p.Amount != nil && *p.Amount != order.Amount:
+	if p.Amount != nil && *p.Amount != order.Amount {
 		return Refuse(CodeConflict, "order.wrongAmount", Int("amount", order.Amount), Int("paid", *p.Amount))
-	case order.PaidAt.IsZero():
-		status := StatusRefundDue
-		if order.Status.Live() || (order.Status == StatusExpired && b.mayRevive(order)) {
-			status = StatusConfirmed
-		}
-		b.update(order, func() {
-			if order.Status == StatusExpired {
-				order.Limit = b.Sale.Limit
-			}
-			order.Status, order.PaidAt, order.PaymentRef, order.ExpiresAt = status, b.Now, p.Ref, time.Time{}
-		})
-	case p.Ref == "" || p.Ref == order.PaymentRef:
-	case order.PaymentRef == "":
-		b.update(order, func() { order.PaymentRef = p.Ref })
-	default:
+	}
+	if order.PaidAt.IsZero() {
+		b.recordPayment(order, p.Ref)
+		return nil
+	}
+	isRepeat := p.Ref == "" || p.Ref == order.PaymentRef
+	if isRepeat {
+		return nil
+	}
+	if order.PaymentRef != "" {
 		return Refuse(CodeConflict, "order.paidTwice")
 	}
+	b.updateOrder(order, func() { order.PaymentRef = p.Ref })
 	return nil
+}
+
+func (b *Batch) recordPayment(order *Order, ref string) {
+	late := order.Status == StatusExpired
+	status := StatusRefundDue
+	if order.Status.Live() || (late && b.mayRevive(order)) {
+		status = StatusConfirmed
+	}
+	b.updateOrder(order, func() {
+		if late {
+			order.Limit = b.Sale.Limit
+		}
+		order.Status = status
+		order.PaidAt = b.Now
+		order.PaymentRef = ref
+		order.ExpiresAt = time.Time{}
+	})
 }
 
 // mayRevive reports whether an expired order can have units again. It gets only those that the line can spare.
 func (b *Batch) mayRevive(order *Order) bool {
+	if b.Sale.checkLimit(b.orders[order.Buyer], order.Quantity) != nil {
+		return false
+	}
 	item := b.Sale.ItemIndex(order.Item)
-	return b.Sale.checkLimit(b.orders[order.Buyer], order.Quantity) == nil && b.checkStock(item, order.Quantity+b.wanted(item)) == nil
+	return b.checkStock(item, order.Quantity+b.lineDemand(item)) == nil
 }
 
 // Cancel ends a live order, whose units go back on sale or else are retired.
@@ -49,16 +64,22 @@ func (b *Batch) mayRevive(order *Order) bool {
 func (b *Batch) Cancel(order *Order, restock bool) {
 	switch {
 	case order.Status.Live():
-		b.update(order, func() { order.Status, order.Retired, order.EndedAt = StatusCancelled, !restock, b.Now })
+		b.updateOrder(order, func() {
+			order.Status = StatusCancelled
+			order.Retired = !restock
+			order.EndedAt = b.Now
+		})
 	case order.Status == StatusRefundDue:
-		b.update(order, func() { order.Status = StatusCancelled })
+		b.updateOrder(order, func() { order.Status = StatusCancelled })
 	}
 }
 
 // GiveUp is a buyer's own cancel, which never touches an order that money depends on, or a code that was shown.
 func (b *Batch) GiveUp(order *Order) error {
-	freeUnit := order.Amount == 0 && b.Sale.Items[b.Sale.ItemIndex(order.Item)].Kind == KindNumbered
-	if (order.Status == StatusConfirmed && !freeUnit) || order.Status == StatusRefundDue {
+	item := b.Sale.ItemIndex(order.Item)
+	numberedAtNoCost := b.Sale.Items[item].Kind == KindNumbered && order.Amount == 0
+	isFinal := order.Status == StatusConfirmed && !numberedAtNoCost
+	if isFinal || order.Status == StatusRefundDue {
 		return Refuse(CodeConflict, "order.sellerCancels", Text("status", order.Status))
 	}
 	b.Cancel(order, true)
@@ -78,7 +99,7 @@ func (b *Batch) Extend(order *Order, until time.Time) error {
 	case order.Status != StatusHeld:
 		return Refuse(CodeConflict, "order.cannotExtend", Text("status", order.Status))
 	case !until.Equal(order.ExpiresAt):
-		b.update(order, func() { order.ExpiresAt = until })
+		b.updateOrder(order, func() { order.ExpiresAt = until })
 	}
 	return nil
 }
@@ -87,7 +108,10 @@ func (b *Batch) Extend(order *Order, until time.Time) error {
 func (b *Batch) Expire(order *Order) bool {
 	lapsed := order.Status == StatusHeld && !order.ExpiresAt.After(b.Now)
 	if lapsed {
-		b.update(order, func() { order.Status, order.EndedAt = StatusExpired, b.Now })
+		b.updateOrder(order, func() {
+			order.Status = StatusExpired
+			order.EndedAt = b.Now
+		})
 	}
 	return lapsed
 }

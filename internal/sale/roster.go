@@ -2,11 +2,7 @@ package sale
 
 import (
 	"cmp"
-	"crypto/subtle"
 	"math"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 // Audience says who may claim.
@@ -42,63 +38,80 @@ type Identity struct {
 // FromRoster reports whether the token came from a roster's sign-in.
 func (i Identity) FromRoster() bool { return i.Scope != TokenScope{} }
 
-// codeLetters leaves out those that look like others.
-const codeLetters = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+// The rules below need a batch of their own, with every lane locked.
 
-// newCode makes groups of four letters, each of 20 bits. One begins with a
-// letter and has dashes, so that no spreadsheet takes it for a number or a date.
-func (b *Batch) newCode(groups int) string {
-	code := []byte{codeLetters[10+b.Rand.IntN(len(codeLetters)-10)]}
-	for i := 1; i < 4*groups; i++ {
-		if i%4 == 0 {
-			code = append(code, '-')
-		}
-		code = append(code, codeLetters[b.Rand.IntN(len(codeLetters))])
+// AddMembers adds members to the roster, and updates those who are on it. An empty
+// name or code keeps the stored one, and a new member gets a code. With dry it only counts.
+func (b *Batch) AddMembers(members []Member, dry bool) (Tally, error) {
+	if b.Sale.Erased {
+		return Tally{}, ErrErased
 	}
-	return string(code)
+	var tally Tally
+	var changed []Member
+	for _, uploaded := range members {
+		stored, found := b.members[uploaded.Buyer]
+		if !found {
+			tally.Added++
+			added := Member{Buyer: uploaded.Buyer, Name: uploaded.Name}
+			changed = append(changed, b.withCode(added, uploaded.Code))
+			continue
+		}
+		merged := b.mergeMember(stored, uploaded)
+		if merged == stored {
+			tally.Unchanged++
+			continue
+		}
+		tally.Updated++
+		changed = append(changed, merged)
+	}
+	if b.Sale.Members+int64(tally.Added) > MaxMembers {
+		return Tally{}, Refuse(CodeConflict, "roster.tooMany", Int("most", MaxMembers))
+	}
+	if !dry && len(changed) > 0 {
+		b.changeSale().Members += int64(tally.Added)
+		b.Changes.Members = changed
+	}
+	return tally, nil
 }
 
-// withCode gives a member the code, or a new one, and so ends their tokens.
+// mergeMember returns a stored member with what a file says of them.
+func (b *Batch) mergeMember(stored, uploaded Member) Member {
+	merged := stored
+	merged.Buyer = uploaded.Buyer
+	merged.Name = cmp.Or(uploaded.Name, stored.Name)
+	codeDiffers := uploaded.Code != "" && !stored.HasCode(uploaded.Code)
+	if codeDiffers && !stored.Renewed {
+		return b.withCode(merged, uploaded.Code)
+	}
+	return merged
+}
+
+// withCode gives a member the code, or a new one if it is empty, and so ends their tokens.
 func (b *Batch) withCode(m Member, code string) Member {
-	m.Code, m.CodeID = cmp.Or(code, b.newCode(3)), 1+b.Rand.Int64N(math.MaxInt64)
+	m.Code = cmp.Or(code, b.newCode(memberCodeLength))
+	m.CodeID = 1 + b.Rand.Int64N(math.MaxInt64)
 	return m
 }
 
-// plainCode drops what people type in different ways: case, dashes, spaces, width, and letters that look like digits.
-func plainCode(code string) string {
-	return strings.Map(func(r rune) rune {
-		if r >= '！' && r <= '～' {
-			r -= '！' - '!'
-		}
-		switch r = unicode.ToUpper(r); {
-		case unicode.IsSpace(r), unicode.Is(unicode.Dash, r):
-			return -1
-		case r == 'O':
-			return '0'
-		case r == 'I', r == 'L':
-			return '1'
-		}
-		return r
-	}, code)
-}
-
-// HasCode reports whether something typed is the member's code.
-func (m Member) HasCode(typed string) bool {
-	code := plainCode(m.Code)
-	return code != "" && subtle.ConstantTimeCompare([]byte(code), []byte(plainCode(typed))) == 1
-}
-
-// CheckCode refuses a code from a file that nobody could sign in with.
-func CheckCode(code string) error {
-	if plainCode(code) == "" || len(code) > maxBuyerBytes {
-		return RefuseField("code", "field.code", Int("most", maxBuyerBytes))
+// RenewCode gives a member a new code.
+func (b *Batch) RenewCode(buyer string) (Member, error) {
+	m, found := b.members[buyer]
+	if !found {
+		return Member{}, errNoMember
 	}
-	return nil
+	m = b.withCode(m, "")
+	m.Renewed = true
+	b.changeSale()
+	b.Changes.Members = []Member{m}
+	return m, nil
 }
 
-// StrongCode reports whether a code has the length and the mix to hold 50 bits, and so cannot be found by trying.
-func StrongCode(code string) bool {
-	plain := plainCode(code)
-	length := utf8.RuneCountInString(plain)
-	return length >= 16 || (length >= 12 && strings.ContainsFunc(plain, unicode.IsLetter))
+// RemoveMember takes a member off the roster. Their orders stay.
+func (b *Batch) RemoveMember(buyer string) error {
+	if _, found := b.members[buyer]; !found {
+		return errNoMember
+	}
+	b.changeSale().Members--
+	b.Changes.RemovedMember = buyer
+	return nil
 }

@@ -50,10 +50,11 @@ type Terms struct {
 	CheckoutURL string
 	SignInURL   string
 	Audience    Audience
-	// EntryOpensAt is zero with no draw, and Pace, in orders a second, with no waiting room.
+	// EntryOpensAt is zero in a sale with no draw.
 	EntryOpensAt time.Time
-	Pace         float64
-	Waitlist     bool
+	// Pace is in orders a second, and zero in a sale with no waiting room.
+	Pace     float64
+	Waitlist bool
 }
 
 // DefaultTerms returns the value of every term that an operator leaves out.
@@ -89,12 +90,13 @@ const (
 
 // Phase returns the sale's phase at a time. The cases rank as refusals do.
 func (t *Terms) Phase(now time.Time) Phase {
+	entryHasOpened := t.hasDraw() && !now.Before(t.EntryOpensAt)
 	switch {
-	case !t.ClosesAt.IsZero() && !now.Before(t.ClosesAt):
+	case t.closedAt(now):
 		return PhaseClosed
 	case t.Paused:
 		return PhasePaused
-	case now.Before(t.OpensAt) && !t.EntryOpensAt.IsZero() && !now.Before(t.EntryOpensAt):
+	case now.Before(t.OpensAt) && entryHasOpened:
 		return PhaseEntry
 	case now.Before(t.OpensAt):
 		return PhaseUpcoming
@@ -103,10 +105,15 @@ func (t *Terms) Phase(now time.Time) Phase {
 	}
 }
 
+func (t *Terms) closedAt(now time.Time) bool { return !t.ClosesAt.IsZero() && !now.Before(t.ClosesAt) }
+
+func (t *Terms) hasDraw() bool { return !t.EntryOpensAt.IsZero() }
+
 // Zone is the time zone to show times in.
 func (t *Terms) Zone() *time.Location {
 	zone, err := time.LoadLocation(t.TimeZone)
-	if err != nil { // it was checked on a node with newer zones
+	if err != nil {
+		// The name was checked on a node with a newer database of zones.
 		return time.UTC
 	}
 	return zone
@@ -116,6 +123,9 @@ func (t *Terms) Zone() *time.Location {
 func (s *Sale) ItemIndex(id string) int {
 	return slices.IndexFunc(s.Items, func(item Item) bool { return item.ID == id })
 }
+
+// ItemID returns the id of the item at an index.
+func (s *Sale) ItemID(item int) string { return s.Items[item].ID }
 
 // New checks a sale that is about to be created and returns its first state,
 // with each item's Total available.
@@ -135,7 +145,6 @@ func New(s Sale) (State, error) {
 	if err := checkRange("lanes", int64(s.Lanes), 1, MaxLanes); err != nil {
 		return State{}, err
 	}
-	lanes := make([]Lane, s.Lanes)
 	for i, item := range s.Items {
 		path := fmt.Sprintf("items[%d].", i)
 		if err := s.Items[i].clean(path, s.Currency); err != nil {
@@ -144,9 +153,6 @@ func New(s Sale) (State, error) {
 		if s.ItemIndex(item.ID) != i {
 			return State{}, RefuseField(path+"id", "field.repeatedItem", Quoted("item", item.ID))
 		}
-		for n := range lanes {
-			lanes[n] = Lane{Number: n, Stock: append(lanes[n].Stock, Stock{Available: s.share(item.Total, n)})}
-		}
 	}
-	return State{Sale: &s, Lanes: lanes}, nil
+	return State{Sale: &s, Lanes: s.newLanes()}, nil
 }

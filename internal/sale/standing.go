@@ -2,6 +2,7 @@ package sale
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -42,29 +43,47 @@ type Standing struct {
 // Standing judges a buyer by their record, by whether a claim of theirs is
 // undecided, and by their last refusal, which may be zero.
 func (s *Sale) Standing(record Record, queued bool, refusal Refusal) Standing {
-	standing, at, won := Standing{State: BuyerNone, Orders: record.Orders}, refusal.At, false
-	reason := string(refusal.Code)
-	for _, order := range record.Orders {
-		if won = won || order.Status.Live(); !order.EndedAt.Before(at) {
-			reason, at = string(order.Status), order.EndedAt
-		}
-	}
+	standing := Standing{State: BuyerNone, Orders: record.Orders}
 	for _, e := range record.Entries {
-		if e.Status == EntryWaiting && e.Item < len(s.Items) {
+		if s.isWaiting(e) {
 			standing.Entry = s.receipt(&e)
-		} else if e.Status != EntryServed && !e.EndedAt.Before(at) {
-			reason, at = cmp.Or(string(e.Reason), string(e.Status)), e.EndedAt
 		}
 	}
+	hasLiveOrder := slices.ContainsFunc(record.Orders, func(order Order) bool { return order.Status.Live() })
+	reason := s.latestLoss(record, refusal)
 	switch {
-	case won:
+	case hasLiveOrder:
 		standing.State = BuyerWon
 	case standing.Entry != nil:
 		standing.State = BuyerWaiting
 	case queued:
 		standing.State = BuyerQueued
 	case reason != "":
-		standing.State, standing.Reason = BuyerLost, reason
+		standing.State = BuyerLost
+		standing.Reason = reason
 	}
 	return standing
+}
+
+// isWaiting leaves out an entry for an item that is newer than this copy of the sale.
+func (s *Sale) isWaiting(e Entry) bool { return e.Status == EntryWaiting && e.Item < len(s.Items) }
+
+// latestLoss returns the reason of whichever came last: the refusal, the end of an order, or the end of an entry.
+func (s *Sale) latestLoss(record Record, refusal Refusal) string {
+	reason := string(refusal.Code)
+	latest := refusal.At
+	for _, order := range record.Orders {
+		if !order.EndedAt.Before(latest) {
+			reason = string(order.Status)
+			latest = order.EndedAt
+		}
+	}
+	for _, e := range record.Entries {
+		lost := !s.isWaiting(e) && e.Status != EntryServed
+		if lost && !e.EndedAt.Before(latest) {
+			reason = cmp.Or(string(e.Reason), string(e.Status))
+			latest = e.EndedAt
+		}
+	}
+	return reason
 }

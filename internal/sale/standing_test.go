@@ -26,10 +26,12 @@ func TestStanding(t *testing.T) {
 		"waiting above queued":     {record: Record{Entries: waiting}, queued: true, state: BuyerWaiting},
 		"queued above lost":        {record: Record{Orders: expired(early)}, queued: true, state: BuyerQueued},
 		"a refusal after an order": {
-			record: Record{Orders: expired(early)}, refusal: Refusal{CodePaused, late}, state: BuyerLost, reason: "paused",
+			record: Record{Orders: expired(early)}, refusal: Refusal{CodePaused, late},
+			state: BuyerLost, reason: "paused",
 		},
 		"an order after a refusal": {
-			record: Record{Orders: expired(late)}, refusal: Refusal{CodePaused, early}, state: BuyerLost, reason: "expired",
+			record: Record{Orders: expired(late)}, refusal: Refusal{CodePaused, early},
+			state: BuyerLost, reason: "expired",
 		},
 		"an entry that lost": {
 			record: Record{expired(early), ended(EntryLost, CodeSoldOut)}, state: BuyerLost, reason: "sold_out",

@@ -5,7 +5,7 @@ import "time"
 // Stock counts an item's units by what became of them.
 type Stock struct {
 	Available, Held, Confirmed, Retired int64
-	// MinSortKey is, in one lane, at most that of any free unit.
+	// MinSortKey is a lower bound on the SortKey of the free units in one lane.
 	MinSortKey int64
 }
 
@@ -53,7 +53,10 @@ func (s State) Sum() (sum Stock) {
 }
 
 func (s *Stock) add(more Stock) {
-	s.Available, s.Held, s.Confirmed, s.Retired = s.Available+more.Available, s.Held+more.Held, s.Confirmed+more.Confirmed, s.Retired+more.Retired
+	s.Available += more.Available
+	s.Held += more.Held
+	s.Confirmed += more.Confirmed
+	s.Retired += more.Retired
 }
 
 // Available counts the free units of all items.

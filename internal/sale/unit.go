@@ -1,7 +1,6 @@
 package sale
 
 import (
-	"cmp"
 	"slices"
 )
 
@@ -38,7 +37,7 @@ type Unit struct {
 	// Position is the unit's place among those that were uploaded, from 1.
 	Position int64
 	Lane     int
-	// SortKey is zero unless the unit is free. A lane gives out its lowest first.
+	// SortKey is zero unless the unit is free. A lane gives out the unit with the lowest.
 	SortKey int64
 	Owner   string // the id of a live order
 	// Spent marks a code that somebody has seen.
@@ -55,21 +54,24 @@ const (
 	UnitRetired   UnitState = "retired"
 )
 
+// isFree reports whether the unit is on sale.
+func (u *Unit) isFree() bool { return u.SortKey != 0 }
+
 // State returns where the unit stands.
 func (u *Unit) State() UnitState {
 	switch {
 	case u.Owner != "":
 		return UnitOwned
-	case u.SortKey != 0:
+	case u.isFree():
 		return UnitAvailable
 	default:
 		return UnitRetired
 	}
 }
 
-// count returns the count that holds a unit with no owner.
-func (u *Unit) count(stock *Stock) *int64 {
-	if u.SortKey != 0 {
+// counter returns the count that holds a unit with no owner.
+func (u *Unit) counter(stock *Stock) *int64 {
+	if u.isFree() {
 		return &stock.Available
 	}
 	return &stock.Retired
@@ -92,7 +94,8 @@ type Detail struct{ Name, Value string }
 
 // Describe returns a unit with those of its details that have a value.
 func (i Item) Describe(unit *Unit) ShownUnit {
-	shown, names := ShownUnit{Label: unit.Label}, i.Columns.List()
+	shown := ShownUnit{Label: unit.Label}
+	names := i.Columns.List()
 	for n, value := range unit.Details.List() {
 		if value != "" && n < len(names) {
 			shown.Details = append(shown.Details, Detail{names[n], value})
@@ -108,108 +111,26 @@ func (s *Sale) Show(order *Order, units map[UnitKey]*Unit) {
 		return
 	}
 	index := s.ItemIndex(order.Item)
-	if index < 0 || (s.Items[index].Kind == KindCodes && order.Status != StatusConfirmed) {
+	if index < 0 {
+		return
+	}
+	item := s.Items[index]
+	if item.Kind == KindCodes && order.Status != StatusConfirmed {
 		return
 	}
 	for _, label := range order.Units.List() {
-		order.Shown = append(order.Shown, s.Items[index].Describe(cmp.Or(units[UnitKey{index, label}], &Unit{Label: label})))
-	}
-}
-
-// shelf names the free units of an item in a lane.
-type shelf struct{ item, lane int }
-
-func byTurn(a, b *Unit) int { return cmp.Compare(a.SortKey, b.SortKey) }
-
-// touch notes that a unit changes.
-func (b *Batch) touch(unit *Unit) {
-	if !b.touched[unit] {
-		b.touched[unit] = true
-		b.Changes.Units = append(b.Changes.Units, unit)
-	}
-}
-
-// lift takes a unit with no owner out of its lane and its count.
-func (b *Batch) lift(unit *Unit) {
-	*unit.count(&b.change(unit.Lane).Stock[unit.Item])--
-	at := shelf{unit.Item, unit.Lane}
-	if free := b.shelves[at]; len(free) > 0 && free[0] == unit {
-		b.shelves[at] = free[1:]
-	} else {
-		b.shelves[at] = slices.DeleteFunc(free, func(other *Unit) bool { return other == unit })
-	}
-	unit.SortKey, b.NotifyPeers = 0, b.NotifyPeers || b.Stock(unit.Item).Available == 0
-	b.touch(unit)
-}
-
-// place puts a unit into a lane and its count, as free or else retired.
-func (b *Batch) place(unit *Unit, lane int, free bool) {
-	stock := b.refill(lane, unit.Item)
-	unit.Lane, unit.Owner = lane, ""
-	if free {
-		unit.SortKey = b.nextTurn(unit, stock)
-		at := shelf{unit.Item, lane}
-		n, _ := slices.BinarySearchFunc(b.shelves[at], unit, byTurn)
-		b.shelves[at] = slices.Insert(b.shelves[at], n, unit)
-	}
-	*unit.count(stock)++
-	b.touch(unit)
-}
-
-// nextTurn gives a unit its place among a lane's free ones. For a random pick
-// that is an exponential wait after the last turn served. Such a wait has no
-// memory, so a returned unit is exactly as likely to be next as any other.
-func (b *Batch) nextTurn(unit *Unit, stock *Stock) int64 {
-	if b.Sale.Items[unit.Item].Pick == PickRandom {
-		return stock.MinSortKey + 1 + int64(b.Rand.ExpFloat64()*(1<<32))
-	}
-	stock.MinSortKey = min(stock.MinSortKey, unit.Position)
-	return unit.Position
-}
-
-// give makes an order the owner of the named unit, or else of the next ones: its
-// home lane's, and then those of the fullest lane. The caller has checked the stock.
-func (b *Batch) give(order *Order, item int, named *Unit) {
-	labels := make([]string, order.Quantity)
-	for i := range labels {
-		unit := named
+		unit := units[UnitKey{index, label}]
 		if unit == nil {
-			from := b.lane(order.Lane)
-			if from.Stock[item].Available == 0 {
-				from = b.lane(slices.MaxFunc(b.Lanes, func(x, y Lane) int { return cmp.Compare(x.Stock[item].Available, y.Stock[item].Available) }).Number)
-			}
-			free := b.shelves[shelf{item, from.Number}]
-			if len(free) == 0 {
-				b.Damaged = true
-				return
-			}
-			unit = free[0]
-			from.Stock[item].MinSortKey = unit.SortKey
+			unit = &Unit{Label: label}
 		}
-		b.lift(unit)
-		unit.Lane, unit.Owner, labels[i] = order.Lane, order.ID, unit.Label
+		order.Shown = append(order.Shown, item.Describe(unit))
 	}
-	order.Units = JoinCells(labels)
-}
-
-// takeBack returns the units of an order that has ended to its home lane.
-func (b *Batch) takeBack(order *Order, item int, spent bool) {
-	for _, label := range order.Units.List() {
-		unit := b.units[UnitKey{item, label}]
-		if unit == nil || unit.Owner != order.ID {
-			b.Damaged = true
-			return
-		}
-		unit.Spent = spent
-		b.place(unit, order.Lane, !order.Retired)
-	}
-	order.Units = ""
 }
 
 // The rules below need a batch with every lane locked.
 
-// unowned returns a unit that has no owner.
-func (b *Batch) unowned(item int, label string) (*Unit, error) {
+// unownedUnit returns a unit that has no owner.
+func (b *Batch) unownedUnit(item int, label string) (*Unit, error) {
 	unit := b.units[UnitKey{item, label}]
 	switch {
 	case unit == nil:
@@ -226,15 +147,17 @@ func (b *Batch) Retire(itemID, label string, retired bool) (Unit, error) {
 	if item < 0 {
 		return Unit{}, ErrNoItem
 	}
-	unit, err := b.unowned(item, label)
-	switch {
-	case err != nil:
+	unit, err := b.unownedUnit(item, label)
+	if err != nil {
 		return Unit{}, err
-	case unit.Spent && !retired:
+	}
+	if unit.Spent && !retired {
 		return Unit{}, Refuse(CodeConflict, "unit.codeShown")
-	case retired != (unit.SortKey == 0):
-		b.lift(unit)
-		b.place(unit, unit.Lane, !retired)
+	}
+	wasRetired := !unit.isFree()
+	if retired != wasRetired {
+		b.removeFromStock(unit)
+		b.addToStock(unit, unit.Lane, !retired)
 	}
 	return *unit, nil
 }
@@ -248,11 +171,14 @@ type Swap struct {
 
 // Swap gives an order a free or withheld unit for one of its own.
 func (b *Batch) Swap(order *Order, s Swap) error {
-	item, labels := b.Sale.ItemIndex(order.Item), order.Units.List()
+	item := b.Sale.ItemIndex(order.Item)
+	labels := order.Units.List()
 	if s.From == "" && len(labels) == 1 {
 		s.From = labels[0]
 	}
 	at := slices.Index(labels, s.From)
+	ownsFrom := at >= 0
+	doneAlready := slices.Contains(labels, s.To) && (!ownsFrom || s.From == s.To)
 	switch {
 	case b.Sale.Items[item].Kind != KindNumbered:
 		return Refuse(CodeConflict, "unit.cannotSwap")
@@ -260,19 +186,21 @@ func (b *Batch) Swap(order *Order, s Swap) error {
 		return Refuse(CodeConflict, "order.noUnits", Text("status", order.Status))
 	case s.From == "":
 		return RefuseField("from", "field.whichUnit")
-	case (at < 0 || s.From == s.To) && slices.Contains(labels, s.To):
-		return nil // a repeat
-	case at < 0:
+	case doneAlready:
+		return nil
+	case !ownsFrom:
 		return Refuse(CodeConflict, "order.lacksUnit")
 	}
-	to, err := b.unowned(item, s.To)
+	to, err := b.unownedUnit(item, s.To)
 	if err != nil {
 		return err
 	}
-	b.update(order, func() {
-		b.lift(to)
-		to.Lane, to.Owner, labels[at] = order.Lane, order.ID, to.Label
-		b.takeBack(&Order{ID: order.ID, Lane: order.Lane, Units: Cells(s.From), Retired: !s.Restock}, item, false)
+	b.updateOrder(order, func() {
+		b.giveUnit(order, to)
+		if from := b.ownedUnit(order, item, s.From); from != nil {
+			b.addToStock(from, order.Lane, s.Restock)
+		}
+		labels[at] = to.Label
 		order.Units = JoinCells(labels)
 	})
 	return nil

@@ -19,7 +19,8 @@ func TestARandomPickIsUniform(t *testing.T) {
 	for range trials {
 		terms := DefaultTerms()
 		terms.Title, terms.OpensAt = "Lockers", now.Add(-time.Hour)
-		state, _ := New(Sale{ID: "s", Lanes: 1, Terms: terms, Items: []Item{{ID: "i", Kind: KindNumbered, Pick: PickRandom}}})
+		item := Item{ID: "i", Kind: KindNumbered, Pick: PickRandom}
+		state, _ := New(Sale{ID: "s", Lanes: 1, Terms: terms, Items: []Item{item}})
 		batch, units := NewBatch(state, now, random, Loaded{}), map[UnitKey]*Unit{}
 		if _, err := batch.AddUnits("i", list, false); err != nil {
 			t.Fatal(err)
@@ -29,7 +30,8 @@ func TestARandomPickIsUniform(t *testing.T) {
 		}
 		batch = NewBatch(batch.State, now, random, Loaded{Units: units})
 		claim := func(buyer string) Cells {
-			outcome, err := batch.Claim(Claim{Request: Request{Identity: Identity{Buyer: buyer}, Quantity: 1}, ID: buyer, ArrivedAt: now})
+			request := Request{Identity: Identity{Buyer: buyer}, Quantity: 1}
+			outcome, err := batch.Claim(Claim{Request: request, ID: buyer, ArrivedAt: now})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -51,7 +53,8 @@ func TestARandomPickIsUniform(t *testing.T) {
 		off := firsts[Cells(row.ID)] - trials/10
 		chiSquare += off * off / (trials / 10)
 	}
-	// Chance passes 27.9, with 9 degrees of freedom, once in a thousand; and so it does a share 0.014 away from a third.
+	// Chance passes 27.9, with 9 degrees of freedom, once in a thousand; and so it does a share
+	// 0.014 away from a third.
 	if share := returned / trials; chiSquare > 27.9 || share < 0.319 || share > 0.348 {
 		t.Errorf("the first picks are %v, and a returned unit was next in %.3f of the trials", firsts, share)
 	}

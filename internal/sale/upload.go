@@ -18,61 +18,88 @@ func (b *Batch) AddUnits(itemID string, list List, dry bool) (Tally, error) {
 	if !item.Kind.Listed() {
 		return Tally{}, Refuse(CodeConflict, "unit.noList")
 	}
-	// A column that the file lacks keeps its values.
-	columns, places := item.Columns.List(), make([]int, len(list.Columns))
-	for n, name := range list.Columns {
-		if places[n] = slices.IndexFunc(columns, func(column string) bool { return strings.EqualFold(column, name) }); places[n] < 0 || slices.Contains(places[:n], places[n]) {
-			places[n], columns = len(columns), append(columns, name)
-		}
-	}
+	columns, columnOf := mergeColumns(item.Columns.List(), list.Columns)
 	if len(columns) > MaxColumns {
 		return Tally{}, Refuse(CodeConflict, "unit.tooManyColumns", Int("most", MaxColumns))
 	}
-	var added []*Unit
-	updated := map[*Unit]Cells{}
-	for _, row := range list.Rows {
-		unit := b.units[UnitKey{index, row.ID}]
-		if unit == nil {
-			unit = &Unit{Item: index, Label: row.ID, Position: item.Total + int64(len(added)) + 1}
-			added = append(added, unit)
-		}
-		details := unit.Details.Padded(len(columns))
-		for n, value := range row.Cells.Padded(len(places)) {
-			details[places[n]] = value
-		}
-		if joined := JoinCells(details); unit.Row == 0 {
-			unit.Details = joined
-		} else if joined != unit.Details {
-			updated[unit] = joined
-		}
-	}
-	tally := Tally{len(added), len(updated), len(list.Rows) - len(added) - len(updated)}
-	if item.Total+int64(len(added)) > MaxUnits {
+	added, updated := b.compareUnits(index, list.Rows, columnOf, len(columns))
+	item.Total += int64(len(added))
+	item.Columns = JoinCells(columns)
+	if item.Total > MaxUnits {
 		return Tally{}, Refuse(CodeConflict, "unit.tooMany", Int("most", MaxUnits))
 	}
-	if dry || len(added)+len(updated) == 0 {
+	changed := len(added) + len(updated)
+	tally := Tally{Added: len(added), Updated: len(updated), Unchanged: len(list.Rows) - changed}
+	if dry || changed == 0 {
 		return tally, nil
 	}
-	item.Total, item.Columns = item.Total+int64(len(added)), JoinCells(columns)
-	b.revise().Items[index] = item
+	b.changeSale().Items[index] = item
 	for unit, details := range updated {
 		unit.Details = details
-		b.touch(unit)
+		b.markUnitChanged(unit)
 	}
-	b.shelve(added, index)
+	b.divideNewUnits(added, index)
 	return tally, nil
 }
 
-// shelve deals new units out. They are stored in the order in which they will go, so that a rush writes few pages.
-func (b *Batch) shelve(units []*Unit, item int) {
-	rest := units
-	for i := range b.Lanes {
-		count, stock := b.Sale.share(int64(len(units)), i), &b.Lanes[i].Stock[item]
-		for _, unit := range rest[:count] {
-			unit.Lane, unit.SortKey = i, b.nextTurn(unit, stock)
+// mergeColumns adds a file's new columns to an item's. It also returns where each of the file's is among them.
+func mergeColumns(ofItem, ofFile []string) (columns []string, columnOf []int) {
+	columns = ofItem
+	for _, name := range ofFile {
+		n := slices.IndexFunc(columns, func(column string) bool { return strings.EqualFold(column, name) })
+		repeatedInFile := slices.Contains(columnOf, n)
+		if n < 0 || repeatedInFile {
+			n = len(columns)
+			columns = append(columns, name)
 		}
-		slices.SortFunc(rest[:count], byTurn)
-		stock.Available, rest = stock.Available+count, rest[count:]
+		columnOf = append(columnOf, n)
+	}
+	return columns, columnOf
+}
+
+// compareUnits returns the units that a file would add, and the details that it would change in stored ones.
+func (b *Batch) compareUnits(item int, rows []ListRow, columnOf []int, columns int) ([]*Unit, map[*Unit]Cells) {
+	var added []*Unit
+	updated := map[*Unit]Cells{}
+	position := b.Sale.Items[item].Total
+	for _, row := range rows {
+		unit := b.units[UnitKey{item, row.ID}]
+		if unit == nil {
+			position++
+			unit = &Unit{Item: item, Label: row.ID, Position: position}
+			added = append(added, unit)
+		}
+		// A column that the file lacks keeps its value.
+		values := unit.Details.Padded(columns)
+		for n, value := range row.Cells.Padded(len(columnOf)) {
+			values[columnOf[n]] = value
+		}
+		details := JoinCells(values)
+		isStored := unit.Row != 0
+		if !isStored {
+			unit.Details = details
+		} else if details != unit.Details {
+			updated[unit] = details
+		}
+	}
+	return added, updated
+}
+
+// divideNewUnits gives each lane a range of new units. They are stored in the order in which they will be given
+// out, so that a rush writes few pages.
+func (b *Batch) divideNewUnits(units []*Unit, item int) {
+	rest := units
+	for lane := range b.Lanes {
+		count := b.Sale.share(int64(len(units)), lane)
+		share := rest[:count]
+		rest = rest[count:]
+		stock := &b.Lanes[lane].Stock[item]
+		for _, unit := range share {
+			unit.Lane = lane
+			b.assignSortKey(unit, stock)
+		}
+		slices.SortFunc(share, bySortKey)
+		stock.Available += count
 	}
 	b.Changes.Units = append(b.Changes.Units, units...)
 }
@@ -88,70 +115,11 @@ func (b *Batch) MakeCodes(r Restock) error {
 	}
 	list := List{Rows: make([]ListRow, r.Add)}
 	for i := range list.Rows {
-		list.Rows[i].ID = b.newCode(4)
+		list.Rows[i].ID = b.newCode(unitCodeLength)
 	}
 	if _, err := b.AddUnits(r.Item, list, false); err != nil {
 		return err
 	}
-	b.noteRestock(r)
-	return nil
-}
-
-// AddMembers adds members to the roster, and updates those who are on it. An empty
-// name or code keeps the stored one, and a new member gets a code. With dry it only counts.
-func (b *Batch) AddMembers(members []Member, dry bool) (tally Tally, err error) {
-	if b.Sale.Erased {
-		return Tally{}, ErrErased
-	}
-	var changed []Member
-	for _, m := range members {
-		stored, found := b.members[m.Buyer]
-		next := stored
-		if next.Buyer = m.Buyer; m.Name != "" {
-			next.Name = m.Name
-		}
-		if !found || (m.Code != "" && !stored.Renewed && !stored.HasCode(m.Code)) {
-			next = b.withCode(next, m.Code)
-		}
-		switch {
-		case !found:
-			tally.Added++
-		case next != stored:
-			tally.Updated++
-		default:
-			tally.Unchanged++
-			continue
-		}
-		changed = append(changed, next)
-	}
-	if b.Sale.Members+int64(tally.Added) > MaxMembers {
-		return Tally{}, Refuse(CodeConflict, "roster.tooMany", Int("most", MaxMembers))
-	}
-	if !dry && len(changed) > 0 {
-		b.revise().Members += int64(tally.Added)
-		b.Changes.Members = changed
-	}
-	return tally, nil
-}
-
-// RenewCode gives a member a new code.
-func (b *Batch) RenewCode(buyer string) (Member, error) {
-	m, found := b.members[buyer]
-	if !found {
-		return Member{}, errNoMember
-	}
-	b.revise()
-	m.Renewed = true
-	b.Changes.Members = []Member{b.withCode(m, "")}
-	return b.Changes.Members[0], nil
-}
-
-// RemoveMember takes a member off the roster. Their orders stay.
-func (b *Batch) RemoveMember(buyer string) error {
-	if _, found := b.members[buyer]; !found {
-		return errNoMember
-	}
-	b.revise().Members--
-	b.Changes.RemovedMember = buyer
+	b.rememberRestock(r)
 	return nil
 }

@@ -1,0 +1,94 @@
+package sale
+
+// join puts a claim in the line.
+func (b *Batch) join(c Claim, item int) (Outcome, error) {
+	if c.Quantity > MaxUnitsPerOrder {
+		return Outcome{}, RefuseField("quantity", "field.mostInLine", Int("most", MaxUnitsPerOrder))
+	}
+	entersDraw := b.awaitsDraw() && b.Now.Before(b.Sale.OpensAt)
+	e, err := b.entryFor(c.Buyer, entersDraw)
+	if err != nil {
+		return Outcome{}, err
+	}
+	*e = Entry{
+		Number:    e.Number,
+		ID:        c.ID,
+		Buyer:     c.Buyer,
+		Key:       c.Key,
+		Item:      item,
+		Quantity:  c.Quantity,
+		Status:    EntryWaiting,
+		Joined:    b.Lanes[0].Serial,
+		CreatedAt: b.Now,
+	}
+	line := b.Line()
+	line.bucket(item, c.Quantity).Waiting++
+	if entersDraw {
+		line.Entrants = line.Entries
+	}
+	if !b.awaitsDraw() {
+		e.Place = e.Number
+		e.Position = line.nextPosition(item)
+	}
+	b.markEntryChanged(e)
+	return Outcome{Receipt: b.Sale.receipt(e)}, nil
+}
+
+// entryFor returns a numbered entry for join to fill in. A buyer who left a draw gets their number back.
+func (b *Batch) entryFor(buyer string, entersDraw bool) (*Entry, error) {
+	line := b.Line()
+	earlier := b.entries[buyer]
+	switch {
+	case entersDraw && len(earlier) > 0:
+		return earlier[len(earlier)-1], nil
+	case len(earlier) >= MaxOrdersPerBuyer:
+		return nil, Refuse(CodeLimitReached, "line.tooManyEntries", Int("most", MaxOrdersPerBuyer))
+	case b.awaitsDraw() && line.Entries >= MaxEntrants:
+		return nil, Refuse(CodeSoldOut, "line.drawFull", Int("entries", MaxEntrants))
+	}
+	line.Entries++
+	e := &Entry{Number: line.Entries}
+	b.entries[buyer] = append(earlier, e)
+	b.Changes.NewEntries = append(b.Changes.NewEntries, e)
+	b.changedEntries[e] = true
+	return e, nil
+}
+
+// Leave takes a buyer out of the line, if they are in it.
+func (b *Batch) Leave(who Identity) error {
+	if err := b.CheckToken(who); err != nil {
+		return err
+	}
+	if e := b.waitingEntry(who.Buyer); e != nil {
+		b.endEntry(e, EntryWithdrawn, "")
+	}
+	return nil
+}
+
+// waitingEntry returns a buyer's place in the line, or nil.
+func (b *Batch) waitingEntry(buyer string) *Entry {
+	for _, e := range b.entries[buyer] {
+		if e.Status == EntryWaiting {
+			return e
+		}
+	}
+	return nil
+}
+
+func (b *Batch) endEntry(e *Entry, status EntryStatus, reason Code) {
+	e.Status = status
+	e.Reason = reason
+	e.EndedAt = b.Now
+	e.Left = b.Lanes[0].Serial
+	b.Line().bucket(e.Item, e.Quantity).Waiting--
+	b.markEntryChanged(e)
+}
+
+// markEntryChanged has the ledger write an entry, and the lane that sums up the line.
+func (b *Batch) markEntryChanged(e *Entry) {
+	b.changeLane(0)
+	if !b.changedEntries[e] {
+		b.changedEntries[e] = true
+		b.Changes.UpdatedEntries = append(b.Changes.UpdatedEntries, e)
+	}
+}
