@@ -9,16 +9,22 @@ import (
 	"dibs/internal/sqldb"
 )
 
+var salesByID = sqldb.Lookup{Table: salesTable.Name, Index: "dibs_sales_by_id", Column: "id"}
+
 // Versions reads, in one statement, those of the sales that exist.
 func (st *Store) Versions(ctx context.Context, ids []string) (map[string]salecache.Version, error) {
 	versions := map[string]salecache.Version{}
-	_, err := sqldb.Find(st.db.Watcher(ctx), func(rows *sql.Rows) (id string, err error) {
+	visit := func(rows *sql.Rows) error {
+		var id string
 		var version salecache.Version
-		err = rows.Scan(&id, &version.Key, &version.Number)
+		err := rows.Scan(&id, &version.Key, &version.Number)
 		versions[id] = version
-		return id, err
-	}, `id, sale, (SELECT COALESCE(SUM(version), 0) FROM dibs_lanes WHERE dibs_lanes.sale = dibs_sales.sale)`,
-		sqldb.Lookup{Table: salesTable.Name, Index: "dibs_sales_by_id", Column: "id"}, ids)
+		return err
+	}
+	const columns = `id, sale, ` +
+		`(SELECT COALESCE(SUM(version), 0) FROM dibs_lanes WHERE dibs_lanes.sale = dibs_sales.sale)`
+	s := st.db.Watcher(ctx)
+	err := s.Read(sqldb.FindQueries(s, visit, columns, salesByID, ids)...)
 	return versions, err
 }
 

@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/segmentio/encoding/json"
@@ -19,7 +17,8 @@ var (
 	eventsTable  = sqldb.Table{Name: "dibs_events", Columns: []string{"happened_at", "size", "changes"}}
 	numbersTable = sqldb.Table{
 		Name: eventsTable.Name, Key: []string{"id"},
-		Columns: append([]string{"id", "last_number"}, eventsTable.Columns...), Updates: []string{"last_number"},
+		Columns: append([]string{"id", "last_number"}, eventsTable.Columns...),
+		Updates: []string{"last_number"},
 	}
 )
 
@@ -39,7 +38,14 @@ type change struct {
 }
 
 func changeOf(e sale.Event) change {
-	c := change{Order: e.Order.ID, Status: e.Order.Status, Updated: e.Updated, Paid: !e.Order.PaidAt.IsZero(), HasRef: e.Order.PaymentRef != "", Units: e.Order.Units}
+	c := change{
+		Order:   e.Order.ID,
+		Status:  e.Order.Status,
+		Updated: e.Updated,
+		Paid:    !e.Order.PaidAt.IsZero(),
+		HasRef:  e.Order.PaymentRef != "",
+		Units:   e.Order.Units,
+	}
 	if !e.Order.ExpiresAt.IsZero() {
 		c.ExpiresAt = e.Order.ExpiresAt.UnixMicro()
 	}
@@ -48,7 +54,9 @@ func changeOf(e sale.Event) change {
 
 // rewind returns an order as it was just after the change.
 func (c change) rewind(order sale.Order) sale.Order {
-	order.Status, order.Units, order.ExpiresAt = c.Status, c.Units, time.Time{}
+	order.Status = c.Status
+	order.Units = c.Units
+	order.ExpiresAt = time.Time{}
 	if c.ExpiresAt != 0 {
 		order.ExpiresAt = time.UnixMicro(c.ExpiresAt).UTC()
 	}
@@ -77,23 +85,27 @@ func writeEvents(s *sqldb.Session, at time.Time, events []sale.Event) error {
 	return nil
 }
 
-// NumberEvents numbers the committed events that have no number, and returns the highest.
-// Rows become visible in another order
-// than that of their ids, so a cursor goes by numbers that are given under a lock.
+// NumberEvents numbers the committed events that have no number, and returns the highest. Rows become
+// visible in another order than that of their ids, so a cursor goes by numbers that are given under a lock.
 func (st *Store) NumberEvents(ctx context.Context) (last int64, err error) {
+	const query = `SELECT last_event, (SELECT COUNT(*) FROM dibs_events WHERE last_number IS NULL) FROM dibs_ledger`
 	var waiting int64
-	err = st.db.Reader(ctx).Each(sqldb.ScanInto(&last, &waiting),
-		`SELECT last_event, (SELECT COUNT(*) FROM dibs_events WHERE last_number IS NULL) FROM dibs_ledger`)
-	for ; err == nil && waiting > 0; waiting -= numberRows {
-		err = st.write(ctx, func(s *sqldb.Session) (err error) {
-			last, err = numberEvents(s)
-			return err
-		})
+	if err := st.db.Reader(ctx).Each(sqldb.ScanInto(&last, &waiting), query); err != nil {
+		return last, err
 	}
-	return last, err
+	step := func(s *sqldb.Session) (err error) {
+		last, err = numberSomeEvents(s)
+		return err
+	}
+	for done := int64(0); done < waiting; done += numberRows {
+		if err := st.write(ctx, step); err != nil {
+			return last, err
+		}
+	}
+	return last, nil
 }
 
-func numberEvents(s *sqldb.Session) (last int64, err error) {
+func numberSomeEvents(s *sqldb.Session) (last int64, err error) {
 	if err := s.Each(sqldb.ScanInto(&last), `SELECT last_event FROM dibs_ledger`+s.ForUpdate()); err != nil {
 		return 0, err
 	}
@@ -114,53 +126,88 @@ func numberEvents(s *sqldb.Session) (last int64, err error) {
 // Events lists the events with numbers above after.
 func (st *Store) Events(ctx context.Context, after int64, limit int) ([]sale.Event, error) {
 	s := st.db.Reader(ctx)
-	// The sizes say how many of the rows, which may be large, are needed.
-	end, count := after, 0
-	err := s.Each(func(rows *sql.Rows) error {
+	end, found, err := eventPageEnd(s, after, limit)
+	if err != nil || !found {
+		return nil, err
+	}
+	stored, err := readEvents(s, after, end, limit)
+	if err != nil {
+		return nil, err
+	}
+	return withOrders(s, stored)
+}
+
+// eventPageEnd returns the last number of the row that fills a page. Rows may be large, so it reads only their sizes.
+func eventPageEnd(s *sqldb.Session, after int64, limit int) (end int64, found bool, err error) {
+	count := 0
+	visit := func(rows *sql.Rows) error {
 		var last, size int64
 		err := rows.Scan(&last, &size)
 		if count < limit {
-			end, count = last, count+int(min(size, last-after))
+			end = last
+			count += int(min(size, last-after))
 		}
 		return err
-	}, `SELECT last_number, size FROM dibs_events WHERE last_number > ? ORDER BY last_number LIMIT ?`, after, limit)
-	if err != nil || count == 0 {
-		return nil, err
 	}
+	const query = `SELECT last_number, size FROM dibs_events WHERE last_number > ? ORDER BY last_number LIMIT ?`
+	err = s.Each(visit, query, after, limit)
+	return end, count != 0, err
+}
 
-	var events []sale.Event
-	var changes []change
-	ids := map[string]bool{}
-	err = s.Each(func(rows *sql.Rows) error {
+// storedEvent is an event without its order.
+type storedEvent struct {
+	change
+	number int64
+	at     time.Time
+}
+
+// readEvents reads up to limit events with numbers above after, from the rows up to end.
+func readEvents(s *sqldb.Session, after, end int64, limit int) ([]storedEvent, error) {
+	var events []storedEvent
+	visit := func(rows *sql.Rows) error {
 		var last int64
 		var at time.Time
 		var data []byte
-		var stored []change
 		if err := rows.Scan(&last, sqldb.FromMicros(&at), &data); err != nil {
 			return err
 		}
-		if err := json.Unmarshal(data, &stored); err != nil {
+		var changes []change
+		if err := json.Unmarshal(data, &changes); err != nil {
 			return fmt.Errorf("the events up to %d are damaged: %w", last, err)
 		}
-		for i, c := range stored {
-			if number := last - int64(len(stored)-1-i); number > after && len(events) < limit {
-				events, changes, ids[c.Order] = append(events, sale.Event{Number: number, At: at, Updated: c.Updated}), append(changes, c), true
+		first := last - int64(len(changes)) + 1
+		for i, c := range changes {
+			number := first + int64(i)
+			if number > after && len(events) < limit {
+				events = append(events, storedEvent{change: c, number: number, at: at})
 			}
 		}
 		return nil
-	}, `SELECT last_number, happened_at, changes FROM dibs_events WHERE last_number > ? AND last_number <= ? ORDER BY last_number`, after, end)
+	}
+	const query = `SELECT last_number, happened_at, changes FROM dibs_events ` +
+		`WHERE last_number > ? AND last_number <= ? ORDER BY last_number`
+	err := s.Each(visit, query, after, end)
+	return events, err
+}
+
+// withOrders gives each event its order, as that was just after the event.
+func withOrders(s *sqldb.Session, stored []storedEvent) ([]sale.Event, error) {
+	ids := make([]string, len(stored))
+	for i, e := range stored {
+		ids[i] = e.Order
+	}
+	found, err := findOrders(s, ids)
 	if err != nil {
 		return nil, err
 	}
-	orders, err := readOrdersByID(s, slices.Collect(maps.Keys(ids)), false)
-	if err != nil {
-		return nil, err
+	current := indexOrders(found)
+	events := make([]sale.Event, len(stored))
+	rewound := make([]*sale.Order, len(stored))
+	for i, e := range stored {
+		order := current[e.Order]
+		order.ID = e.Order // so that the event of an order lost to damage still names it
+		events[i] = sale.Event{Number: e.number, At: e.at, Updated: e.Updated, Order: e.rewind(order)}
+		rewound[i] = &events[i].Order
 	}
-	then := make([]*sale.Order, len(events))
-	for i, c := range changes {
-		order := orders[c.Order]
-		order.ID = c.Order // so that the event of an order lost to damage still names it
-		events[i].Order, then[i] = c.rewind(order), &events[i].Order
-	}
-	return events, showUnitsOfAnySale(s, then)
+	return events, showUnitsOfAnySale(s, rewound)
 }

@@ -16,6 +16,7 @@ var (
 		Columns: []string{"sale", "lane", "version", "serial", "resumed_at", "line", "due_at", "revision"},
 		Updates: []string{"version", "serial", "resumed_at", "line", "due_at", "revision"},
 	}
+	// The column "turn" holds Stock.MinSortKey.
 	stockTable = sqldb.Table{
 		Name: "dibs_stock", Key: []string{"sale", "lane", "item"},
 		Columns: []string{"sale", "lane", "item", "available", "held", "confirmed", "retired", "turn"},
@@ -23,22 +24,47 @@ var (
 	}
 )
 
-// writeLanes stores lanes, with those counts that differ from the stored ones, given by lane number.
-func writeLanes(s *sqldb.Session, sl *sale.Sale, lanes []sale.Lane, stored map[int][]sale.Stock) {
+// stockByLane has the counts of each lane's items, by lane number.
+type stockByLane map[int][]sale.Stock
+
+func copyStock(lanes []sale.Lane) stockByLane {
+	stock := make(stockByLane, len(lanes))
+	for _, lane := range lanes {
+		stock[lane.Number] = slices.Clone(lane.Stock)
+	}
+	return stock
+}
+
+// writeLanes stores lanes, with those counts that differ from before.
+func writeLanes(s *sqldb.Session, sl *sale.Sale, lanes []sale.Lane, before stockByLane) {
 	var laneRows, stockRows []sqldb.Row
 	for _, lane := range lanes {
-		due := sale.State{Sale: sl, Lanes: []sale.Lane{lane}}.LineDue()
-		laneRows = append(laneRows, sqldb.Row{int64(sl.Key), int64(lane.Number), lane.Version, lane.Serial, sqldb.Micros(lane.ResumedAt), lineColumn(lane.Line), sqldb.Micros(due), sl.Revision})
-		for i, stock := range lane.Stock {
-			if was := stored[lane.Number]; i >= len(was) || was[i] != stock {
-				stockRows = append(stockRows, sqldb.Row{
-					int64(sl.Key), int64(lane.Number), int64(i), stock.Available, stock.Held, stock.Confirmed, stock.Retired, stock.MinSortKey,
-				})
+		laneRows = append(laneRows, laneRow(sl, lane))
+		stored := before[lane.Number]
+		for item, stock := range lane.Stock {
+			unchanged := item < len(stored) && stored[item] == stock
+			if !unchanged {
+				stockRows = append(stockRows, stockRow(sl.Key, lane.Number, item, stock))
 			}
 		}
 	}
 	s.Write(lanesTable, laneRows...)
 	s.Write(stockTable, stockRows...)
+}
+
+func laneRow(sl *sale.Sale, lane sale.Lane) sqldb.Row {
+	due := sale.State{Sale: sl, Lanes: []sale.Lane{lane}}.LineDue()
+	return sqldb.Row{
+		int64(sl.Key), int64(lane.Number), lane.Version, lane.Serial, sqldb.Micros(lane.ResumedAt),
+		lineColumn(lane.Line), sqldb.Micros(due), sl.Revision,
+	}
+}
+
+func stockRow(key sale.Key, lane, item int, stock sale.Stock) sqldb.Row {
+	return sqldb.Row{
+		int64(key), int64(lane), int64(item),
+		stock.Available, stock.Held, stock.Confirmed, stock.Retired, stock.MinSortKey,
+	}
 }
 
 // storedLane is a row of lanes. It repeats the sale's revision, so that taking
@@ -50,7 +76,8 @@ type storedLane struct {
 }
 
 func scanLane(rows *sql.Rows) (lane storedLane, err error) {
-	err = rows.Scan(&lane.sale, &lane.Number, &lane.Version, &lane.Serial, sqldb.FromMicros(&lane.ResumedAt), (*storedLine)(&lane.Line), sqldb.FromMicros(new(time.Time)), &lane.revision)
+	err = rows.Scan(&lane.sale, &lane.Number, &lane.Version, &lane.Serial, sqldb.FromMicros(&lane.ResumedAt),
+		(*storedLine)(&lane.Line), sqldb.FromMicros(new(time.Time)), &lane.revision)
 	return lane, err
 }
 
@@ -63,7 +90,8 @@ type storedStock struct {
 }
 
 func scanStock(rows *sql.Rows) (s storedStock, err error) {
-	err = rows.Scan(&s.sale, &s.lane, &s.item, &s.Available, &s.Held, &s.Confirmed, &s.Retired, &s.MinSortKey, sqldb.FromMicros(&s.now))
+	err = rows.Scan(&s.sale, &s.lane, &s.item,
+		&s.Available, &s.Held, &s.Confirmed, &s.Retired, &s.MinSortKey, sqldb.FromMicros(&s.now))
 	return s, err
 }
 
@@ -75,9 +103,11 @@ type storedLanes struct {
 
 // queries read the lanes that match, in ascending order and with a locking clause, and then their counts.
 func (l *storedLanes) queries(s *sqldb.Session, where, locking string, args []any) []sqldb.Query {
+	lanes := `SELECT ` + lanesTable.ColumnList() + ` FROM dibs_lanes WHERE ` + where + ` ORDER BY sale, lane` + locking
+	stock := `SELECT ` + stockTable.ColumnList() + `, ` + s.NowSQL() + ` FROM dibs_stock WHERE ` + where
 	return []sqldb.Query{
-		{Text: `SELECT ` + lanesTable.ColumnList() + ` FROM dibs_lanes WHERE ` + where + ` ORDER BY sale, lane` + locking, Args: args, Visit: sqldb.AppendTo(&l.lanes, scanLane)},
-		{Text: `SELECT ` + stockTable.ColumnList() + `, ` + s.NowSQL() + ` FROM dibs_stock WHERE ` + where, Args: args, Visit: sqldb.AppendTo(&l.stock, scanStock)},
+		{Text: lanes, Args: args, Visit: sqldb.AppendTo(&l.lanes, scanLane)},
+		{Text: stock, Args: args, Visit: sqldb.AppendTo(&l.stock, scanStock)},
 	}
 }
 

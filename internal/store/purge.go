@@ -30,35 +30,50 @@ func (st *Store) Purge(ctx context.Context) (more bool, err error) {
 	if err != nil || len(keys) == 0 {
 		return false, err
 	}
-	return true, st.write(ctx, func(s *sqldb.Session) error {
-		if found, err := deleteSome[string](s, ordersTable, "id", keys[0]); found || err != nil {
-			return err
-		}
-		if found, err := deleteSome[int64](s, unitsTable, "id", keys[0]); found || err != nil {
-			return err
-		}
-		if found, err := deleteSome[string](s, rosterTable, "buyer", keys[0]); found || err != nil {
-			return err
-		}
-		numbers, err := sqldb.Column[int64](s, `SELECT number`+byNumber+`ORDER BY number LIMIT ?`, keys[0], 0, purgeRows)
-		if err != nil {
-			return err
-		} else if len(numbers) > 0 {
-			return s.Exec(`DELETE`+byNumber+`AND number <= ?`, keys[0], numbers[0]-1, numbers[len(numbers)-1])
-		}
-		return s.Exec(`DELETE FROM dibs_deleted_sales WHERE sale = ?`, keys[0])
-	})
+	return true, st.write(ctx, func(s *sqldb.Session) error { return purgeStep(s, keys[0]) })
+}
+
+// purgeStep deletes rows from the first table that has any of a sale's. When none has, it forgets the sale.
+func purgeStep(s *sqldb.Session, key int64) error {
+	if found, err := deleteSome[string](s, ordersTable, "id", key); found || err != nil {
+		return err
+	}
+	if found, err := deleteSome[int64](s, unitsTable, "id", key); found || err != nil {
+		return err
+	}
+	if found, err := deleteSome[string](s, rosterTable, "buyer", key); found || err != nil {
+		return err
+	}
+	if found, err := deleteSomeEntries(s, key); found || err != nil {
+		return err
+	}
+	return s.Exec(`DELETE FROM dibs_deleted_sales WHERE sale = ?`, key)
+}
+
+// deleteSomeEntries removes up to purgeRows of a sale's entries, as one range of numbers.
+func deleteSomeEntries(s *sqldb.Session, key int64) (found bool, err error) {
+	const query = `SELECT number` + fromEntriesAfter + `ORDER BY number LIMIT ?`
+	numbers, err := sqldb.Column[int64](s, query, key, 0, purgeRows)
+	if err != nil || len(numbers) == 0 {
+		return false, err
+	}
+	first, last := numbers[0], numbers[len(numbers)-1]
+	return true, s.Exec(`DELETE`+fromEntriesAfter+`AND number <= ?`, key, first-1, last)
 }
 
 // deleteSome removes up to purgeRows of a sale's rows by the last column of their key.
-func deleteSome[T string | int64](s *sqldb.Session, table sqldb.Table, column string, key int64) (found bool, err error) {
+func deleteSome[T string | int64](
+	s *sqldb.Session, table sqldb.Table, column string, key int64,
+) (found bool, err error) {
 	values, err := sqldb.Column[T](s, `SELECT `+column+` FROM `+table.Name+` WHERE sale = ? LIMIT ?`, key, purgeRows)
 	if err != nil || len(values) == 0 {
 		return false, err
 	}
-	where, args := ` WHERE `, []any(nil)
-	if len(table.Key) > 1 {
-		where, args = ` WHERE sale = ? AND `, []any{key}
+	where := ` WHERE `
+	var args []any
+	if keyHasSale := len(table.Key) > 1; keyHasSale {
+		where += `sale = ? AND `
+		args = append(args, key)
 	}
 	list, args := sqldb.InList(values, args...)
 	return true, s.Exec(`DELETE FROM `+table.Name+where+column+` IN `+list, args...)

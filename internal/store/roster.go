@@ -10,10 +10,15 @@ import (
 	"dibs/internal/sqldb"
 )
 
-var rosterTable = sqldb.Table{
-	Name: "dibs_roster", Key: []string{"sale", "buyer"},
-	Columns: []string{"sale", "buyer", "name", "code", "stamp", "renewed"}, Updates: []string{"name", "code", "stamp", "renewed"},
-}
+var (
+	// The column "stamp" holds Member.CodeID.
+	rosterTable = sqldb.Table{
+		Name: "dibs_roster", Key: []string{"sale", "buyer"},
+		Columns: []string{"sale", "buyer", "name", "code", "stamp", "renewed"},
+		Updates: []string{"name", "code", "stamp", "renewed"},
+	}
+	rosterByBuyer = sqldb.Lookup{Table: rosterTable.Name, Index: "PRIMARY", Column: "buyer"}
+)
 
 func scanMember(rows *sql.Rows) (m sale.Member, err error) {
 	err = rows.Scan(new(int64), &m.Buyer, &m.Name, &m.Code, &m.CodeID, &m.Renewed)
@@ -21,7 +26,7 @@ func scanMember(rows *sql.Rows) (m sale.Member, err error) {
 }
 
 func readMembers(s *sqldb.Session, key sale.Key, buyers []string) (map[string]sale.Member, error) {
-	found, err := sqldb.Find(s, scanMember, rosterTable.ColumnList(), sqldb.Lookup{Table: rosterTable.Name, Index: "PRIMARY", Column: "buyer"}.In("sale", int64(key)), buyers)
+	found, err := sqldb.Find(s, scanMember, rosterTable.ColumnList(), rosterByBuyer.In("sale", int64(key)), buyers)
 	members := make(map[string]sale.Member, len(found))
 	for _, m := range found {
 		members[m.Buyer] = m
@@ -30,13 +35,13 @@ func readMembers(s *sqldb.Session, key sale.Key, buyers []string) (map[string]sa
 }
 
 func writeRoster(s *sqldb.Session, key sale.Key, changes *sale.Changes) error {
-	for some := range slices.Chunk(changes.Members, sqldb.ChunkRows) {
-		rows := make([]sqldb.Row, len(some))
-		for i, m := range some {
+	for chunk := range slices.Chunk(changes.Members, sqldb.ChunkRows) {
+		rows := make([]sqldb.Row, len(chunk))
+		for i, m := range chunk {
 			rows[i] = sqldb.Row{int64(key), m.Buyer, m.Name, m.Code, m.CodeID, m.Renewed}
 		}
 		s.Write(rosterTable, rows...)
-		if err := s.FlushIfFull(len(some)); err != nil {
+		if err := s.FlushIfFull(len(chunk)); err != nil {
 			return err
 		}
 	}
@@ -53,17 +58,20 @@ func (st *Store) Members(ctx context.Context, key sale.Key, buyers []string) (ma
 
 // Roster lists a sale's members by buyer.
 func (st *Store) Roster(ctx context.Context, key sale.Key, page admin.TextPage) ([]sale.Member, error) {
-	where, from := pageCondition(page, "buyer")
-	return sqldb.Collect(st.db.Reader(ctx), scanMember,
-		`SELECT `+rosterTable.ColumnList()+` FROM dibs_roster WHERE sale = ? AND `+where+` ORDER BY buyer LIMIT ?`, int64(key), from, page.Limit)
+	where, arg := pageCondition(page, "buyer")
+	query := `SELECT ` + rosterTable.ColumnList() + ` FROM dibs_roster WHERE sale = ? AND ` + where +
+		` ORDER BY buyer LIMIT ?`
+	return sqldb.Collect(st.db.Reader(ctx), scanMember, query, int64(key), arg, page.Limit)
 }
 
 // pageCondition returns SQL for a page of a list in the order of a column, and its parameter.
-func pageCondition(page admin.TextPage, column string) (string, string) {
-	if page.Only != "" && page.Only > page.After {
+func pageCondition(page admin.TextPage, column string) (where, arg string) {
+	switch {
+	case page.Only == "":
+		return column + ` > ?`, page.After
+	case page.Only > page.After:
 		return column + ` = ?`, page.Only
-	} else if page.Only != "" {
+	default: // the one row was on an earlier page, and no row has the empty text
 		return column + ` = ?`, ""
 	}
-	return column + ` > ?`, page.After
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/hex"
 	"math"
 	"time"
 
@@ -12,13 +11,18 @@ import (
 )
 
 var (
+	// termColumns are those that an edit may change.
 	termColumns = []string{
-		"revision", "title", "description", "image", "notice", "opens_at", "closes_at", "time_zone", "buyer_limit", "paused",
+		"revision", "title", "description", "image", "notice",
+		"opens_at", "closes_at", "time_zone", "buyer_limit", "paused",
 		"hold_seconds", "currency", "checkout_url", "audience", "members", "sign_in_url",
 		"entry_opens_at", "milli_pace", "waitlist", "erased",
 	}
 
-	salesTable = sqldb.Table{Name: "dibs_sales", Key: []string{"sale"}, Columns: append([]string{"sale", "id", "rehearsal", "lanes", "serial", "commitment"}, termColumns...)}
+	salesTable = sqldb.Table{
+		Name: "dibs_sales", Key: []string{"sale"},
+		Columns: append([]string{"sale", "id", "rehearsal", "lanes", "serial", "commitment"}, termColumns...),
+	}
 	itemsTable = sqldb.Table{
 		Name: "dibs_items", Key: []string{"sale", "item"},
 		Columns: []string{"sale", "item", "id", "title", "price", "total", "kind", "pick", "headings"},
@@ -28,18 +32,24 @@ var (
 
 func saleRow(s *sale.Sale) sqldb.Row {
 	return sqldb.Row{
-		int64(s.Key), s.ID, s.Rehearsal, int64(s.Lanes), s.Serial, s.Commitment, s.Revision, s.Title, s.Description, s.Image, s.Notice,
-		sqldb.Micros(s.OpensAt), sqldb.Micros(s.ClosesAt), s.TimeZone, s.Limit, s.Paused, s.HoldSeconds, s.Currency, s.CheckoutURL,
-		string(s.Audience), s.Members, s.SignInURL, sqldb.Micros(s.EntryOpensAt), int64(math.Round(s.Pace * 1000)), s.Waitlist, s.Erased,
+		int64(s.Key), s.ID, s.Rehearsal, int64(s.Lanes), s.Serial, s.Commitment,
+		s.Revision, s.Title, s.Description, s.Image, s.Notice,
+		sqldb.Micros(s.OpensAt), sqldb.Micros(s.ClosesAt), s.TimeZone,
+		s.Limit, s.Paused, s.HoldSeconds, s.Currency, s.CheckoutURL,
+		string(s.Audience), s.Members, s.SignInURL,
+		sqldb.Micros(s.EntryOpensAt), int64(math.Round(s.Pace * 1000)), s.Waitlist, s.Erased,
 	}
 }
 
 func scanSale(rows *sql.Rows) (*sale.Sale, error) {
 	s := new(sale.Sale)
 	err := rows.Scan(
-		&s.Key, &s.ID, &s.Rehearsal, &s.Lanes, &s.Serial, &s.Commitment, &s.Revision, &s.Title, &s.Description, &s.Image, &s.Notice,
-		sqldb.FromMicros(&s.OpensAt), sqldb.FromMicros(&s.ClosesAt), &s.TimeZone, &s.Limit, &s.Paused, &s.HoldSeconds, &s.Currency, &s.CheckoutURL,
-		&s.Audience, &s.Members, &s.SignInURL, sqldb.FromMicros(&s.EntryOpensAt), &s.Pace, &s.Waitlist, &s.Erased,
+		&s.Key, &s.ID, &s.Rehearsal, &s.Lanes, &s.Serial, &s.Commitment,
+		&s.Revision, &s.Title, &s.Description, &s.Image, &s.Notice,
+		sqldb.FromMicros(&s.OpensAt), sqldb.FromMicros(&s.ClosesAt), &s.TimeZone,
+		&s.Limit, &s.Paused, &s.HoldSeconds, &s.Currency, &s.CheckoutURL,
+		&s.Audience, &s.Members, &s.SignInURL,
+		sqldb.FromMicros(&s.EntryOpensAt), &s.Pace, &s.Waitlist, &s.Erased,
 	)
 	s.Pace /= 1000
 	return s, err
@@ -47,17 +57,15 @@ func scanSale(rows *sql.Rows) (*sale.Sale, error) {
 
 // Create stores a new sale.
 func (st *Store) Create(ctx context.Context, state sale.State, seed sale.Seed) error {
-	err := st.write(ctx, func(s *sqldb.Session) error {
-		// The lock puts serials in the order of commits. The clock keeps them rising after a restore, too.
-		var now time.Time
-		err := s.Each(sqldb.ScanInto(&state.Sale.Serial, sqldb.FromMicros(&now)), `SELECT last_sale, `+s.NowSQL()+` FROM dibs_ledger`+s.ForUpdate())
-		if state.Sale.Serial = max(state.Sale.Serial+1, s.Clock(now).UnixMicro()); err == nil {
-			err = s.Exec(`UPDATE dibs_ledger SET last_sale = ?`, state.Sale.Serial)
+	err := st.write(ctx, func(s *sqldb.Session) (err error) {
+		state.Sale.Serial, err = nextSaleSerial(s)
+		if err != nil {
+			return err
 		}
 		writeSale(s, salesTable, state.Sale)
-		s.Write(seedsTable, sqldb.Row{int64(state.Sale.Key), hex.EncodeToString(seed[:])})
+		writeSeed(s, state.Sale.Key, seed)
 		writeLanes(s, state.Sale, state.Lanes, nil)
-		return err
+		return nil
 	})
 	if st.db.Classify(err) == sqldb.FaultDuplicate {
 		return sale.ErrSaleExists
@@ -65,11 +73,27 @@ func (st *Store) Create(ctx context.Context, state sale.State, seed sale.Seed) e
 	return err
 }
 
+// nextSaleSerial takes a serial. The lock puts serials in the order of commits.
+// The clock keeps them rising after a restore, too.
+func nextSaleSerial(s *sqldb.Session) (int64, error) {
+	var last int64
+	var now time.Time
+	query := `SELECT last_sale, ` + s.NowSQL() + ` FROM dibs_ledger` + s.ForUpdate()
+	if err := s.Each(sqldb.ScanInto(&last, sqldb.FromMicros(&now)), query); err != nil {
+		return 0, err
+	}
+	serial := max(last+1, s.Clock(now).UnixMicro())
+	return serial, s.Exec(`UPDATE dibs_ledger SET last_sale = ?`, serial)
+}
+
 func writeSale(s *sqldb.Session, table sqldb.Table, sl *sale.Sale) {
 	s.Write(table, saleRow(sl))
 	items := make([]sqldb.Row, len(sl.Items))
 	for i, item := range sl.Items {
-		items[i] = sqldb.Row{int64(sl.Key), int64(i), item.ID, item.Title, item.Price, item.Total, string(item.Kind), string(item.Pick), string(item.Columns)}
+		items[i] = sqldb.Row{
+			int64(sl.Key), int64(i), item.ID, item.Title, item.Price, item.Total,
+			string(item.Kind), string(item.Pick), string(item.Columns),
+		}
 	}
 	s.Write(itemsTable, items...)
 }
@@ -112,7 +136,9 @@ func readStates(s *sqldb.Session, where string, args ...any) ([]sale.State, erro
 	byKey := make(map[sale.Key]*sale.State, len(sales))
 	keys := make([]int64, len(sales))
 	for i, sl := range sales {
-		states[i].Sale, byKey[sl.Key], keys[i] = sl, &states[i], int64(sl.Key)
+		states[i].Sale = sl
+		byKey[sl.Key] = &states[i]
+		keys[i] = int64(sl.Key)
 	}
 	list, args := sqldb.InList(keys)
 	var stored storedLanes
@@ -128,20 +154,29 @@ func readSales(s *sqldb.Session, where string, args ...any) ([]*sale.Sale, error
 	if err != nil || len(sales) == 0 {
 		return nil, err
 	}
+	return sales, fillItems(s, sales)
+}
+
+// fillItems gives sales their items.
+func fillItems(s *sqldb.Session, sales []*sale.Sale) error {
 	byKey := make(map[sale.Key]*sale.Sale, len(sales))
 	keys := make([]int64, len(sales))
 	for i, sl := range sales {
-		byKey[sl.Key], keys[i] = sl, int64(sl.Key)
+		byKey[sl.Key] = sl
+		keys[i] = int64(sl.Key)
 	}
-	list, args := sqldb.InList(keys)
-	return sales, s.Each(func(rows *sql.Rows) error {
+	visit := func(rows *sql.Rows) error {
 		var key sale.Key
-		var index int
 		var item sale.Item
-		if err := rows.Scan(&key, &index, &item.ID, &item.Title, &item.Price, &item.Total, &item.Kind, &item.Pick, &item.Columns); err != nil {
+		err := rows.Scan(&key, new(int), &item.ID, &item.Title, &item.Price, &item.Total,
+			&item.Kind, &item.Pick, &item.Columns)
+		if err != nil {
 			return err
 		}
 		byKey[key].Items = append(byKey[key].Items, item)
 		return nil
-	}, `SELECT `+itemsTable.ColumnList()+` FROM dibs_items WHERE sale IN `+list+` ORDER BY sale, item`, args...)
+	}
+	list, args := sqldb.InList(keys)
+	query := `SELECT ` + itemsTable.ColumnList() + ` FROM dibs_items WHERE sale IN ` + list + ` ORDER BY sale, item`
+	return s.Each(visit, query, args...)
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/base64"
 	"errors"
 	"time"
 
@@ -13,10 +12,12 @@ import (
 )
 
 var (
-	usersTable    = sqldb.Table{Name: "dibs_users", Key: []string{"name"}, Columns: []string{"name", "role", "hash"}, Updates: []string{"role", "hash"}}
-	ticketsTable  = sqldb.Table{Name: "dibs_tickets", Columns: []string{"hash", "purpose", "name", "expires_at"}}
-	notesTable    = sqldb.Table{Name: "dibs_notes", Columns: []string{"noted_at", "actor", "action", "sale_id", "subject"}}
-	picturesTable = sqldb.Table{Name: "dibs_pictures", Key: []string{"id"}, Columns: []string{"id", "data"}, Updates: []string{"data"}}
+	usersTable = sqldb.Table{
+		Name: "dibs_users", Key: []string{"name"},
+		Columns: []string{"name", "role", "hash"},
+		Updates: []string{"role", "hash"},
+	}
+	ticketsTable = sqldb.Table{Name: "dibs_tickets", Columns: []string{"hash", "purpose", "name", "expires_at"}}
 )
 
 // Users lists the users by name.
@@ -35,14 +36,17 @@ func (st *Store) SaveUser(ctx context.Context, u staff.User, ticket string) erro
 			return err
 		}
 		if ticket != "" {
-			if found, err := sqldb.Column[string](s, `SELECT hash FROM dibs_tickets WHERE hash = ?`, ticket); err != nil {
+			found, err := sqldb.Column[string](s, `SELECT hash FROM dibs_tickets WHERE hash = ?`, ticket)
+			if err != nil {
 				return err
-			} else if len(found) == 0 {
+			}
+			if len(found) == 0 {
 				return staff.ErrTicket
 			}
 		}
 		s.Write(usersTable, sqldb.Row{u.Name, string(u.Role), u.Hash})
-		return s.Exec(`DELETE FROM dibs_tickets WHERE name IN (?, '') AND purpose <> ?`, u.Name, string(staff.ForForm))
+		const endTickets = `DELETE FROM dibs_tickets WHERE name IN (?, '') AND purpose <> ?`
+		return s.Exec(endTickets, u.Name, string(staff.ForForm))
 	})
 }
 
@@ -77,39 +81,5 @@ func (st *Store) Ticket(ctx context.Context, hash string) (t staff.Ticket, err e
 
 // DeleteTicket ends a ticket.
 func (st *Store) DeleteTicket(ctx context.Context, hash string) error {
-	return st.write(ctx, func(s *sqldb.Session) error { return s.Exec(`DELETE FROM dibs_tickets WHERE hash = ?`, hash) })
-}
-
-// AddNotes adds to the history.
-func (st *Store) AddNotes(ctx context.Context, notes []staff.Note) error {
-	rows := make([]sqldb.Row, len(notes))
-	for i, n := range notes {
-		rows[i] = sqldb.Row{sqldb.Micros(n.At), n.Actor, n.Action, n.Sale, n.Subject}
-	}
-	return st.write(ctx, func(s *sqldb.Session) error { s.Write(notesTable, rows...); return nil })
-}
-
-// Notes lists those before an id, latest first.
-func (st *Store) Notes(ctx context.Context, before int64, limit int) ([]staff.Note, error) {
-	return sqldb.Collect(st.db.Reader(ctx), func(rows *sql.Rows) (n staff.Note, err error) {
-		err = rows.Scan(&n.ID, sqldb.FromMicros(&n.At), &n.Actor, &n.Action, &n.Sale, &n.Subject)
-		return n, err
-	}, `SELECT id, `+notesTable.ColumnList()+` FROM dibs_notes WHERE id < ? ORDER BY id DESC LIMIT ?`, before, limit)
-}
-
-// AddPicture keeps a picture in the ledger, so that every node and every backup has it.
-func (st *Store) AddPicture(ctx context.Context, id string, data []byte) error {
-	return st.write(ctx, func(s *sqldb.Session) error {
-		s.Write(picturesTable, sqldb.Row{id, base64.StdEncoding.EncodeToString(data)})
-		return nil
-	})
-}
-
-// Picture returns nil if there is none.
-func (st *Store) Picture(ctx context.Context, id string) ([]byte, error) {
-	found, err := sqldb.Column[string](st.db.Reader(ctx), `SELECT data FROM dibs_pictures WHERE id = ?`, id)
-	if err != nil || len(found) == 0 {
-		return nil, err
-	}
-	return base64.StdEncoding.DecodeString(found[0])
+	return st.exec(ctx, `DELETE FROM dibs_tickets WHERE hash = ?`, hash)
 }

@@ -44,21 +44,26 @@ func onEach(t *testing.T, lanes int, stock int64, test func(*testing.T, fixture)
 	for _, kind := range []rig.Kind{rig.SQLite, rig.PostgreSQL, rig.MySQL} {
 		t.Run(kind.String(), func(t *testing.T) {
 			storage := app.Storage{Data: t.TempDir(), DB: ledgers.New(t, kind)}
-			l, err := storage.OpenLedger(t.Context(), sqldb.Options{Connections: 20, Log: slog.New(slog.DiscardHandler)})
+			opts := sqldb.Options{Connections: 20, Log: slog.New(slog.DiscardHandler)}
+			ledger, err := storage.OpenLedger(t.Context(), opts)
 			rig.Need(t, err)
-			t.Cleanup(func() { rig.Need(t, l.Close()) })
+			t.Cleanup(func() { rig.Need(t, ledger.Close()) })
 			terms := sale.DefaultTerms()
-			terms.Title, terms.OpensAt, terms.Limit = "Drop", time.Now().Add(-time.Hour), 1000
-			state, err := sale.New(sale.Sale{Key: 1<<63 - 1, ID: "drop", Lanes: lanes, Terms: terms, Items: []sale.Item{{ID: "shoe", Total: stock}}})
+			terms.Title = "Drop"
+			terms.OpensAt = time.Now().Add(-time.Hour)
+			terms.Limit = 1000
+			items := []sale.Item{{ID: "shoe", Total: stock}}
+			state, err := sale.New(sale.Sale{Key: 1<<63 - 1, ID: "drop", Lanes: lanes, Terms: terms, Items: items})
 			rig.Need(t, err)
-			rig.Need(t, l.Create(t.Context(), state, sale.Seed{}))
-			test(t, fixture{l, t, state.Sale, kind, storage.DB})
+			rig.Need(t, ledger.Create(t.Context(), state, sale.Seed{}))
+			test(t, fixture{Store: ledger, t: t, sale: state.Sale, kind: kind, db: storage.DB})
 		})
 	}
 }
 
 func claim(id, buyer, key string, quantity int64) sale.Claim {
-	return sale.Claim{ID: id, ArrivedAt: time.Now(), Request: sale.Request{Identity: sale.Identity{Buyer: buyer}, Key: key, Quantity: quantity}}
+	request := sale.Request{Identity: sale.Identity{Buyer: buyer}, Key: key, Quantity: quantity}
+	return sale.Claim{ID: id, ArrivedAt: time.Now(), Request: request}
 }
 
 // grant commits claims that share a home lane, and returns the batch.
@@ -77,7 +82,8 @@ func (s fixture) grant(claims ...sale.Claim) (*sale.Batch, error) {
 func (s fixture) edit(edit func(*sale.Batch) error) *sale.Batch {
 	s.t.Helper()
 	var refusal error
-	batch, err := s.Transact(s.t.Context(), commit.Scope{Sale: s.sale, Lane: commit.AllLanes}, func(batch *sale.Batch) { refusal = edit(batch) })
+	scope := commit.Scope{Sale: s.sale, Lane: commit.AllLanes}
+	batch, err := s.Transact(s.t.Context(), scope, func(batch *sale.Batch) { refusal = edit(batch) })
 	rig.Need(s.t, errors.Join(err, refusal))
 	return batch
 }
@@ -100,9 +106,14 @@ func TestTheLongestAndOddestTextComesBackUnchanged(t *testing.T) {
 	onEach(t, 1, 10, func(t *testing.T, s fixture) {
 		odd := func(length int) string { return `\'"?$1{,}` + strings.Repeat("😀", length-10) + " " }
 		terms := s.sale.Terms
-		terms.Title, terms.Notice, terms.Description, terms.Currency, terms.HoldSeconds = odd(200), odd(1000), odd(20_000), "KWD", 60
+		terms.Title = odd(200)
+		terms.Notice = odd(1000)
+		terms.Description = odd(20_000)
+		terms.Currency = "KWD"
+		terms.HoldSeconds = 60
 		edited := s.edit(func(batch *sale.Batch) error {
-			return errors.Join(batch.Edit(terms), batch.AddItem(sale.Item{ID: strings.Repeat("i", 64), Title: odd(200), Price: 1e12, Total: sale.MaxStock}))
+			item := sale.Item{ID: strings.Repeat("i", 64), Title: odd(200), Price: 1e12, Total: sale.MaxStock}
+			return errors.Join(batch.Edit(terms), batch.AddItem(item))
 		})
 		if got, err := s.State(t.Context(), "drop"); err != nil || !reflect.DeepEqual(got, edited.State) {
 			t.Errorf("the sale came back changed: %v", err)
@@ -112,13 +123,15 @@ func TestTheLongestAndOddestTextComesBackUnchanged(t *testing.T) {
 		c.Item = "shoe"
 		var want sale.Order
 		// The scope's sale is out of date, which the ledger must notice.
-		_, err := s.Transact(t.Context(), commit.Scope{Sale: s.sale, Buyers: []string{c.Buyer}}, func(batch *sale.Batch) {
+		scope := commit.Scope{Sale: s.sale, Buyers: []string{c.Buyer}}
+		_, err := s.Transact(t.Context(), scope, func(batch *sale.Batch) {
 			_, err := batch.Claim(c)
 			rig.Need(t, errors.Join(err, batch.Confirm(batch.Order(c.Buyer, "A"), sale.Payment{Ref: odd(255)})))
 			want = *batch.Order(c.Buyer, "A")
 		})
 		rig.Need(t, err)
-		if got, err := s.OrdersByID(t.Context(), []string{"A", "a", "A"}); err != nil || len(got) != 1 || !reflect.DeepEqual(got["A"], want) || want.Currency != "KWD" {
+		got, err := s.OrdersByID(t.Context(), []string{"A", "a", "A"})
+		if err != nil || len(got) != 1 || !reflect.DeepEqual(got["A"], want) || want.Currency != "KWD" {
 			t.Errorf("got %+v, %v\nwant %+v", got, err, want)
 		}
 	})
@@ -128,14 +141,17 @@ func TestBuyersAndKeysCompareByteForByte(t *testing.T) {
 	onEach(t, 1, 100, func(t *testing.T, s fixture) {
 		names := []string{"bob", "Bob", "bob ", "böb", "bo\u0308b", "ss", "ß", "0", "00", "😀", "😁", "NULL"}
 		for i, name := range names {
-			for n, c := range []sale.Claim{claim(fmt.Sprint("B", i), name, "", 1), claim(fmt.Sprint("K", i), "keyed", name, 1)} {
+			asBuyer := claim(fmt.Sprint("B", i), name, "", 1)
+			asKey := claim(fmt.Sprint("K", i), "keyed", name, 1)
+			for n, c := range []sale.Claim{asBuyer, asKey} {
 				if batch, err := s.grant(c); err != nil || len(batch.Changes.NewOrders) != 1 {
 					t.Errorf("claim %d for %q made no order: %v", n, name, err)
 				}
 			}
 		}
 		for _, name := range names {
-			if got, err := s.Records(t.Context(), s.sale, []string{name}); err != nil || len(got) != 1 || len(got[name].Orders) != 1 {
+			got, err := s.Records(t.Context(), s.sale, []string{name})
+			if err != nil || len(got) != 1 || len(got[name].Orders) != 1 {
 				t.Errorf("%q has %v, %v", name, got, err)
 			}
 		}
@@ -152,7 +168,8 @@ func TestTheSchemaIsASecondGuard(t *testing.T) {
 			"a second order for an id": func(batch *sale.Batch) { batch.Changes.NewOrders[0].ID = "A" },
 			"a count below zero":       func(batch *sale.Batch) { batch.Lanes[0].Stock[0].Available = -1 },
 		} {
-			_, err := s.Transact(t.Context(), commit.Scope{Sale: s.sale, Lane: s.sale.HomeLane("ann")}, func(batch *sale.Batch) {
+			scope := commit.Scope{Sale: s.sale, Lane: s.sale.HomeLane("ann")}
+			_, err := s.Transact(t.Context(), scope, func(batch *sale.Batch) {
 				_, _ = batch.Claim(claim("B", "ann", "", 1))
 				spoil(batch)
 			})
@@ -173,12 +190,15 @@ func TestTheSchemaIsASecondGuard(t *testing.T) {
 
 func TestAShortLaneDrawsOnTheOthersAndEvensThemOut(t *testing.T) {
 	onEach(t, 4, 42, func(t *testing.T, s fixture) {
-		home, want := s.sale.HomeLane("ann"), []int64{11, 11, 10, 10}
+		home := s.sale.HomeLane("ann")
+		want := []int64{11, 11, 10, 10}
 		want[home] -= 9
-		if batch, err := s.grant(claim("A", "ann", "1", 9)); err != nil || len(batch.Lanes) != 1 || !slices.Equal(s.available(), want) {
+		batch, err := s.grant(claim("A", "ann", "1", 9))
+		if err != nil || len(batch.Lanes) != 1 || !slices.Equal(s.available(), want) {
 			t.Fatalf("within the lane: %v, %v", s.available(), err)
 		}
-		if _, err := s.grant(claim("B", "ann", "2", 20)); err != nil || !slices.Equal(s.available(), []int64{4, 3, 3, 3}) {
+		_, err = s.grant(claim("B", "ann", "2", 20))
+		if err != nil || !slices.Equal(s.available(), []int64{4, 3, 3, 3}) {
 			t.Fatalf("beyond the lane: %v, %v", s.available(), err)
 		}
 	})
@@ -202,12 +222,15 @@ func TestConcurrentTransactionsSellTheStockOnce(t *testing.T) {
 		}
 		wg.Wait()
 		events, err := s.Events(t.Context(), 0, 1000)
-		if got := s.available(); err != nil || slices.Max(got) != 0 || len(events) != 100 || events[99].Number != 100 {
-			t.Errorf("%v are left after %d events, %v", got, len(events), err)
+		left := s.available()
+		if err != nil || slices.Max(left) != 0 || len(events) != 100 || events[99].Number != 100 {
+			t.Errorf("%v are left after %d events, %v", left, len(events), err)
 		}
 		state, err := s.State(t.Context(), "drop")
 		rig.Need(t, err)
-		if got, err := s.Versions(t.Context(), []string{"drop", "none"}); err != nil || len(got) != 1 || got["drop"] != (salecache.Version{Key: s.sale.Key, Number: state.Version()}) {
+		want := salecache.Version{Key: s.sale.Key, Number: state.Version()}
+		got, err := s.Versions(t.Context(), []string{"drop", "none"})
+		if err != nil || len(got) != 1 || got["drop"] != want {
 			t.Errorf("the versions are %v, %v", got, err)
 		}
 	})

@@ -69,9 +69,11 @@ func TestTheOrdersOfABuyerInLineCountOnce(t *testing.T) {
 				rig.Need(t, err)
 				terms.Limit = c.limit
 				s.edit(func(batch *sale.Batch) error {
-					return errors.Join(batch.Edit(terms), batch.Restock(sale.Restock{Key: "more", Item: "shoe", Add: 1}))
+					restock := sale.Restock{Key: "more", Item: "shoe", Add: 1}
+					return errors.Join(batch.Edit(terms), batch.Restock(restock))
 				})
-				batch, err := s.Transact(t.Context(), commit.Scope{Sale: s.sale, Buyers: c.batch, Serve: true}, (*sale.Batch).Serve)
+				scope := commit.Scope{Sale: s.sale, Buyers: c.batch, Serve: true}
+				batch, err := s.Transact(t.Context(), scope, (*sale.Batch).Serve)
 				rig.Need(t, err)
 				if got := len(batch.Changes.NewOrders); got != c.served {
 					t.Errorf("%d were served, want %d", got, c.served)

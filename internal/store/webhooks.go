@@ -11,7 +11,10 @@ import (
 )
 
 var (
-	webhooksTable = sqldb.Table{Name: "dibs_webhooks", Columns: []string{"id", "url", "secret", "created_at", "tried_up_to"}}
+	webhooksTable = sqldb.Table{
+		Name:    "dibs_webhooks",
+		Columns: []string{"id", "url", "secret", "created_at", "tried_up_to"},
+	}
 	failuresTable = sqldb.Table{
 		Name: "dibs_webhook_failures", Key: []string{"webhook", "event"},
 		Columns: []string{"webhook", "event", "attempts", "failing_since", "retry_at", "reason"},
@@ -22,7 +25,7 @@ var (
 // AddWebhook stores a webhook, or returns webhook.ErrTooMany if there are most already.
 func (st *Store) AddWebhook(ctx context.Context, w webhook.Webhook, most int) error {
 	return st.write(ctx, func(s *sqldb.Session) error {
-		// Changing the ledger's one row keeps others from counting at the same time.
+		// The lock keeps others from counting at the same time.
 		if err := lockLedger(s); err != nil {
 			return err
 		}
@@ -41,10 +44,12 @@ func (st *Store) AddWebhook(ctx context.Context, w webhook.Webhook, most int) er
 // Webhooks lists the webhooks by id, each with the time of its next retry.
 func (st *Store) Webhooks(ctx context.Context) ([]webhook.Webhook, error) {
 	return sqldb.Collect(st.db.Reader(ctx), func(rows *sql.Rows) (w webhook.Webhook, err error) {
-		err = rows.Scan(&w.ID, &w.URL, &w.Secret, sqldb.FromMicros(&w.CreatedAt), &w.TriedUpTo, sqldb.FromMicros(&w.RetryAt), &w.Holder, sqldb.FromMicros(&w.HeldUntil))
+		err = rows.Scan(&w.ID, &w.URL, &w.Secret, sqldb.FromMicros(&w.CreatedAt), &w.TriedUpTo,
+			sqldb.FromMicros(&w.RetryAt), &w.Holder, sqldb.FromMicros(&w.HeldUntil))
 		return w, err
 	}, `SELECT `+webhooksTable.ColumnList()+`, 
-		(SELECT retry_at FROM dibs_webhook_failures WHERE webhook = dibs_webhooks.id AND retry_at IS NOT NULL ORDER BY retry_at LIMIT 1), holder, held_until
+		(SELECT retry_at FROM dibs_webhook_failures WHERE webhook = dibs_webhooks.id AND retry_at IS NOT NULL `+
+		`ORDER BY retry_at LIMIT 1), holder, held_until
 		FROM dibs_webhooks ORDER BY id`)
 }
 
@@ -67,23 +72,26 @@ func (st *Store) Resend(ctx context.Context, id string, event int64, now time.Ti
 	if event != 0 {
 		after, last = event-1, event
 	}
-	return st.changeFailures(ctx, id, after, last, `UPDATE dibs_webhook_failures SET retry_at = ?, failing_since = ?`, sqldb.Micros(now), sqldb.Micros(now))
+	const statement = `UPDATE dibs_webhook_failures SET retry_at = ?, failing_since = ?`
+	return st.changeFailures(ctx, id, after, last, statement, sqldb.Micros(now), sqldb.Micros(now))
 }
 
 // changeFailures runs a statement on a webhook's failures above after and up to
 // last. It takes small steps, so that claims get their turn.
-func (st *Store) changeFailures(ctx context.Context, id string, after, last int64, statement string, args ...any) (changed int, err error) {
+func (st *Store) changeFailures(
+	ctx context.Context, id string, after, last int64, statement string, args ...any,
+) (changed int, err error) {
+	const inRange = ` WHERE webhook = ? AND event > ? AND event <= ?`
+	const nextStep = `SELECT event FROM dibs_webhook_failures` + inRange + ` ORDER BY event LIMIT ?`
 	for {
-		events, err := sqldb.Column[int64](st.db.Reader(ctx),
-			`SELECT event FROM dibs_webhook_failures WHERE webhook = ? AND event > ? AND event <= ? ORDER BY event LIMIT ?`, id, after, last, purgeRows)
+		events, err := sqldb.Column[int64](st.db.Reader(ctx), nextStep, id, after, last, purgeRows)
 		if err != nil || len(events) == 0 {
 			return changed, err
 		}
 		end := events[len(events)-1]
-		err = st.write(ctx, func(s *sqldb.Session) error {
-			return s.Exec(statement+` WHERE webhook = ? AND event > ? AND event <= ?`, append(args, id, after, end)...)
-		})
-		if changed += len(events); err != nil || end == last {
+		err = st.exec(ctx, statement+inRange, append(args, id, after, end)...)
+		changed += len(events)
+		if err != nil || end == last {
 			return changed, err
 		}
 		after = end
@@ -91,15 +99,19 @@ func (st *Store) changeFailures(ctx context.Context, id string, after, last int6
 }
 
 // HoldWebhook takes or renews a webhook's lease, unless another holder has it.
-func (st *Store) HoldWebhook(ctx context.Context, id, holder string, now, until time.Time) (triedUpTo int64, held bool, err error) {
+func (st *Store) HoldWebhook(
+	ctx context.Context, id, holder string, now, until time.Time,
+) (triedUpTo int64, held bool, err error) {
+	const takeLease = `UPDATE dibs_webhooks SET holder = ?, held_until = ? ` +
+		`WHERE id = ? AND (holder = ? OR held_until IS NULL OR held_until <= ?)`
+	const readCursor = `SELECT tried_up_to FROM dibs_webhooks WHERE id = ? AND holder = ?`
 	err = st.write(ctx, func(s *sqldb.Session) error {
-		err := s.Exec(`UPDATE dibs_webhooks SET holder = ?, held_until = ? WHERE id = ? AND (holder = ? OR held_until IS NULL OR held_until <= ?)`,
-			holder, sqldb.Micros(until), id, holder, sqldb.Micros(now))
-		if err != nil {
+		if err := s.Exec(takeLease, holder, sqldb.Micros(until), id, holder, sqldb.Micros(now)); err != nil {
 			return err
 		}
-		found, err := sqldb.Column[int64](s, `SELECT tried_up_to FROM dibs_webhooks WHERE id = ? AND holder = ?`, id, holder)
-		if held = len(found) > 0; held {
+		found, err := sqldb.Column[int64](s, readCursor, id, holder)
+		held = len(found) > 0
+		if held {
 			triedUpTo = found[0]
 		}
 		return err
@@ -111,16 +123,19 @@ func (st *Store) HoldWebhook(ctx context.Context, id, holder string, now, until 
 func (st *Store) RecordRound(ctx context.Context, id, holder string, round webhook.Round) error {
 	return st.write(ctx, func(s *sqldb.Session) error {
 		// Only the holder may record, since another node is repeating a round that took too long.
-		mine, err := sqldb.Column[string](s, `SELECT id FROM dibs_webhooks WHERE id = ? AND holder = ?`+s.ForUpdate(), id, holder)
+		const ifHeld = `SELECT id FROM dibs_webhooks WHERE id = ? AND holder = ?`
+		mine, err := sqldb.Column[string](s, ifHeld+s.ForUpdate(), id, holder)
 		if err != nil || len(mine) == 0 {
 			return err
 		}
-		if err := s.Exec(`UPDATE dibs_webhooks SET tried_up_to = ?, held_until = NULL WHERE id = ?`, round.TriedUpTo, id); err != nil {
+		const advance = `UPDATE dibs_webhooks SET tried_up_to = ?, held_until = NULL WHERE id = ?`
+		if err := s.Exec(advance, round.TriedUpTo, id); err != nil {
 			return err
 		}
 		if len(round.Mended) > 0 {
 			list, args := sqldb.InList(round.Mended, id)
-			if err := s.Exec(`DELETE FROM dibs_webhook_failures WHERE webhook = ? AND event IN `+list, args...); err != nil {
+			err := s.Exec(`DELETE FROM dibs_webhook_failures WHERE webhook = ? AND event IN `+list, args...)
+			if err != nil {
 				return err
 			}
 		}
@@ -145,7 +160,8 @@ func (st *Store) DueFailures(ctx context.Context, id string, now time.Time, limi
 
 func readFailures(s *sqldb.Session, where string, args ...any) ([]webhook.Failure, error) {
 	return sqldb.Collect(s, func(rows *sql.Rows) (f webhook.Failure, err error) {
-		err = rows.Scan(new(string), &f.Event, &f.Attempts, sqldb.FromMicros(&f.Since), sqldb.FromMicros(&f.RetryAt), &f.Reason)
+		err = rows.Scan(new(string), &f.Event, &f.Attempts,
+			sqldb.FromMicros(&f.Since), sqldb.FromMicros(&f.RetryAt), &f.Reason)
 		return f, err
 	}, `SELECT `+failuresTable.ColumnList()+` FROM dibs_webhook_failures WHERE webhook = ? AND `+where, args...)
 }
