@@ -4,89 +4,165 @@
 const one = (selector, within) => (within || document).querySelector(selector)
 const all = selector => Array.from(document.querySelectorAll(selector))
 
-// A new sale starts in the browser's zone, and a form shows only the fields that apply.
-const fresh = one('form[data-new=true]')
-if (fresh) fresh.elements.time_zone.value = Intl.DateTimeFormat().resolvedOptions().timeZone || 'UTC'
-all('form').forEach(form => {
-  const fit = () => [['kind', 'counted', 'stock'], ['mode', 'draw', 'entry_opens_at']].forEach(([select, value, name]) => {
+// A new sale starts in the browser's zone.
+function presetTimeZone(form) {
+  form.elements.time_zone.value = Intl.DateTimeFormat().resolvedOptions().timeZone || 'UTC'
+}
+
+// Each of these fields applies only while a select has a certain value.
+const dependentFields = [
+  { name: 'stock', select: 'kind', value: 'counted' },
+  { name: 'entry_opens_at', select: 'mode', value: 'draw' },
+]
+
+function showFieldsThatApply(form) {
+  dependentFields.forEach(({ name, select, value }) => {
     const field = one(`[data-field=${name}]`, form)
     if (field && form.elements[select]) field.hidden = form.elements[select].value !== value
   })
-  form.addEventListener('change', fit)
-  fit()
-})
+}
 
-// The server has escaped whatever a file or an operator wrote in the parts that are set as HTML.
-all('form.upload').forEach(form => {
+function postFile(form, importing) {
+  const { file, column, encoding } = form.elements
+  const query = new URLSearchParams({ column: column.value, encoding: encoding.value, import: importing ? 'yes' : '' })
+  return fetch(form.getAttribute('action') + '?' + query, { method: 'POST', body: file.files[0], redirect: 'error' })
+}
+
+// setUpUpload has a form preview its file at each change, and import it when its button is pressed.
+function setUpUpload(form) {
   const result = one('.result', form)
-  let latest = 0
+  let latestRequest = 0
+
   async function send(importing) {
-    const mine = ++latest
-    const { file, column, encoding } = form.elements
-    if (!file.files[0]) return (result.textContent = '')
+    latestRequest++
+    const thisRequest = latestRequest
+    if (!form.elements.file.files[0]) {
+      result.textContent = ''
+      return
+    }
     result.textContent = result.dataset.wait
     try {
-      const query = new URLSearchParams({ column: column.value, encoding: encoding.value, import: importing ? 'yes' : '' })
-      const response = await fetch(form.getAttribute('action') + '?' + query, { method: 'POST', body: file.files[0], redirect: 'error' })
+      const response = await postFile(form, importing)
       const html = await response.text()
-      if (mine !== latest) return
-      result.innerHTML = html
+      if (thisRequest !== latestRequest) return
+      result.innerHTML = html // The server has escaped whatever the file holds.
       if (!response.ok) one('details', form).open = true
-      if (importing && response.ok) recount()
+      if (importing && response.ok) refreshCounts()
     } catch (failure) {
       result.textContent = result.dataset.failed
     }
   }
-  form.elements.file.onclick = event => { event.target.value = '' } // so that a corrected file can be chosen again
-  form.onchange = () => send(false)
-  form.onsubmit = event => { event.preventDefault(); send(Boolean(event.submitter) && document.activeElement !== form.elements.column) }
-})
 
-async function recount() {
-  const page = new DOMParser().parseFromString(await (await fetch(one('.tabs a[href$="/lists"]').href)).text(), 'text/html')
-  page.querySelectorAll('.count').forEach((count, i) => { all('.count')[i].textContent = count.textContent })
+  // Clearing the choice lets a corrected file of the same name be chosen again.
+  form.elements.file.onclick = event => { event.target.value = '' }
+  form.onchange = () => send(false)
+  form.onsubmit = event => {
+    event.preventDefault()
+    const pressedButton = Boolean(event.submitter) && document.activeElement !== form.elements.column
+    send(pressedButton)
+  }
 }
 
-const figures = one('#figures')
-if (!figures) return
-const box = one('#chart')
-const colour = name => () => getComputedStyle(document.body).getPropertyValue(name)
-const axis = { stroke: colour('--soft'), grid: { stroke: colour('--edge'), width: 1 }, ticks: { show: false } }
-const clock = seconds => new Date(seconds * 1000).toLocaleTimeString([], { hourCycle: 'h23', timeZoneName: 'short' })
-const data = [[], [], []]
-const chart = new uPlot({
-  width: box.clientWidth, height: 200,
-  scales: { x: { range: () => { const end = data[0][data[0].length - 1] || Date.now() / 1000; return [end - 120, end] } }, y: { range: (chart, least, most) => [0, Math.max(5, most * 1.1)] } },
-  axes: [Object.assign({ space: 110, incrs: [30, 60], values: (chart, ticks) => ticks.map(clock) }, axis), axis],
-  series: [
-    { label: box.dataset.time, value: (chart, at) => at ? clock(at) : '–' },
-    { label: box.dataset.orders, stroke: colour('--good'), width: 2 }, { label: box.dataset.refused, stroke: colour('--accent'), width: 2 },
-  ],
-}, data, box)
-addEventListener('resize', () => chart.setSize({ width: box.clientWidth, height: 200 }))
+async function refreshCounts() {
+  const response = await fetch(one('.tabs a[href$="/lists"]').href)
+  const page = new DOMParser().parseFromString(await response.text(), 'text/html')
+  const shown = all('.count')
+  page.querySelectorAll('.count').forEach((count, i) => { shown[i].textContent = count.textContent })
+}
 
-function add(before, now) {
-  const rate = name => Math.round(Math.max(0, now[name] - before[name]) * 1000 / Math.max(1, now.At - before.At))
-  ;[now.At / 1000, rate('Orders'), rate('Refused')].forEach((value, i) => { data[i] = data[i].concat(value).slice(-120) })
-  chart.setData(data)
+const chartSeconds = 120
+const chartHeight = 200
+const colour = name => () => getComputedStyle(document.body).getPropertyValue(name)
+
+function formatClock(seconds) {
+  return new Date(seconds * 1000).toLocaleTimeString([], { hourCycle: 'h23', timeZoneName: 'short' })
+}
+
+// startChart draws an empty chart of orders and refusals a second, and returns a function that adds a point to it.
+function startChart(box) {
+  let columns = [[], [], []] // These are the times, the orders and the refusals.
+  function timeRange() {
+    const [times] = columns
+    const end = times[times.length - 1] || Date.now() / 1000
+    return [end - chartSeconds, end]
+  }
+  const axis = { stroke: colour('--soft'), grid: { stroke: colour('--edge'), width: 1 }, ticks: { show: false } }
+  const timeAxis = Object.assign({ space: 110, incrs: [30, 60], values: (plot, ticks) => ticks.map(formatClock) }, axis)
+  const chart = new uPlot({
+    width: box.clientWidth,
+    height: chartHeight,
+    scales: {
+      x: { range: timeRange },
+      y: { range: (plot, least, most) => [0, Math.max(5, most * 1.1)] },
+    },
+    axes: [timeAxis, axis],
+    series: [
+      { label: box.dataset.time, value: (plot, at) => at ? formatClock(at) : '–' },
+      { label: box.dataset.orders, stroke: colour('--good'), width: 2 },
+      { label: box.dataset.refused, stroke: colour('--accent'), width: 2 },
+    ],
+  }, columns, box)
+  addEventListener('resize', () => chart.setSize({ width: box.clientWidth, height: chartHeight }))
+
+  return point => {
+    columns = columns.map((column, i) => column.concat(point[i]).slice(-chartSeconds))
+    chart.setData(columns)
+  }
+}
+
+// pointBetween turns two samples of the counters into a time, orders a second and refusals a second.
+function pointBetween(before, now) {
+  const elapsed = Math.max(1, now.At - before.At)
+  const rate = name => Math.round(Math.max(0, now[name] - before[name]) * 1000 / elapsed)
+  return [now.At / 1000, rate('Orders'), rate('Refused')]
+}
+
+// latencyAt is the bound of the histogram's bucket that holds the answer of a given rank.
+function latencyAt(rank, counts, bounds) {
+  let seen = 0
+  for (let i = 0; i < bounds.length; i++) {
+    seen += counts[i]
+    if (seen >= rank) return bounds[i] + ' ms'
+  }
+  return '> 5 s'
+}
+
+function showLatency(before, now) {
   const counts = now.Buckets.map((count, i) => Math.max(0, count - before.Buckets[i]))
   const total = counts.reduce((a, b) => a + b)
-  if (total > 0) [['#p50', 0.5], ['#p99', 0.99]].forEach(([target, share]) => {
-    let sum = 0
-    const bucket = counts.findIndex(count => (sum += count) >= share * total)
-    one(target).textContent = bucket < now.Bounds.length ? now.Bounds[bucket] + ' ms' : '> 5 s'
-  })
+  if (total === 0) return
+  one('#p50').textContent = latencyAt(0.5 * total, counts, now.Bounds)
+  one('#p99').textContent = latencyAt(0.99 * total, counts, now.Bounds)
 }
 
-async function watch(before) {
-  let now = null
-  try {
-    now = await (await fetch(figures.dataset.from, { signal: AbortSignal.timeout(4000) })).json()
-    if (!before || before.HTML !== now.HTML) figures.innerHTML = now.HTML
-    if (before) add(before, now)
-  } catch (failure) {}
-  one('#stale').hidden = Boolean(now)
-  setTimeout(watch, 1000, now)
+// watchFigures refreshes the live page every second.
+function watchFigures(figures) {
+  const addPoint = startChart(one('#chart'))
+  async function refresh(before) {
+    let now = null
+    try {
+      const response = await fetch(figures.dataset.from, { signal: AbortSignal.timeout(4000) })
+      now = await response.json()
+      // The server has escaped whatever an operator wrote.
+      if (!before || before.HTML !== now.HTML) figures.innerHTML = now.HTML
+      if (before) {
+        addPoint(pointBetween(before, now))
+        showLatency(before, now)
+      }
+    } catch (failure) {
+      // The last figures stay, marked as stale.
+    }
+    one('#stale').hidden = Boolean(now)
+    setTimeout(refresh, 1000, now)
+  }
+  refresh(null)
 }
-watch(null)
+
+all('form[data-new=true]').forEach(presetTimeZone)
+all('form').forEach(form => {
+  form.addEventListener('change', () => showFieldsThatApply(form))
+  showFieldsThatApply(form)
+})
+all('form.upload').forEach(setUpUpload)
+all('#figures').forEach(watchFigures)
 })()

@@ -6,59 +6,89 @@ const sleep = ms => new Promise(resolve => setTimeout(resolve, ms))
 const jitter = ms => ms * (1 + Math.random() / 2)
 
 // A private window may refuse storage, and then the page only forgets.
-function recall(name) {
-  try { return JSON.parse(localStorage.getItem(name)) } catch (refused) { return null }
-}
-function keep(name, value) {
-  try { localStorage.setItem(name, JSON.stringify(value)) } catch (refused) {}
-}
-
-let language = recall('dibs-language') || (/^zh/i.test(navigator.language) ? 'zh' : 'en')
-const say = (name, values) => messages[language][name].replace(/\{(\w+)\}/g, (all, key) => values[key])
-const locale = () => language === 'zh' ? 'zh-CN' : /^en/i.test(navigator.language) ? navigator.language : 'en'
-const count = n => n.toLocaleString(locale())
-
-function price(minor, currency) {
-  const digits = settings.digits
-  return (minor / Math.pow(10, digits)).toLocaleString(locale(), { style: 'currency', currency, minimumFractionDigits: digits, maximumFractionDigits: digits })
-}
-
-function moment(time, timeZone) {
-  const format = { month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', hourCycle: 'h23', timeZoneName: 'short' }
+function readStored(name) {
   try {
-    return new Date(time).toLocaleString(locale(), Object.assign({ timeZone }, format)).replace(/日 (\S+) (\d\d:\d\d)$/, '日 $2（$1）')
+    return JSON.parse(localStorage.getItem(name))
+  } catch (refused) {
+    return null
+  }
+}
+
+function writeStored(name, value) {
+  try {
+    localStorage.setItem(name, JSON.stringify(value))
+  } catch (refused) {}
+}
+
+let language = readStored('dibs-language') || (/^zh/i.test(navigator.language) ? 'zh' : 'en')
+const say = (name, values) => messages[language][name].replace(/\{(\w+)\}/g, (all, key) => values[key])
+
+function locale() {
+  if (language === 'zh') return 'zh-CN'
+  return /^en/i.test(navigator.language) ? navigator.language : 'en'
+}
+
+const formatCount = n => n.toLocaleString(locale())
+
+function formatPrice(minorUnits, currency) {
+  const digits = settings.digits
+  const format = { style: 'currency', currency, minimumFractionDigits: digits, maximumFractionDigits: digits }
+  return (minorUnits / Math.pow(10, digits)).toLocaleString(locale(), format)
+}
+
+function formatTime(time, timeZone) {
+  const format = {
+    month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', hourCycle: 'h23', timeZoneName: 'short',
+  }
+  try {
+    const text = new Date(time).toLocaleString(locale(), Object.assign({ timeZone }, format))
+    // Browsers put the zone between the Chinese date and its time. It reads better at the end.
+    return text.replace(/日 (\S+) (\d\d:\d\d)$/, '日 $2（$1）')
   } catch (unknownZone) {
     return new Date(time).toLocaleString(locale(), format)
   }
 }
 
-function span(ms) {
+function formatCountdown(ms) {
   const seconds = Math.max(0, Math.ceil(ms / 1000))
-  const two = n => String(Math.floor(n)).padStart(2, '0')
-  const clock = (seconds >= 3600 ? two(seconds / 3600 % 24) + ':' : '') + two(seconds / 60 % 60) + ':' + two(seconds % 60)
+  const twoDigits = n => String(Math.floor(n)).padStart(2, '0')
+  let clock = twoDigits(seconds / 60 % 60) + ':' + twoDigits(seconds % 60)
+  if (seconds >= 3600) clock = twoDigits(seconds / 3600 % 24) + ':' + clock
   return seconds >= 86400 ? say('days', { days: Math.floor(seconds / 86400), clock }) : clock
 }
 
-// Each reading of the server's clock is old when it arrives. So the highest offset is the best, and the page is never early.
-let offset = null
-let offsetInDoubt = true
-const now = () => Date.now() + offset
-function readClock(time) {
-  const seen = time - Date.now()
-  if (!isNaN(seen) && (offsetInDoubt || seen > offset || seen < offset - 10000)) offset = seen
-  offsetInDoubt = offset === null
+// clockOffset is how far the server's clock is ahead of the browser's.
+let clockOffset = null
+let clockNeedsSync = true
+const now = () => Date.now() + clockOffset
+
+// Each reading of the server's clock is old when it arrives. So the highest offset is the best, and the page is
+// never early.
+function syncClock(serverTime) {
+  const offset = serverTime - Date.now()
+  const clockJumped = offset < clockOffset - 10000
+  const isBetter = clockNeedsSync || offset > clockOffset || clockJumped
+  if (!isNaN(offset) && isBetter) clockOffset = offset
+  clockNeedsSync = clockOffset === null
+}
+
+async function fetchReply(url, options) {
+  const response = await fetch(url, Object.assign({ credentials: 'omit' }, options))
+  return {
+    status: response.status,
+    body: response.status === 204 ? {} : await response.json(),
+    retryAfter: 1000 * (response.headers.get('Retry-After') || 1),
+    date: Date.parse(response.headers.get('Date')),
+  }
 }
 
 // request never throws. With no answer, or one that is not from Dibs, the status is 0.
 async function request(url, options) {
-  const answer = async () => {
-    const response = await fetch(url, Object.assign({ credentials: 'omit' }, options))
-    const body = response.status === 204 ? {} : await response.json()
-    return { status: response.status, body, wait: 1000 * (response.headers.get('Retry-After') || 1), date: Date.parse(response.headers.get('Date')) }
-  }
-  const none = { status: 0, body: {}, wait: 2000 }
-  return Promise.race([answer().catch(() => none), sleep(10000).then(() => none)])
+  const noReply = { status: 0, body: {}, retryAfter: 2000 }
+  const reply = fetchReply(url, options).catch(() => noReply)
+  const timeout = sleep(10000).then(() => noReply)
+  return Promise.race([reply, timeout])
 }
 
-const undecided = reply => reply.status === 0 || reply.status === 429 || reply.status >= 500
+const shouldRetry = reply => reply.status === 0 || reply.status === 429 || reply.status >= 500
 const randomKey = () => Array.from(crypto.getRandomValues(new Uint32Array(4)), n => n.toString(36)).join('')

@@ -5,25 +5,28 @@ const state = {
   status: null,
   offline: false,
   // saved has the token, whether this buyer has claimed here, and any claim that has no verdict yet.
-  saved: recall(storageName) || {},
+  saved: readStored(storageName) || {},
   me: null,
   // doing is what is under way: signingIn, sending, queued, busy or offline.
   doing: null,
   problem: null,
   refusal: null,
 }
-const save = changes => keep(storageName, Object.assign(state.saved, changes))
+const save = changes => writeStored(storageName, Object.assign(state.saved, changes))
 
 function change(changes) {
   Object.assign(state, changes)
   // The receipt is kept, so that the draw can be checked after the entry has ended.
-  if (changes.me && changes.me.entry) save({ receipt: { entry: changes.me.entry, commitment: changes.me.commitment } })
-  draw()
+  const { me } = changes
+  if (me && me.entry) save({ receipt: { entry: me.entry, commitment: me.commitment } })
+  render()
 }
 
 function buyerName() {
   try {
-    return JSON.parse(decodeURIComponent(escape(atob(state.saved.token.split('.')[1].replace(/-/g, '+').replace(/_/g, '/'))))).sub
+    const base64 = state.saved.token.split('.')[1].replace(/-/g, '+').replace(/_/g, '/')
+    const utf8 = atob(base64)
+    return JSON.parse(decodeURIComponent(escape(utf8))).sub
   } catch (unreadable) {
     return ''
   }
@@ -41,17 +44,23 @@ async function asBuyer(method, url, claim) {
   if (claim) headers['Idempotency-Key'] = claim.key
   const reply = await request(url, { method, headers, body: claim && JSON.stringify(claim.wish) })
   if (token !== state.saved.token) return null
-  if (reply.status === 401) signOut('tokenEnded')
-  return reply.status === 401 ? null : reply
+  if (reply.status === 401) {
+    signOut('tokenEnded')
+    return null
+  }
+  return reply
 }
 
-let asked = 0
+// latestMeRequest numbers the calls of askMe, so that a slow answer cannot replace a newer one.
+let latestMeRequest = 0
 async function askMe() {
-  for (const mine = ++asked; state.saved.token && mine === asked;) {
+  latestMeRequest++
+  const thisRequest = latestMeRequest
+  while (state.saved.token && thisRequest === latestMeRequest) {
     const reply = await asBuyer('GET', salePath + '/me')
-    if (!reply || mine !== asked) return
-    if (!undecided(reply)) return change({ me: reply.status === 200 ? reply.body : null })
-    await sleep(jitter(reply.wait))
+    if (!reply || thisRequest !== latestMeRequest) return
+    if (!shouldRetry(reply)) return change({ me: reply.status === 200 ? reply.body : null })
+    await sleep(jitter(reply.retryAfter))
   }
 }
 
@@ -61,8 +70,8 @@ async function signIn(buyer, code) {
     const reply = await request(salePath + '/sign-in', { method: 'POST', body: JSON.stringify({ buyer, code }) })
     if (reply.status === 200) return useToken(reply.body.token)
     if (reply.body.code === 'rate_limited') return change({ doing: null, problem: 'tooManyCodes' })
-    if (!undecided(reply)) return change({ doing: null, problem: 'wrongCode' })
-    await sleep(jitter(reply.wait))
+    if (!shouldRetry(reply)) return change({ doing: null, problem: 'wrongCode' })
+    await sleep(jitter(reply.retryAfter))
   }
 }
 
@@ -92,126 +101,178 @@ function readLink() {
 // resume picks up after a reload. A published page leaves the server alone until there can be something to ask.
 function resume() {
   if (!state.saved.token) return
-  if (state.saved.claim) send()
-  else if (!settings.statusFile || state.saved.claimed || (state.status && state.status.phase !== 'upcoming')) askMe()
+  if (state.saved.claim) {
+    sendClaim()
+    return
+  }
+  const hasBegun = state.status && state.status.phase !== 'upcoming'
+  if (!settings.statusFile || state.saved.claimed || hasBegun) askMe()
 }
 
-function claim(wish) {
-  save({ claimed: true, claim: { key: randomKey(), wish } })
-  send()
+// A claim's body is stored as "wish", which is where every release of the page looks for it after a reload.
+function claim(body) {
+  save({ claimed: true, claim: { key: randomKey(), wish: body } })
+  sendClaim()
 }
 
-// send repeats the saved claim, with its key, until there is a verdict.
-async function send() {
+// sendClaim repeats the saved claim, with its key, until there is a verdict.
+async function sendClaim() {
   if (state.doing) return
   change({ doing: 'sending', problem: null, refusal: null })
-  for (const mine = state.saved.claim, began = Date.now(); mine === state.saved.claim;) {
-    const reply = await asBuyer('POST', salePath + '/claims', mine)
+  const pending = state.saved.claim
+  const began = Date.now()
+  while (pending === state.saved.claim) {
+    const reply = await asBuyer('POST', salePath + '/claims', pending)
     if (!reply) return
     const { body } = reply
-    if (body.code === 'not_open' && Date.now() - began < 3000) {
+    const slightlyEarly = body.code === 'not_open' && Date.now() - began < 3000
+    if (slightlyEarly) {
       await sleep(jitter(200))
-    } else if (undecided(reply) || body.state === 'queued') {
+    } else if (shouldRetry(reply) || body.state === 'queued') {
       change({ doing: body.state || (reply.status ? 'busy' : 'offline') })
-      await sleep(jitter(reply.wait))
+      await sleep(jitter(reply.retryAfter))
     } else {
       save({ claim: null })
-      return hear(body, mine.wish)
+      return applyVerdict(body, pending.wish)
     }
   }
 }
 
-async function hear(verdict, wish) {
-  asked++
+// These refusals have a message of their own. The scene explains the others.
+const problemOfCode = { not_enough: 'notEnough', invalid: 'badChoice', not_open: 'notYet', not_found: 'gone' }
+
+async function applyVerdict(verdict, claimBody) {
+  latestMeRequest++ // An answer about the buyer that is still on its way is older than this verdict.
   const me = Object.assign({ orders: [] }, state.me)
   if (verdict.order) {
-    Object.assign(me, { state: verdict.state, code: verdict.order.status, orders: me.orders.filter(o => o.id !== verdict.order.id).concat(verdict.order) })
+    me.state = verdict.state
+    me.code = verdict.order.status
+    me.orders = me.orders.filter(order => order.id !== verdict.order.id).concat(verdict.order)
+    change({ doing: null, me })
   } else if (verdict.state === 'waiting') {
-    Object.assign(me, verdict, wish)
+    change({ doing: null, me: Object.assign(me, verdict, claimBody) })
   } else if (verdict.code === 'limit_reached' || verdict.code === 'conflict') {
-    await askMe() // another tab or phone was quicker
-    return change({ doing: null, problem: waiting() || room() <= 0 ? null : 'overLimit' })
+    await askMe() // Another tab or phone was quicker.
+    const sceneExplains = isInLine() || allowanceLeft() <= 0
+    change({ doing: null, problem: sceneExplains ? null : 'overLimit' })
   } else {
-    const problem = { not_enough: 'notEnough', invalid: 'badChoice', not_open: 'notYet', not_found: 'gone' }[verdict.code] || null
-    return change({ doing: null, problem, refusal: Object.assign({ at: Date.now(), item: wish.item }, verdict) })
+    const refusal = Object.assign({ at: Date.now(), item: claimBody.item }, verdict)
+    change({ doing: null, problem: problemOfCode[verdict.code] || null, refusal })
   }
-  change({ doing: null, me })
 }
 
 // undo gives an order back, or leaves the line.
 async function undo(method, url) {
   const reply = await asBuyer(method, url)
-  if (reply) change({ problem: reply.status >= 200 && reply.status < 300 ? null : 'notDone' })
+  if (reply) {
+    const succeeded = reply.status >= 200 && reply.status < 300
+    change({ problem: succeeded ? null : 'notDone' })
+  }
   await askMe()
 }
 
 // publisherGone says that the status file is no longer kept current, so the API is asked instead.
 let publisherGone = false
+
 async function readStatus() {
   const file = !publisherGone && settings.statusFile
-  if (offsetInDoubt && !file) readClock(Date.parse((await request(settings.api + '/v1/time')).body.now))
+  if (clockNeedsSync && !file) {
+    const time = await request(settings.api + '/v1/time')
+    syncClock(Date.parse(time.body.now))
+  }
   const reply = await request(file || salePath + '/status', { cache: file ? 'no-store' : 'default' })
   const status = reply.body
-  if (file && reply.date - Date.parse(status.now) > 10000) {
-    publisherGone = offsetInDoubt = true
+  const fileIsStale = file && reply.date - Date.parse(status.now) > 10000
+  if (fileIsStale) {
+    publisherGone = true
+    clockNeedsSync = true
     return readStatus()
   }
   if (reply.status === 404) return change({ problem: 'gone', offline: true })
-  if (file) readClock(Date.parse(status.now))
-  if (reply.status !== 200 || offset === null) return change({ offline: true })
+  if (file) syncClock(Date.parse(status.now))
+  if (reply.status !== 200 || clockOffset === null) return change({ offline: true })
+  applyStatus(status, file)
+}
+
+// applyStatus shows a new status, and asks for whatever else may have changed with it.
+function applyStatus(status, published) {
   const before = state.status
   change({ status, offline: false })
-  if (!before && settings.statusFile && !state.me && !state.doing) resume()
-  if (status.items.length !== state.sale.items.length || (before && before.revision !== status.revision)) setTimeout(readSale, jitter(1200), file)
-  const moved = JSON.stringify(before && [before.phase, before.drawn, before.items]) !== JSON.stringify([status.phase, status.drawn, status.items])
-  // After a draw everybody asks, so they spread out.
-  if (moved && waiting() && turnIsNear() && !due) due = setTimeout(askAgain, Math.random() * (state.me.position === null ? 5000 : 500))
+
+  const resumeWaitedForStatus = !before && settings.statusFile
+  if (resumeWaitedForStatus && !state.me && !state.doing) resume()
+
+  const itemsChanged = status.items.length !== state.sale.items.length
+  const edited = before && before.revision !== status.revision
+  if (itemsChanged || edited) setTimeout(readSale, jitter(1200), published)
+
+  const progress = of => JSON.stringify([of.phase, of.drawn, of.items])
+  const moved = !before || progress(before) !== progress(status)
+  if (moved && isInLine() && mayHaveNews() && !askTimer) {
+    // After a draw everybody asks, so they spread out.
+    const spread = awaitsDraw() ? 5000 : 500
+    askTimer = setTimeout(askAgain, Math.random() * spread)
+  }
 }
 
 // readSale takes in an edit, from the page itself where that is published.
 async function readSale(published) {
   try {
-    const text = await (await fetch(published ? location.pathname : salePath, { cache: 'no-cache' })).text()
-    const page = published && JSON.parse(new DOMParser().parseFromString(text, 'text/html').getElementById('settings').textContent)
-    const sale = published ? page.sale : JSON.parse(text)
+    const response = await fetch(published ? location.pathname : salePath, { cache: 'no-cache' })
+    const text = await response.text()
+    const sale = published ? saleInPage(text) : JSON.parse(text)
     if (sale.items) change({ sale })
-  } catch (unreadable) {} // the old terms stay until the next edit or reload
+  } catch (unreadable) {
+    // The old terms stay until the next edit or reload.
+  }
 }
 
-// turnIsNear says whether a buyer in the line may have news. The others only watch the status, which a cache can serve.
-function turnIsNear() {
-  const item = stockOf(state.me.item)
-  if (state.me.position === null) return state.status.drawn
-  return state.status.phase === 'closed' || state.me.position <= item.serving + 1 || (item.available < state.me.quantity && !state.sale.waitlist && !item.may_return)
+function saleInPage(html) {
+  const page = new DOMParser().parseFromString(html, 'text/html')
+  return JSON.parse(page.getElementById('settings').textContent).sale
+}
+
+// mayHaveNews says whether a buyer in the line should ask. The others only watch the status, which a cache can serve.
+function mayHaveNews() {
+  const { me, sale, status } = state
+  if (awaitsDraw()) return status.drawn
+  const stock = stockOf(me.item)
+  const isNext = me.position <= stock.serving + 1
+  const cannotWin = stock.available < me.quantity && !sale.waitlist && !stock.may_return
+  return status.phase === 'closed' || isNext || cannotWin
 }
 
 let askedAt = Date.now()
-let due = null
+let askTimer = null
+
 function askAgain() {
-  due = null
+  askTimer = null
   askedAt = Date.now()
   askMe()
 }
 
-// patience is how long the page can go without asking about its buyer, when the status would not show their news.
-function patience() {
-  if (!state.me || !state.status) return Infinity
-  if (state.me.state === 'queued' || held().length > 0) return 5000
-  if (!waiting()) return Infinity
-  if (state.me.position === null) return state.status.drawn ? 10000 : Infinity
-  const item = stockOf(state.me.item)
+// askInterval is how long the page can go without asking about its buyer, when the status would not show their news.
+function askInterval() {
+  const { me, status } = state
+  if (!me || !status) return Infinity
+  if (me.state === 'queued' || heldOrders().length > 0) return 5000
+  if (!isInLine()) return Infinity
+  if (awaitsDraw()) return status.drawn ? 10000 : Infinity
   // One who was passed over can be served, and one who asks for several can lose, with no change to the status.
-  return state.me.position <= item.serving ? 5000 : state.me.quantity > 1 ? 120000 : Infinity
+  const passedOver = me.position <= stockOf(me.item).serving
+  if (passedOver) return 5000
+  return me.quantity > 1 ? 120000 : Infinity
 }
 
-async function watch() {
+async function pollStatus() {
   for (;;) {
-    const toOpening = state.status ? Date.parse(state.status.opens_at) - now() : -1
+    const untilOpening = state.status ? Date.parse(state.status.opens_at) - now() : -1
     // The button opens by the clock, so the last seconds need no request.
-    if (!state.status || (!document.hidden && (toOpening < 0 || toOpening > 3000))) {
+    const worthAsking = untilOpening < 0 || untilOpening > 3000
+    if (!state.status || (worthAsking && !document.hidden)) {
       await readStatus()
-      if (!due && Date.now() - askedAt > patience()) askAgain()
+      if (!askTimer && Date.now() - askedAt > askInterval()) askAgain()
     }
-    await sleep(jitter(toOpening > 600000 ? 4000 : 1500))
+    await sleep(jitter(untilOpening > 600000 ? 4000 : 1500))
   }
 }

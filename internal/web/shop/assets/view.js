@@ -1,153 +1,250 @@
-// Draws the scene. Whatever an operator or a file wrote is set as text, never as markup.
-function element(tag, className, text) {
-  const made = document.createElement(tag)
-  if (className) made.className = className
-  if (text) made.textContent = text
-  return made
+// These functions render the scene. Whatever an operator or a file wrote is set as text, never as markup.
+function append(parent, tag, className, text) {
+  const child = document.createElement(tag)
+  if (className) child.className = className
+  if (text) child.textContent = text
+  return parent.appendChild(child)
 }
 
-// show changes only what differs, so that a screen reader does not say it again.
+// setText changes only what differs, so that a screen reader does not say it again.
+function setText(target, text) {
+  if (target.textContent !== text) target.textContent = text
+}
+
+// show sets an element's text, and hides the element if there is none.
 function show(target, text) {
-  if (target.textContent !== (text || '')) target.textContent = text || ''
+  setText(target, text || '')
   target.hidden = !text
 }
 
-// fill rebuilds a part only when its content has changed, so that focus and selection stay.
-function fill(target, content, build) {
-  const print = language + JSON.stringify(content)
-  if (target.print === print) return
-  target.print = print
-  Array.from(target.children).forEach(child => child.tagName === 'LEGEND' || child.remove())
-  build(made => target.appendChild(made))
+// rebuild empties and builds a part only when its content has changed, so that focus and selection stay.
+function rebuild(target, content, build) {
+  const fingerprint = language + JSON.stringify(content)
+  if (target.fingerprint === fingerprint) return
+  target.fingerprint = fingerprint
+  Array.from(target.children).filter(child => child.tagName !== 'LEGEND').forEach(child => child.remove())
+  build()
 }
 
-function facts(add, pairs) {
-  pairs.forEach(([name, value]) => { add(element('dt', '', name)); add(element('dd', '', value)) })
+function appendDefinitions(list, pairs) {
+  pairs.forEach(([name, value]) => {
+    append(list, 'dt', '', name)
+    append(list, 'dd', '', value)
+  })
 }
 
 const itemOf = id => state.sale.items.find(item => item.id === id) || { id }
 const titleOf = item => item.title || (state.sale.items.length > 1 ? item.id : state.sale.title)
-let chosen = null
 
-function choice() {
+// pickedItem is the id that the buyer chose. Until then, the first item in stock is selected.
+let pickedItem = null
+
+function selectedItem() {
+  if (pickedItem) return pickedItem
   const { items } = state.sale
-  return chosen || (items.find(item => stockOf(item.id).available > 0) || items[0]).id
+  const inStock = items.find(item => stockOf(item.id).available > 0)
+  return (inStock || items[0]).id
 }
 
-function drawItems(choosing) {
+function appendItem(box, item) {
   const { items, currency } = state.sale
+  const row = append(box, 'label', 'item')
+  const input = append(row, 'input')
+  Object.assign(input, { type: 'radio', name: 'item', value: item.id, hidden: items.length === 1 })
+  input.onchange = () => {
+    pickedItem = item.id
+    render()
+  }
+  const title = append(row, 'span', 'name', titleOf(item))
+  append(title, 'span', 'left')
+  append(row, 'span', 'price', item.price > 0 ? formatPrice(item.price, currency) : say('free'))
+}
+
+function stockText(stock) {
+  if (stock.available > 0) return say('remaining', { count: formatCount(stock.available) })
+  return stock.may_return ? say('noneNow') : say('none')
+}
+
+function renderItems(canChoose) {
+  const { items } = state.sale
   const box = byId('items')
-  fill(box, items, add => items.forEach(item => {
-    const row = add(element('label', 'item'))
-    const input = Object.assign(row.appendChild(element('input')), { type: 'radio', name: 'item', value: item.id, hidden: items.length === 1 })
-    input.onchange = () => { chosen = item.id; draw() }
-    row.appendChild(element('span', 'name', titleOf(item))).appendChild(element('span', 'left'))
-    row.appendChild(element('span', 'price', item.price > 0 ? price(item.price, currency) : say('free')))
-  }))
+  rebuild(box, items, () => items.forEach(item => appendItem(box, item)))
   box.querySelectorAll('.item').forEach((row, i) => {
-    const stock = stockOf(items[i].id)
     const input = row.querySelector('input')
-    input.checked = items[i].id === choice()
-    input.disabled = !choosing
-    row.classList.toggle('chosen', input.checked && choosing && items.length > 1)
-    show(row.querySelector('.left'), stock.available > 0 ? say('remaining', { count: count(stock.available) }) : say(stock.may_return ? 'noneNow' : 'none'))
+    input.checked = items[i].id === selectedItem()
+    input.disabled = !canChoose
+    row.classList.toggle('chosen', input.checked && canChoose && items.length > 1)
+    show(row.querySelector('.left'), stockText(stockOf(items[i].id)))
   })
 }
 
-function drawOrder(card, order) {
-  const add = made => card.appendChild(made)
+function appendUnit(card, order, label) {
+  append(card, 'p', label.length > 12 ? 'label long' : 'label', label)
+  const details = Object.entries((order.details || {})[label] || {})
+  if (details.length > 0) appendDefinitions(append(card, 'dl'), details)
+}
+
+function appendOrder(box, order) {
+  const card = append(box, 'div', 'order')
   const item = itemOf(order.item)
-  add(element('p', '', titleOf(item) + (order.quantity > 1 ? ' × ' + order.quantity : '')))
-  order.units.forEach(label => {
-    add(element('p', label.length > 12 ? 'label long' : 'label', label))
-    const details = Object.entries((order.details || {})[label] || {})
-    const list = details.length > 0 && add(element('dl'))
-    facts(made => list.appendChild(made), details)
-  })
-  add(element('p', 'id', say('order', { id: order.id })))
-  if (order.status === 'held' && state.sale.checkout_url) {
-    add(element('a', 'button primary big', order.amount > 0 ? say('pay', { amount: price(order.amount, order.currency) }) : say('confirm')))
-      .href = state.sale.checkout_url.split('{order}').join(order.id)
+  append(card, 'p', '', titleOf(item) + (order.quantity > 1 ? ' × ' + order.quantity : ''))
+  order.units.forEach(label => appendUnit(card, order, label))
+  append(card, 'p', 'id', say('order', { id: order.id }))
+
+  const isHeld = order.status === 'held'
+  if (isHeld && state.sale.checkout_url) {
+    const text = order.amount > 0 ? say('pay', { amount: formatPrice(order.amount, order.currency) }) : say('confirm')
+    const link = append(card, 'a', 'button primary big', text)
+    link.href = state.sale.checkout_url.split('{order}').join(order.id)
   }
-  if (order.status === 'held' || (order.amount === 0 && item.kind === 'numbered')) {
-    add(element('button', 'plain give-back', say('giveBack'))).onclick = () => {
+  const canGiveBack = isHeld || (order.amount === 0 && item.kind === 'numbered')
+  if (canGiveBack) {
+    const button = append(card, 'button', 'plain give-back', say('giveBack'))
+    button.onclick = () => {
       if (confirm(say('sureGiveBack'))) undo('POST', settings.api + '/v1/orders/' + order.id + '/cancel')
     }
   }
 }
 
-let current = {}
-function draw() {
-  const before = current
-  current = scene(choice())
+function renderLanguage() {
   document.documentElement.lang = language === 'zh' ? 'zh-CN' : 'en'
-  document.querySelectorAll('[data-text]').forEach(target => {
-    if (target.textContent !== say(target.dataset.text)) target.textContent = say(target.dataset.text)
-  })
+  document.querySelectorAll('[data-text]').forEach(target => setText(target, say(target.dataset.text)))
   show(byId('language'), say('otherLanguage'))
   byId('language').lang = language === 'zh' ? 'en' : 'zh-CN'
-  byId('panel').dataset.scene = current.name
+}
+
+function problemText(scene) {
+  if (state.problem) return say(state.problem)
+  const isStale = state.offline && scene.name !== 'unreachable' && !state.doing
+  return isStale ? say('stale') : ''
+}
+
+function renderMessages(scene) {
+  byId('panel').dataset.scene = scene.name
   show(byId('notice'), (state.status || state.sale).notice)
-  show(byId('headline'), say(current.name, current.values))
-  show(byId('advice'), say(current.advice || current.name + 'Advice', current.values))
-  show(byId('clock'), current.until && span(current.until - now()))
-  show(byId('problem'), state.problem ? say(state.problem) : state.offline && current.name !== 'unreachable' && !state.doing && say('stale'))
+  show(byId('headline'), say(scene.name, scene.values))
+  show(byId('advice'), say(scene.advice || scene.name + 'Advice', scene.values))
+  show(byId('clock'), scene.until && formatCountdown(scene.until - now()))
+  show(byId('problem'), problemText(scene))
+}
 
-  const mine = live().filter(o => o.status === 'confirmed' || Date.parse(o.expires_at) > now())
-  fill(byId('orders'), [mine, state.sale], add => mine.forEach(order => drawOrder(add(element('div', 'order')), order)))
-  byId('orders').hidden = mine.length === 0
-  const offering = Boolean(state.status) && !waiting() && (Boolean(current.button) || (mine.length === 0 && !['notEligible', 'closed', 'lost'].includes(current.name)))
-  const choosing = offering && Boolean(current.button) && !current.signIn && !state.doing
-  byId('items').hidden = !offering
-  if (offering) drawItems(choosing)
-  byId('how-many').hidden = !choosing || room() < 2
-  byId('quantity').max = room()
-  byId('sign-in').hidden = current.signIn !== 'roster'
-  show(byId('go'), current.button && say(current.button))
+function renderOrders(orders) {
+  const box = byId('orders')
+  rebuild(box, [orders, state.sale], () => orders.forEach(order => appendOrder(box, order)))
+  box.hidden = orders.length === 0
+}
+
+function renderForm(scene, hasOrders) {
+  const hasButton = Boolean(scene.button)
+  const isOver = hasOrders || ['notEligible', 'closed', 'lost'].includes(scene.name)
+  const showItems = Boolean(state.status) && !isInLine() && (hasButton || !isOver)
+  const canChoose = showItems && hasButton && !scene.signIn && !state.doing
+  byId('items').hidden = !showItems
+  if (showItems) renderItems(canChoose)
+  byId('how-many').hidden = !canChoose || allowanceLeft() < 2
+  byId('quantity').max = allowanceLeft()
+  byId('sign-in').hidden = scene.signIn !== 'roster'
+  show(byId('go'), scene.button && say(scene.button))
   // A disabled button would lose the focus, and a keyboard could not wait on it.
-  byId('go').setAttribute('aria-disabled', !current.ready)
+  byId('go').setAttribute('aria-disabled', !scene.ready)
+}
 
-  const kept = state.saved.receipt
-  const receipt = kept && (waiting() || kept.commitment) && current.name !== 'left'
-    ? [[say('entryNumber'), String(kept.entry)]].concat(kept.commitment ? [[say('commitment'), kept.commitment]] : []) : []
-  fill(byId('receipt'), receipt, add => facts(add, receipt))
-  byId('receipt').hidden = receipt.length === 0
-  byId('leave').hidden = !waiting()
+function receiptRows(scene) {
+  const { receipt } = state.saved
+  if (!receipt || scene.name === 'left') return []
+  const entry = [say('entryNumber'), String(receipt.entry)]
+  if (receipt.commitment) return [entry, [say('commitment'), receipt.commitment]]
+  return isInLine() ? [entry] : []
+}
+
+function renderReceipt(scene) {
+  const list = byId('receipt')
+  const rows = receiptRows(scene)
+  rebuild(list, rows, () => appendDefinitions(list, rows))
+  list.hidden = rows.length === 0
+  byId('leave').hidden = !isInLine()
+}
+
+function renderAccount() {
   byId('account').hidden = !state.saved.token
   show(byId('who'), state.saved.token && say('signedInAs', { buyer: buyerName() }))
-  if (before.button && !current.button && [document.body, byId('go')].includes(document.activeElement)) byId('headline').focus({ preventScroll: true })
+}
+
+let currentScene = {}
+
+function render() {
+  const hadButton = currentScene.button
+  currentScene = chooseScene(selectedItem())
+  const orders = liveOrders().filter(order => order.status === 'confirmed' || isUnexpired(order))
+  renderLanguage()
+  renderMessages(currentScene)
+  renderOrders(orders)
+  renderForm(currentScene, orders.length > 0)
+  renderReceipt(currentScene)
+  renderAccount()
+
+  // When the button goes, its focus moves to the headline, so that a screen reader says what happened.
+  const buttonWent = hadButton && !currentScene.button
+  const focusIsLost = [document.body, byId('go')].includes(document.activeElement)
+  if (buttonWent && focusIsLost) byId('headline').focus({ preventScroll: true })
+}
+
+function submitClaim() {
+  const quantity = allowanceLeft() < 2 ? 1 : Number(byId('quantity').value)
+  if (!Number.isInteger(quantity) || quantity < 1 || quantity > allowanceLeft()) {
+    change({ problem: 'overLimit' })
+    return
+  }
+  pickedItem = selectedItem()
+  claim({ item: pickedItem, quantity })
 }
 
 byId('form').onsubmit = event => {
   event.preventDefault()
-  draw()
-  const quantity = room() < 2 ? 1 : Number(byId('quantity').value)
-  if (!current.ready) return
-  if (current.signIn === 'shop') location.href = state.sale.sign_in_url
-  else if (current.signIn) signIn(byId('buyer').value, byId('code').value)
-  else if (!Number.isInteger(quantity) || quantity < 1 || quantity > room()) change({ problem: 'overLimit' })
-  else claim({ item: (chosen = choice()), quantity })
+  render()
+  if (!currentScene.ready) return
+  if (currentScene.signIn === 'shop') location.href = state.sale.sign_in_url
+  else if (currentScene.signIn) signIn(byId('buyer').value, byId('code').value)
+  else submitClaim()
 }
-byId('leave').onclick = () => { if (confirm(say('sureLeave'))) undo('DELETE', salePath + '/me/entry') }
-byId('sign-out').onclick = () => { byId('buyer').value = byId('code').value = ''; signOut(null) }
+
+byId('leave').onclick = () => {
+  if (confirm(say('sureLeave'))) undo('DELETE', salePath + '/me/entry')
+}
+
+byId('sign-out').onclick = () => {
+  byId('buyer').value = ''
+  byId('code').value = ''
+  signOut(null)
+}
+
 byId('language').onclick = () => {
-  keep('dibs-language', (language = language === 'zh' ? 'en' : 'zh'))
-  draw()
+  language = language === 'zh' ? 'en' : 'zh'
+  writeStored('dibs-language', language)
+  render()
 }
+
 addEventListener('hashchange', readLink)
+
 document.addEventListener('visibilitychange', () => {
   if (document.hidden) return
-  offsetInDoubt = true
+  clockNeedsSync = true
   readStatus()
   if (state.me && !state.doing) askMe()
 })
 
-// The tick falls on the server's seconds, so the button opens as the countdown ends.
+// untilNextSecond is the wait until a countdown shows its next number. The remainder is negative after its end.
+function untilNextSecond(end) {
+  const remainder = (end - now()) % 1000
+  return (remainder + 1000) % 1000
+}
+
+// The tick falls just after the server's seconds, so the button opens as the countdown ends.
 function tick() {
-  draw()
-  setTimeout(tick, current.until ? ((current.until - now()) % 1000 + 1000) % 1000 + 2 : 500)
+  render()
+  setTimeout(tick, currentScene.until ? untilNextSecond(currentScene.until) + 2 : 500)
 }
 
 if (!readLink()) resume()
-watch()
+pollStatus()
 tick()
