@@ -22,7 +22,8 @@ func (c *auditCommand) Run(ctx context.Context) error {
 	defer func() { _ = ledger.Close() }()
 	ids := []string{c.Sale}
 	if c.Sale == "" {
-		if ids, err = ledger.SaleIDs(ctx); err != nil {
+		ids, err = ledger.SaleIDs(ctx)
+		if err != nil {
 			return err
 		}
 		if len(ids) == 0 {
@@ -33,7 +34,7 @@ func (c *auditCommand) Run(ctx context.Context) error {
 	for _, id := range ids {
 		problems, err := ledger.Audit(ctx, id)
 		switch {
-		case errors.Is(err, sale.ErrNoSale) && c.Sale == "": // deleted meanwhile
+		case errors.Is(err, sale.ErrNoSale) && c.Sale == "": // It was deleted meanwhile.
 		case err != nil:
 			return fmt.Errorf("%q: %w", id, err)
 		case len(problems) == 0:

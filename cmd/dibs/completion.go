@@ -12,23 +12,42 @@ type completionCommand struct {
 }
 
 func (c *completionCommand) Run(parsed *kong.Context) error {
-	var names, cases, fish []string
-	for _, command := range parsed.Model.Children {
-		var flags []string
+	commands := parsed.Model.Children
+	var script string
+	switch c.Shell {
+	case "fish":
+		script = fishCompletion(commands)
+	case "zsh":
+		script = "autoload -U +X bashcompinit && bashcompinit\n" + bashCompletion(commands)
+	default:
+		script = bashCompletion(commands)
+	}
+	_, err := fmt.Print(script)
+	return err
+}
+
+func commandNames(commands []*kong.Node) string {
+	var names []string
+	for _, command := range commands {
+		names = append(names, command.Name)
+	}
+	return strings.Join(names, " ")
+}
+
+func fishCompletion(commands []*kong.Node) string {
+	var script strings.Builder
+	fmt.Fprintf(&script, "complete -c dibs -f -n __fish_use_subcommand -a '%s'\n", commandNames(commands))
+	for _, command := range commands {
 		for _, flag := range command.Flags {
-			flags = append(flags, "--"+flag.Name)
-			fish = append(fish, fmt.Sprintf("complete -c dibs -n '__fish_seen_subcommand_from %s' -l %s", command.Name, flag.Name))
+			fmt.Fprintf(&script, "complete -c dibs -n '__fish_seen_subcommand_from %s' -l %s\n",
+				command.Name, flag.Name)
 		}
-		names, cases = append(names, command.Name), append(cases, fmt.Sprintf("    %s) words='%s' ;;", command.Name, strings.Join(flags, " ")))
 	}
-	if c.Shell == "fish" {
-		_, err := fmt.Printf("complete -c dibs -f -n __fish_use_subcommand -a '%s'\n%s\n", strings.Join(names, " "), strings.Join(fish, "\n"))
-		return err
-	}
-	if c.Shell == "zsh" {
-		fmt.Println("autoload -U +X bashcompinit && bashcompinit")
-	}
-	_, err := fmt.Printf(`_dibs() {
+	return script.String()
+}
+
+// bashScript takes a case for each command's flags, and the names of the commands.
+const bashScript = `_dibs() {
   local words word=${COMP_WORDS[COMP_CWORD]}
   case ${COMP_WORDS[1]} in
 %s
@@ -37,6 +56,16 @@ func (c *completionCommand) Run(parsed *kong.Context) error {
   COMPREPLY=($(compgen -W "$words" -- "$word"))
 }
 complete -o default -F _dibs dibs
-`, strings.Join(cases, "\n"), strings.Join(names, " "))
-	return err
+`
+
+func bashCompletion(commands []*kong.Node) string {
+	var cases []string
+	for _, command := range commands {
+		var flags []string
+		for _, flag := range command.Flags {
+			flags = append(flags, "--"+flag.Name)
+		}
+		cases = append(cases, fmt.Sprintf("    %s) words='%s' ;;", command.Name, strings.Join(flags, " ")))
+	}
+	return fmt.Sprintf(bashScript, strings.Join(cases, "\n"), commandNames(commands))
 }

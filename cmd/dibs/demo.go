@@ -25,16 +25,21 @@ func (c *demoCommand) Run(ctx context.Context) error {
 		return err
 	}
 	fmt.Printf("Dibs is running at %s, on a throwaway ledger. First, a rehearsal.\n\n", node.URL)
-	err = runRehearsal(ctx, []string{node.URL}, node.Secrets, rehearse.Crowd{Buyers: 20_000, Stock: 1000, Connections: 200, Lanes: 1}, false)
-	link := ""
-	if err == nil {
-		link, err = node.DemoLink(ctx)
-	}
-	if err == nil {
-		err = demo.Offer(ctx, os.Stdout, link, node.URL, node.Secrets.AdminKey, node.Secrets.BuyerSecret)
-	}
+	err = showDemo(ctx, node)
 	if err != nil && ctx.Err() == nil {
 		return errors.Join(err, node.Close())
 	}
 	return runUntilStopped(ctx, node)
+}
+
+func showDemo(ctx context.Context, node *app.Node) error {
+	crowd := rehearse.Crowd{Buyers: 20_000, Stock: 1000, Connections: 200, Lanes: 1}
+	if err := runRehearsal(ctx, []string{node.URL}, node.Secrets, crowd, false); err != nil {
+		return err
+	}
+	link, err := node.DemoLink(ctx)
+	if err != nil {
+		return err
+	}
+	return demo.Offer(ctx, os.Stdout, link, node.URL, node.Secrets.AdminKey, node.Secrets.BuyerSecret)
 }

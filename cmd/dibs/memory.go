@@ -21,5 +21,6 @@ func paceCollector() {
 	metrics.Read(samples)
 	inUse := max(samples[0].Value.Uint64()+samples[1].Value.Uint64(), 4<<20)
 	debug.SetGCPercent(int(max(25, 100*headroom/inUse))) //nolint:gosec // at most 1,200
+	// Nothing refers to this object, so its cleanup runs after the next collection.
 	runtime.AddCleanup(new([32]byte), func(struct{}) { paceCollector() }, struct{}{})
 }

@@ -15,13 +15,14 @@ type backupCommand struct {
 }
 
 func (c *backupCommand) Run(ctx context.Context) error {
-	lacks, err := c.Backup(ctx, c.File, c.Secrets)
+	missing, err := c.Backup(ctx, c.File, c.Secrets)
 	if err != nil {
 		return err
 	}
 	fmt.Println("Wrote", c.File)
-	for _, variable := range lacks {
-		fmt.Printf("It lacks %s, which is neither set here nor kept in %s. Set it for this command, or again for the restored node.\n", variable, c.Data)
+	for _, variable := range missing {
+		fmt.Printf("It lacks %s, which is neither set here nor kept in %s. "+
+			"Set it for this command, or again for the restored node.\n", variable, c.Data)
 	}
 	return nil
 }
@@ -32,11 +33,12 @@ type restoreCommand struct {
 }
 
 func (c *restoreCommand) Run(ctx context.Context) error {
-	err := c.Restore(ctx, c.File)
-	if err == nil {
-		fmt.Printf("Restored into %s. Orders made after the backup are not in it, and their units will be on sale again.\n", c.Data)
+	if err := c.Restore(ctx, c.File); err != nil {
+		return err
 	}
-	return err
+	fmt.Printf("Restored into %s. "+
+		"Orders made after the backup are not in it, and their units will be on sale again.\n", c.Data)
+	return nil
 }
 
 type resetCommand struct {
@@ -51,8 +53,10 @@ func (c *resetCommand) Run(ctx context.Context) error {
 		return err
 	}
 	ticket, err := c.ResetPassword(ctx, c.Name)
-	if err == nil {
-		fmt.Printf("The old password no longer works. Choose a new one within a day, at:\n\n  %s\n", base+staff.WelcomePath+ticket)
+	if err != nil {
+		return err
 	}
-	return err
+	link := base + staff.WelcomePath + ticket
+	fmt.Printf("The old password no longer works. Choose a new one within a day, at:\n\n  %s\n", link)
+	return nil
 }

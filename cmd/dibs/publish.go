@@ -43,7 +43,7 @@ func (c *publishCommand) Run(ctx context.Context) error {
 	fmt.Printf("Wrote %s. If it is not served from %s, name its origin in the nodes' --cors-origin.\n", c.Dir, api)
 	if c.Watch {
 		fmt.Println("Keeping it current. Serve status.json uncached. Press Ctrl-C to stop.")
-		p.Keep(ctx, quietLog())
+		p.KeepCurrent(ctx, quietLog())
 	}
 	return nil
 }

@@ -20,18 +20,24 @@ type rehearseCommand struct {
 	app.Secrets
 }
 
-func (c *rehearseCommand) Run(ctx context.Context) (err error) {
+func (c *rehearseCommand) Run(ctx context.Context) error {
 	if len(c.URL) == 0 {
-		node, startErr := app.StartThrowaway(ctx, "127.0.0.1:0", quietLog())
-		if startErr != nil {
-			return startErr
-		}
-		defer func() { err = errors.Join(err, node.Close()) }()
-		c.URL, c.Secrets = []string{node.URL}, node.Secrets
-	} else if c.Secrets, err = c.FindSecrets(c.Secrets); err != nil {
+		return c.runOnThrowaway(ctx)
+	}
+	secrets, err := c.FindSecrets(c.Secrets)
+	if err != nil {
 		return err
 	}
-	return runRehearsal(ctx, c.URL, c.Secrets, c.Crowd, c.JSON)
+	return runRehearsal(ctx, c.URL, secrets, c.Crowd, c.JSON)
+}
+
+func (c *rehearseCommand) runOnThrowaway(ctx context.Context) error {
+	node, err := app.StartThrowaway(ctx, "127.0.0.1:0", quietLog())
+	if err != nil {
+		return err
+	}
+	err = runRehearsal(ctx, []string{node.URL}, node.Secrets, c.Crowd, c.JSON)
+	return errors.Join(err, node.Close())
 }
 
 func runRehearsal(ctx context.Context, urls []string, secrets app.Secrets, crowd rehearse.Crowd, asJSON bool) error {
@@ -43,16 +49,19 @@ func runRehearsal(ctx context.Context, urls []string, secrets app.Secrets, crowd
 	if report == nil {
 		return err
 	}
-	if asJSON {
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetIndent("", "  ")
-		err = errors.Join(err, encoder.Encode(report))
-	} else {
-		_, printErr := os.Stdout.WriteString(report.String())
-		err = errors.Join(err, printErr)
-	}
+	err = errors.Join(err, printReport(report, asJSON))
 	if err == nil && !report.OK {
 		return errFound
 	}
+	return err
+}
+
+func printReport(report *rehearse.Report, asJSON bool) error {
+	if asJSON {
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(report)
+	}
+	_, err := os.Stdout.WriteString(report.String())
 	return err
 }

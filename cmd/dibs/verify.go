@@ -29,17 +29,24 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	record, err := draw.Read(transform.NewReader(file, unicode.BOMOverride(transform.Nop))) // PowerShell saves UTF-16
-	if err == nil {
-		err = record.Verify(c.Commitment)
+	// PowerShell saves a download as UTF-16.
+	record, err := draw.Read(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return err
 	}
-	mine := ""
-	if err == nil && c.Entry != nil {
-		mine, err = record.Describe(*c.Entry)
+	if err := record.Verify(c.Commitment); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = fmt.Println(strings.TrimSpace(fmt.Sprintf("The draw of %q holds: its %d entries are in the order that the committed seed gives.\n%s", record.Sale, len(record.Entries), mine)))
+	verdict := fmt.Sprintf("The draw of %q holds: its %d entries are in the order that the committed seed gives.",
+		record.Sale, len(record.Entries))
+	if c.Entry != nil {
+		entry, err := record.Describe(*c.Entry)
+		if err != nil {
+			return err
+		}
+		verdict += "\n" + entry
 	}
+	_, err = fmt.Println(verdict)
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 	"time"
@@ -44,7 +45,8 @@ func (d dibs) claim(ctx context.Context, sale, buyer string) (order, error) {
 }
 
 func (d dibs) available(ctx context.Context, sale string) (int, error) {
-	status, err := call[struct{ Items []struct{ Available int } }](ctx, http.MethodGet, d.url+"/v1/sales/"+sale+"/status", "", nil)
+	type saleStatus struct{ Items []struct{ Available int } }
+	status, err := call[saleStatus](ctx, http.MethodGet, d.url+"/v1/sales/"+sale+"/status", "", nil)
 	if err != nil {
 		return 0, err
 	}
@@ -73,27 +75,17 @@ func (d dibs) cancel(ctx context.Context, id string) error {
 	return err
 }
 
+// errRetry stands for every outcome after which the same request should be sent again.
+var errRetry = errors.New("no final answer")
+
+var httpClient = http.Client{Timeout: 20 * time.Second}
+
 // call repeats a request until it has an answer or a *problem, or ctx ends.
-func call[T any](ctx context.Context, method, address, bearer string, body []byte) (result T, err error) {
-	client := http.Client{Timeout: 20 * time.Second}
+func call[T any](ctx context.Context, method, address, bearer string, body []byte) (T, error) {
 	for {
-		req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body)) //nolint:gosec // the host is the shop's own setting
-		if err != nil {
+		result, err := callOnce[T](ctx, method, address, bearer, body)
+		if !errors.Is(err, errRetry) {
 			return result, err
-		}
-		req.Header.Set("Authorization", "Bearer "+bearer)
-		if resp, err := client.Do(req); err == nil { //nolint:gosec // the same
-			var refusal problem
-			switch status := resp.StatusCode; {
-			case status == http.StatusAccepted, status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
-				_ = resp.Body.Close()
-			case status >= http.StatusBadRequest:
-				if decode(resp, &refusal) == nil {
-					return result, &refusal
-				}
-			case decode(resp, &result) == nil:
-				return result, nil
-			}
 		}
 		select {
 		case <-ctx.Done():
@@ -103,7 +95,39 @@ func call[T any](ctx context.Context, method, address, bearer string, body []byt
 	}
 }
 
-func decode[T any](resp *http.Response, into *T) error {
+//nolint:gosec // the host is the shop's own setting
+func callOnce[T any](ctx context.Context, method, address, bearer string, body []byte) (T, error) {
+	var result T
+	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	if err != nil {
+		return result, err
+	}
+	req.Header.Set("Authorization", "Bearer "+bearer)
+	resp, err := httpClient.Do(req)
+	if err != nil {
+		return result, errRetry
+	}
 	defer func() { _ = resp.Body.Close() }()
-	return json.NewDecoder(resp.Body).Decode(into)
+
+	if isUndecided(resp.StatusCode) {
+		return result, errRetry
+	}
+	if resp.StatusCode >= http.StatusBadRequest {
+		var refusal problem
+		if err := json.NewDecoder(resp.Body).Decode(&refusal); err != nil {
+			return result, errRetry
+		}
+		return result, &refusal
+	}
+	if err := json.NewDecoder(resp.Body).Decode(&result); err != nil {
+		return result, errRetry
+	}
+	return result, nil
+}
+
+// isUndecided reports whether a status means queued, busy or unavailable.
+func isUndecided(status int) bool {
+	return status == http.StatusAccepted ||
+		status == http.StatusTooManyRequests ||
+		status >= http.StatusInternalServerError
 }

@@ -46,7 +46,8 @@ func run(ctx context.Context, listen string, hold int) (err error) {
 		return fmt.Errorf("%w; choose another address with -listen", err)
 	}
 	address := "http://" + listener.Addr().String()
-	s, err := openShop(ctx, dibs{url: node.URL, adminKey: node.Secrets.AdminKey, buyerSecret: node.Secrets.BuyerSecret}, address, hold)
+	api := dibs{url: node.URL, adminKey: node.Secrets.AdminKey, buyerSecret: node.Secrets.BuyerSecret}
+	s, err := openShop(ctx, api, address, hold)
 	if err != nil {
 		return err
 	}

@@ -34,18 +34,21 @@ func money(minorUnits int64) (string, error) {
 type shop struct {
 	dibs     dibs
 	verifier *standardwebhooks.Webhook
-	till     till
+	payments paymentStore
 }
 
 // openShop creates the sale, and asks for its events.
 func openShop(ctx context.Context, d dibs, address string, hold int) (*shop, error) {
-	_, err := call[struct{}](ctx, http.MethodPost, d.url+"/v1/admin/sales", d.adminKey, fmt.Appendf(nil, `{
+	sale := fmt.Appendf(nil, `{
 		"id": %q, "title": "The last pair", "opens_at": %q, "hold_seconds": %d, "currency": %q,
-		"items": [{"id": "size-42", "price": 129900, "stock": 1}]}`, saleID, time.Now().Format(time.RFC3339), hold, saleCurrency))
+		"items": [{"id": "size-42", "price": 129900, "stock": 1}]
+	}`, saleID, time.Now().Format(time.RFC3339), hold, saleCurrency)
+	_, err := call[struct{}](ctx, http.MethodPost, d.url+"/v1/admin/sales", d.adminKey, sale)
 	if err != nil {
 		return nil, err
 	}
-	hook, err := call[struct{ Secret string }](ctx, http.MethodPost, d.url+"/v1/admin/webhooks", d.adminKey, fmt.Appendf(nil, `{"url": %q}`, address+"/webhook"))
+	receiver := fmt.Appendf(nil, `{"url": %q}`, address+"/webhook")
+	hook, err := call[struct{ Secret string }](ctx, http.MethodPost, d.url+"/v1/admin/webhooks", d.adminKey, receiver)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +58,7 @@ func openShop(ctx context.Context, d dibs, address string, hold int) (*shop, err
 
 func (s *shop) routes() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /{$}", handler(s.window))
+	mux.Handle("GET /{$}", handler(s.home))
 	mux.Handle("POST /buy", handler(s.buy))
 	mux.Handle("GET /orders/{order}", handler(s.checkout))
 	mux.Handle("POST /orders/{order}/pay", handler(s.pay))
@@ -77,22 +80,23 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *shop) window(w http.ResponseWriter, r *http.Request) error {
+func (s *shop) home(w http.ResponseWriter, r *http.Request) error {
 	left, err := s.dibs.available(r.Context(), saleID)
 	if err != nil {
 		return err
 	}
-	return page.ExecuteTemplate(w, "window", left)
+	return page.ExecuteTemplate(w, "home", left)
 }
 
 // buy believes any name. A real shop takes the buyer from its own login, and lets only them see the order.
 func (s *shop) buy(w http.ResponseWriter, r *http.Request) error {
 	r.Body = http.MaxBytesReader(w, r.Body, 4096)
 	o, err := s.dibs.claim(r.Context(), saleID, strings.TrimSpace(r.PostFormValue("name")))
-	if err == nil {
-		showOrder(w, r, o.ID)
+	if err != nil {
+		return err
 	}
-	return err
+	showOrder(w, r, o.ID)
+	return nil
 }
 
 func showOrder(w http.ResponseWriter, r *http.Request, id string) {
@@ -108,7 +112,7 @@ func (s *shop) checkout(w http.ResponseWriter, r *http.Request) error {
 		Order    order
 		Payments []payment
 		Ref      string
-	}{o, s.till.of(o.ID), "pretend-" + rand.Text()})
+	}{o, s.payments.ofOrder(o.ID), "pretend-" + rand.Text()})
 }
 
 // pay stands for the payment provider's notice that money has arrived.
@@ -119,7 +123,7 @@ func (s *shop) pay(w http.ResponseWriter, r *http.Request) error {
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, 4096)
 	p := payment{Ref: r.PostFormValue("ref"), Order: o.ID, Amount: o.Amount}
-	s.till.take(p)
+	s.payments.add(p)
 	// The money is taken, so Dibs must hear of it even if the buyer has left.
 	if err := s.confirm(context.WithoutCancel(r.Context()), p); err != nil {
 		return err

@@ -33,8 +33,16 @@ func New(base, adminKey string, connections int) (*Client, error) {
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
 		return nil, errors.New("the node's address must look like http://127.0.0.1:8080")
 	}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: connections, DisableCompression: true}
-	return &Client{URL: strings.TrimRight(base, "/"), AdminKey: adminKey, HTTP: &http.Client{Transport: transport, Timeout: time.Minute}}, nil
+	transport := &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		MaxIdleConnsPerHost: connections,
+		DisableCompression:  true,
+	}
+	return &Client{
+		URL:      strings.TrimRight(base, "/"),
+		AdminKey: adminKey,
+		HTTP:     &http.Client{Transport: transport, Timeout: time.Minute},
+	}, nil
 }
 
 // Close drops the idle connections.
@@ -85,6 +93,11 @@ func (c *Client) Do(ctx context.Context, r Request) (Reply, error) {
 	return Reply{Status: resp.StatusCode, Header: resp.Header, Body: body}, err
 }
 
+// Get calls a route that needs no credentials.
+func (c *Client) Get(ctx context.Context, path string) (Reply, error) {
+	return c.Do(ctx, Request{Method: http.MethodGet, Path: path})
+}
+
 // Answer holds the fields of a verdict, of a standing, or of a problem.
 type Answer struct {
 	State      string  `json:"state"`
@@ -105,6 +118,9 @@ func (r Reply) Answer() Answer {
 	return answer
 }
 
+// Detail says why a reply is not the one expected. A node always gives a reason, so a reply with none is not a node's.
+func (r Reply) Detail() string { return cmp.Or(r.Answer().Detail, "is it Dibs?") }
+
 // Admin calls an operator route, and decodes a successful answer into a T.
 func Admin[T any](ctx context.Context, c *Client, method, path, body string) (T, error) {
 	var result T
@@ -113,7 +129,7 @@ func Admin[T any](ctx context.Context, c *Client, method, path, body string) (T,
 	case err != nil:
 		return result, err
 	case reply.Status >= http.StatusMultipleChoices:
-		return result, fmt.Errorf("the node answered %d: %s", reply.Status, cmp.Or(reply.Answer().Detail, "is it Dibs?"))
+		return result, fmt.Errorf("the node answered %d: %s", reply.Status, reply.Detail())
 	case len(bytes.TrimSpace(reply.Body)) == 0:
 		return result, nil
 	}

@@ -110,12 +110,15 @@ func (c *Client) Orders(ctx context.Context, id string) ([]Order, error) {
 		Next   string  `json:"next"`
 	}
 	var all []Order
-	for after := ""; ; {
-		p, err := Admin[page](ctx, c, http.MethodGet, "/sales/"+id+"/orders?limit=1000&after="+url.QueryEscape(after), "")
+	after := ""
+	for {
+		path := "/sales/" + id + "/orders?limit=1000&after=" + url.QueryEscape(after)
+		p, err := Admin[page](ctx, c, http.MethodGet, path, "")
 		all = append(all, p.Orders...)
-		if after = p.Next; err != nil || after == "" {
+		if err != nil || p.Next == "" {
 			return all, err
 		}
+		after = p.Next
 	}
 }
 

@@ -27,11 +27,17 @@ func startCheckout(ctx context.Context, node *client.Client) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	mux, picture := http.NewServeMux(), web.NewBody("image/svg+xml", shoe)
-	mux.HandleFunc("GET /shoe.svg", func(w http.ResponseWriter, r *http.Request) { picture.Serve(w, r, web.OneSecond) })
-	mux.HandleFunc("GET /pay/{order}", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintf(w, checkoutPage, web.BaseStyle) })
+	picture := web.NewBody("image/svg+xml", shoe)
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /shoe.svg", func(w http.ResponseWriter, r *http.Request) {
+		picture.Serve(w, r, web.OneSecond)
+	})
+	mux.HandleFunc("GET /pay/{order}", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, checkoutPage, web.BaseStyle)
+	})
 	mux.HandleFunc("POST /pay/{order}", func(w http.ResponseWriter, r *http.Request) {
-		if _, err := client.Admin[struct{}](r.Context(), node, http.MethodPost, "/orders/"+url.PathEscape(r.PathValue("order"))+"/confirm", ""); err != nil {
+		path := "/orders/" + url.PathEscape(r.PathValue("order")) + "/confirm"
+		if _, err := client.Admin[struct{}](r.Context(), node, http.MethodPost, path, ""); err != nil {
 			http.Error(w, err.Error(), http.StatusBadGateway)
 			return
 		}

@@ -13,22 +13,29 @@ import (
 	"dibs/internal/tools/client"
 )
 
-// samples takes the time now, the checkout's address, and the time of the draw.
-const samples = `{
+// sampleSales are formats that take the time now, the checkout's address, and the time of the draw.
+var sampleSales = []string{`{
 	"id": "spring-drop", "title": "Spring drop", "opens_at": %[1]q, "limit": 2, "hold_seconds": 120, "currency": "CNY",
 	"image": "%[2]s/shoe.svg", "checkout_url": "%[2]s/pay/{order}",
 	"description": "A light runner in **poppy red**, made once and never again.\n\nUp to two pairs for each buyer. You have two minutes to pay.",
-	"items": [{"id": "size-42", "title": "Size 42", "price": 129900, "stock": 10}, {"id": "size-43", "title": "Size 43", "price": 129900, "stock": 3}]
-}|{
-	"id": "lockers", "title": "Library lockers", "opens_at": %[1]q, "audience": "roster", "time_zone": "Asia/Shanghai", "waitlist": true,
-	"description": "One locker for each student, for the whole term.", "items": [{"id": "locker", "title": "Locker", "kind": "numbered"}]
-}|{
+	"items": [
+		{"id": "size-42", "title": "Size 42", "price": 129900, "stock": 10},
+		{"id": "size-43", "title": "Size 43", "price": 129900, "stock": 3}
+	]
+}`, `{
+	"id": "lockers", "title": "Library lockers", "opens_at": %[1]q, "time_zone": "Asia/Shanghai",
+	"audience": "roster", "waitlist": true,
+	"description": "One locker for each student, for the whole term.",
+	"items": [{"id": "locker", "title": "Locker", "kind": "numbered"}]
+}`, `{
 	"id": "vouchers", "title": "Coffee on us", "opens_at": %[1]q,
-	"description": "Show your code at the counter.", "items": [{"id": "coffee", "title": "One coffee", "kind": "codes"}]
-}|{
+	"description": "Show your code at the counter.",
+	"items": [{"id": "coffee", "title": "One coffee", "kind": "codes"}]
+}`, `{
 	"id": "draw", "title": "Front-row draw", "entry_opens_at": %[1]q, "opens_at": %[3]q, "waitlist": true,
-	"description": "Twenty have entered already, for fifteen seats.", "items": [{"id": "seat", "title": "Front-row seat", "stock": 15}]
-}`
+	"description": "Twenty have entered already, for fifteen seats.",
+	"items": [{"id": "seat", "title": "Front-row seat", "stock": 15}]
+}`}
 
 const guide = `
 Four sample sales are open. Each link is signed in already.
@@ -67,35 +74,99 @@ func Offer(ctx context.Context, out io.Writer, console, url, adminKey, buyerSecr
 	if err != nil {
 		return err
 	}
-	now, lockers := time.Now(), "Locker,Floor,Side\n"
-	for document := range strings.SplitSeq(fmt.Sprintf(samples, now.Format(time.RFC3339), checkout, now.Add(3*time.Minute).Format(time.RFC3339)), "|") {
+	if err := createSales(ctx, node, checkout); err != nil {
+		return err
+	}
+	if err := uploadLists(ctx, node); err != nil {
+		return err
+	}
+	lockerLink, err := firstPersonalLink(ctx, node)
+	if err != nil {
+		return err
+	}
+	if err := enterDraw(ctx, node, buyerSecret); err != nil {
+		return err
+	}
+	buyer, err := signBuyer(buyerSecret, visitor)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(out, guide, url, adminKey, buyer, lockerLink, console)
+	return err
+}
+
+func createSales(ctx context.Context, node *client.Client, checkout string) error {
+	now := time.Now()
+	drawAt := now.Add(3 * time.Minute)
+	for _, format := range sampleSales {
+		document := fmt.Sprintf(format, now.Format(time.RFC3339), checkout, drawAt.Format(time.RFC3339))
 		if _, err := node.CreateSale(ctx, document); err != nil {
 			return err
 		}
 	}
-	for n := range 40 {
-		lockers += fmt.Sprintf("%04d,%d,%s\n", n+1, n/20+1, []string{"East", "West"}[n/10%2])
+	return nil
+}
+
+func uploadLists(ctx context.Context, node *client.Client) error {
+	uploads := []struct{ path, body string }{
+		{"/sales/lockers/items/locker/units", lockersCSV()},
+		{"/sales/lockers/roster", "buyer\n00123\n00124"},
+		{"/sales/vouchers/items/coffee/codes", `{"count": 50}`},
 	}
-	for path, body := range map[string]string{
-		"/lockers/items/locker/units": lockers, "/lockers/roster": "buyer\n00123\n00124", "/vouchers/items/coffee/codes": `{"count": 50}`,
-	} {
-		if _, err := client.Admin[struct{}](ctx, node, http.MethodPost, "/sales"+path, body); err != nil {
+	for _, upload := range uploads {
+		if _, err := client.Admin[struct{}](ctx, node, http.MethodPost, upload.path, upload.body); err != nil {
 			return err
 		}
 	}
-	roster, err := client.Admin[struct{ Roster []struct{ Link string } }](ctx, node, http.MethodGet, "/sales/lockers/roster", "")
-	if err != nil {
-		return err
-	}
-	var buyer string
-	for n := 1021; n > 1000; n-- {
-		if buyer, err = token.Sign(buyerSecret, fmt.Sprint("u-", n), now.Add(24*time.Hour)); err == nil && n > 1001 {
-			_, err = node.Do(ctx, client.Request{Method: http.MethodPost, Path: "/v1/sales/draw/claims", Bearer: buyer})
+	return nil
+}
+
+// lockersCSV lists ten lockers on each side of two floors.
+func lockersCSV() string {
+	var file strings.Builder
+	file.WriteString("Locker,Floor,Side\n")
+	number := 0
+	for floor := 1; floor <= 2; floor++ {
+		for _, side := range []string{"East", "West"} {
+			for range 10 {
+				number++
+				fmt.Fprintf(&file, "%04d,%d,%s\n", number, floor, side)
+			}
 		}
+	}
+	return file.String()
+}
+
+func firstPersonalLink(ctx context.Context, node *client.Client) (string, error) {
+	type roster struct{ Roster []struct{ Link string } }
+	page, err := client.Admin[roster](ctx, node, http.MethodGet, "/sales/lockers/roster", "")
+	if err != nil {
+		return "", err
+	}
+	return page.Roster[0].Link, nil
+}
+
+const (
+	// visitor is the number of the buyer whom the guide's links sign in.
+	visitor = 1001
+	// rivals is how many other buyers enter the draw.
+	rivals = 20
+)
+
+func signBuyer(secret string, number int) (string, error) {
+	return token.Sign(secret, fmt.Sprint("u-", number), time.Now().Add(24*time.Hour))
+}
+
+func enterDraw(ctx context.Context, node *client.Client, buyerSecret string) error {
+	for number := visitor + rivals; number > visitor; number-- {
+		bearer, err := signBuyer(buyerSecret, number)
 		if err != nil {
 			return err
 		}
+		claim := client.Request{Method: http.MethodPost, Path: "/v1/sales/draw/claims", Bearer: bearer}
+		if _, err := node.Do(ctx, claim); err != nil {
+			return err
+		}
 	}
-	_, err = fmt.Fprintf(out, guide, url, adminKey, buyer, roster.Roster[0].Link, console)
-	return err
+	return nil
 }

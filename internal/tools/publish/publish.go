@@ -17,8 +17,8 @@ import (
 
 const (
 	statusFile = "status.json"
-	// gap is how old the status file, and the time in it, may be.
-	gap         = 500 * time.Millisecond
+	// interval is how old the status file, and the time in it, may be.
+	interval    = 500 * time.Millisecond
 	readTimeout = 5 * time.Second
 )
 
@@ -34,7 +34,7 @@ type Publisher struct {
 	Read func(context.Context) (Snapshot, error)
 	// API is the address of the nodes, as buyers reach them.
 	API, Dir string
-	// Watch has the page read the status file, which Keep must then keep current.
+	// Watch has the page read the status file, which KeepCurrent must then refresh.
 	Watch bool
 
 	site *shop.Site
@@ -49,39 +49,51 @@ func (p *Publisher) Publish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if p.site == nil {
-		site := shop.NewSite()
-		for name, asset := range site.Assets {
-			if err := replace(filepath.Join(p.Dir, "assets", name), asset.Data); err != nil {
-				return err
-			}
-		}
-		p.site = site
+	if err := p.writeAssets(); err != nil {
+		return err
 	}
 	place := shop.Place{API: p.API}
 	if p.Watch {
 		place.StatusFile = statusFile
 		status, _ := json.Marshal(snapshot) // it always encodes
-		if err := replace(filepath.Join(p.Dir, statusFile), status); err != nil {
+		if err := replaceFile(filepath.Join(p.Dir, statusFile), status); err != nil {
 			return err
 		}
 	}
 	page, err := p.site.Page(snapshot.Sale, place)
-	if err == nil && !bytes.Equal(page, p.page) {
-		if err = replace(filepath.Join(p.Dir, "index.html"), page); err == nil {
-			p.page = page
-		}
+	if err != nil || bytes.Equal(page, p.page) {
+		return err
 	}
-	return err
+	if err := replaceFile(filepath.Join(p.Dir, "index.html"), page); err != nil {
+		return err
+	}
+	p.page = page
+	return nil
 }
 
-// Keep publishes again and again until ctx ends. A failure leaves the last files in place.
-func (p *Publisher) Keep(ctx context.Context, log *slog.Logger) {
-	for failing := false; ; {
+// writeAssets writes the script and the style once.
+func (p *Publisher) writeAssets() error {
+	if p.site != nil {
+		return nil
+	}
+	site := shop.NewSite()
+	for name, asset := range site.Assets {
+		if err := replaceFile(filepath.Join(p.Dir, "assets", name), asset.Data); err != nil {
+			return err
+		}
+	}
+	p.site = site
+	return nil
+}
+
+// KeepCurrent publishes again and again until ctx ends. A failure leaves the last files in place.
+func (p *Publisher) KeepCurrent(ctx context.Context, log *slog.Logger) {
+	failing := false
+	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(gap):
+		case <-time.After(interval):
 		}
 		err := p.Publish(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
@@ -91,8 +103,8 @@ func (p *Publisher) Keep(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-// replace goes by a rename, so that no reader sees half a file.
-func replace(path string, data []byte) error {
+// replaceFile goes by a rename, so that no reader sees half a file.
+func replaceFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil { //nolint:gosec // a web server must read it
 		return err
 	}

@@ -1,7 +1,6 @@
 package publish
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -21,7 +20,11 @@ func FromLedger(ledger engine.Ledger, id string) func(context.Context) (Snapshot
 			return Snapshot{}, err
 		}
 		now, err := ledger.Now(ctx)
-		return Snapshot{public.SaleOf(state.Sale), public.StatusOf(state.Sale, state.Counts(), state.Sale.Phase(now)), public.Time(now)}, err
+		return Snapshot{
+			Sale:   public.SaleOf(state.Sale),
+			Status: public.StatusOf(state.Sale, state.Counts(), state.Sale.Phase(now)),
+			Now:    public.Time(now),
+		}, err
 	}
 }
 
@@ -41,12 +44,12 @@ func FromAPI(node *client.Client, id string) func(context.Context) (Snapshot, er
 }
 
 func get[T any](ctx context.Context, node *client.Client, path string, into *T) error {
-	reply, err := node.Do(ctx, client.Request{Method: http.MethodGet, Path: path})
+	reply, err := node.Get(ctx, path)
 	if err != nil {
 		return err
 	}
 	if reply.Status != http.StatusOK || json.Unmarshal(reply.Body, into) != nil {
-		return fmt.Errorf("%s answered %d: %s", node.URL, reply.Status, cmp.Or(reply.Answer().Detail, "is it Dibs?"))
+		return fmt.Errorf("%s answered %d: %s", node.URL, reply.Status, reply.Detail())
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -64,7 +63,8 @@ func Run(ctx context.Context, opts Options) (report *Report, err error) {
 	}
 	nodes := make([]*client.Client, len(opts.URLs))
 	for i, url := range opts.URLs {
-		if nodes[i], err = client.New(url, opts.AdminKey, 2*opts.Connections); err != nil {
+		nodes[i], err = client.New(url, opts.AdminKey, 2*opts.Connections)
+		if err != nil {
 			return nil, err
 		}
 		defer nodes[i].Close()
@@ -72,14 +72,8 @@ func Run(ctx context.Context, opts Options) (report *Report, err error) {
 	node := nodes[0]
 
 	id := "rehearsal-" + strings.ToLower(rand.Text()[:12])
-	opens, entry := time.Now().Add(-24*time.Hour), "null"
-	if opts.Draw {
-		opens, entry = time.Now().Add(24*time.Hour), strconv.Quote(opens.Format(time.RFC3339))
-	}
-	document := fmt.Sprintf(`{"id": %q, "title": "Rehearsal", "rehearsal": true, "lanes": %d, "entry_opens_at": %s, "opens_at": %q, "items": [{"id": "unit", "stock": %d}]}`,
-		id, opts.Lanes, entry, opens.Format(time.RFC3339), opts.Stock)
-	// Not cut short by an interrupt, which would leave it unknown whether the sale exists.
-	if _, err := node.CreateSale(context.WithoutCancel(ctx), document); err != nil {
+	// An interrupt does not cut this short, since that would leave it unknown whether the sale exists.
+	if _, err := node.CreateSale(context.WithoutCancel(ctx), saleDocument(id, opts.Crowd)); err != nil {
 		return nil, fmt.Errorf("cannot make the rehearsal's sale: %w", err)
 	}
 	defer func() {
@@ -97,11 +91,25 @@ func Run(ctx context.Context, opts Options) (report *Report, err error) {
 	if err := r.run(ctx); err != nil {
 		return nil, err
 	}
-	books, err := readBooks(ctx, node, id)
+	stored, err := readLedger(ctx, node, id)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the ledger after the rush: %w", err)
 	}
-	return r.report(books), nil
+	return r.report(stored), nil
+}
+
+// saleDocument describes the scratch sale. A draw takes entries until the rehearsal moves its opening.
+func saleDocument(id string, crowd Crowd) string {
+	yesterday := time.Now().Add(-24 * time.Hour).Format(time.RFC3339)
+	tomorrow := time.Now().Add(24 * time.Hour).Format(time.RFC3339)
+	times := fmt.Sprintf(`"entry_opens_at": null, "opens_at": %q`, yesterday)
+	if crowd.Draw {
+		times = fmt.Sprintf(`"entry_opens_at": %q, "opens_at": %q`, yesterday, tomorrow)
+	}
+	return fmt.Sprintf(`{
+		"id": %q, "title": "Rehearsal", "rehearsal": true, "lanes": %d, %s,
+		"items": [{"id": "unit", "stock": %d}]
+	}`, id, crowd.Lanes, times, crowd.Stock)
 }
 
 func sign(secret, buyer string) (string, error) {
@@ -124,16 +132,17 @@ func checkNode(ctx context.Context, node *client.Client, id, secret string) erro
 	return err
 }
 
-// books is what the ledger says after the rush.
-type books struct {
+// ledgerContents is what the ledger says after the rush.
+type ledgerContents struct {
 	orders []client.Order
 	audit  client.Audit
 }
 
-func readBooks(ctx context.Context, node *client.Client, id string) (b books, err error) {
-	if b.orders, err = node.Orders(ctx, id); err != nil {
-		return b, err
+func readLedger(ctx context.Context, node *client.Client, id string) (ledgerContents, error) {
+	orders, err := node.Orders(ctx, id)
+	if err != nil {
+		return ledgerContents{}, err
 	}
-	b.audit, err = node.Audit(ctx, id)
-	return b, err
+	audit, err := node.Audit(ctx, id)
+	return ledgerContents{orders: orders, audit: audit}, err
 }

@@ -41,15 +41,17 @@ type Bucket struct {
 	Count int64 `json:"count"`
 }
 
-func (r *rush) report(b books) *Report {
-	promises := judge(r.opts.Stock, r.buyers, b)
+func (r *rush) report(ledger ledgerContents) *Report {
+	promises := judge(r.opts.Stock, r.buyers, ledger)
 	if r.opts.Draw {
 		promises = append(promises, r.judgeDraw())
 	}
 	return &Report{
-		OK:     !slices.ContainsFunc(promises, func(p Promise) bool { return !p.Kept }),
-		Buyers: r.opts.Buyers, Stock: r.opts.Stock, Connections: r.opts.Connections,
-		Orders:           len(b.orders),
+		OK:               !slices.ContainsFunc(promises, func(p Promise) bool { return !p.Kept }),
+		Buyers:           r.opts.Buyers,
+		Stock:            r.opts.Stock,
+		Connections:      r.opts.Connections,
+		Orders:           len(ledger.orders),
 		Outcomes:         r.answers,
 		Seconds:          r.duration.Seconds(),
 		AnswersPerSecond: float64(r.latency.TotalCount()) / r.duration.Seconds(),
@@ -67,56 +69,85 @@ func summarise(h *hdrhistogram.Histogram) Latency {
 		counts[min(i, len(counts)-1)] += bar.Count
 	}
 	buckets := []Bucket{}
-	for i, left := 0, h.TotalCount(); left > 0; i++ {
+	// Empty buckets at either end are left out.
+	left := h.TotalCount()
+	for i := 0; left > 0; i++ {
 		if counts[i] > 0 || len(buckets) > 0 {
 			buckets = append(buckets, Bucket{UpTo: bounds[i], Count: counts[i]})
 		}
 		left -= counts[i]
 	}
-	return Latency{P50: ms(h.ValueAtQuantile(50)), P99: ms(h.ValueAtQuantile(99)), Max: ms(h.Max()), Histogram: buckets}
+	return Latency{
+		P50:       ms(h.ValueAtQuantile(50)),
+		P99:       ms(h.ValueAtQuantile(99)),
+		Max:       ms(h.Max()),
+		Histogram: buckets,
+	}
+}
+
+// reportText collects lines, in which numbers have their thousands separated.
+type reportText struct {
+	strings.Builder
+	printer *message.Printer
+}
+
+func (t *reportText) linef(format string, args ...any) {
+	t.WriteString(t.printer.Sprintf(format, args...) + "\n")
 }
 
 // String lays the report out for a terminal.
 func (r *Report) String() string {
-	var out strings.Builder
-	printer := message.NewPrinter(language.English)
-	line := func(format string, args ...any) { out.WriteString(printer.Sprintf(format, args...) + "\n") }
-
-	line("%d buyers rushed %d units over %d connections, and made %d orders.", r.Buyers, r.Stock, r.Connections, r.Orders)
-	line("\nOutcomes")
-	byCount := func(a, b string) int { return cmp.Or(r.Outcomes[b]-r.Outcomes[a], strings.Compare(a, b)) }
-	for _, name := range slices.SortedFunc(maps.Keys(r.Outcomes), byCount) {
-		line("  %9d  %s", r.Outcomes[name], describe(name))
-	}
-	line("\n%.0f answers a second for %.1f s. Half took under %.1f ms, and 99%% under %.1f ms.", r.AnswersPerSecond, r.Seconds, r.Latency.P50, r.Latency.P99)
-	var tallest int64
-	for _, bucket := range r.Latency.Histogram {
-		tallest = max(tallest, bucket.Count)
-	}
-	for _, bucket := range r.Latency.Histogram {
-		line("  up to %6d ms %9d  %s", bucket.UpTo, bucket.Count, strings.Repeat("█", int((40*bucket.Count+tallest-1)/tallest)))
-	}
-
-	line("\nPromises")
-	for _, promise := range r.Promises {
-		if promise.Kept {
-			line("  kept    %s", promise.Name)
-			continue
-		}
-		line("  BROKEN  %s", promise.Name)
-		for _, example := range promise.Examples {
-			line("            %s", example)
-		}
-		if more := promise.Breaches - len(promise.Examples); more > 0 {
-			line("            and %d more", more)
-		}
-	}
+	out := &reportText{printer: message.NewPrinter(language.English)}
+	out.linef("%d buyers rushed %d units over %d connections, and made %d orders.",
+		r.Buyers, r.Stock, r.Connections, r.Orders)
+	r.writeOutcomes(out)
+	r.writeLatency(out)
+	r.writePromises(out)
 	if r.OK {
-		line("\nVerdict: it holds. What every buyer was told matches the ledger.")
+		out.linef("\nVerdict: it holds. What every buyer was told matches the ledger.")
 	} else {
-		line("\nVerdict: it does NOT hold. Do not run a real sale on this set-up.")
+		out.linef("\nVerdict: it does NOT hold. Do not run a real sale on this set-up.")
 	}
 	return out.String()
+}
+
+func (r *Report) writeOutcomes(out *reportText) {
+	out.linef("\nOutcomes")
+	byCount := func(a, b string) int { return cmp.Or(r.Outcomes[b]-r.Outcomes[a], strings.Compare(a, b)) }
+	for _, name := range slices.SortedFunc(maps.Keys(r.Outcomes), byCount) {
+		out.linef("  %9d  %s", r.Outcomes[name], describe(name))
+	}
+}
+
+func (r *Report) writeLatency(out *reportText) {
+	const fullWidth = 40
+	out.linef("\n%.0f answers a second for %.1f s. Half took under %.1f ms, and 99%% under %.1f ms.",
+		r.AnswersPerSecond, r.Seconds, r.Latency.P50, r.Latency.P99)
+	var largest int64
+	for _, bucket := range r.Latency.Histogram {
+		largest = max(largest, bucket.Count)
+	}
+	for _, bucket := range r.Latency.Histogram {
+		width := (fullWidth*bucket.Count + largest - 1) / largest // Rounding up makes a single answer show.
+		out.linef("  up to %6d ms %9d  %s", bucket.UpTo, bucket.Count, strings.Repeat("█", int(width)))
+	}
+}
+
+func (r *Report) writePromises(out *reportText) {
+	out.linef("\nPromises")
+	for _, promise := range r.Promises {
+		if promise.Kept {
+			out.linef("  kept    %s", promise.Name)
+			continue
+		}
+		out.linef("  BROKEN  %s", promise.Name)
+		for _, example := range promise.Examples {
+			out.linef("            %s", example)
+		}
+		if more := promise.Breaches - len(promise.Examples); more > 0 {
+			out.linef("            and %d more", more)
+		}
+	}
 }
 
 func describe(outcome string) string {

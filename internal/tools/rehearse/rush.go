@@ -20,8 +20,23 @@ import (
 	"dibs/internal/web/draw"
 )
 
-// Of every habits buyers, two double-click and one hangs up.
-const habits = 20
+// Of every habitCycle buyers, two double-click and one hangs up.
+const habitCycle = 20
+
+func doubleClicks(n int) bool { return n%habitCycle == 1 || n%habitCycle == 2 }
+
+func hangsUp(n int) bool { return n%habitCycle == 3 }
+
+// sendsKey is true of every other buyer. It shifts with each cycle, so that each habit is tried both ways.
+func sendsKey(n int) bool { return (n+n/habitCycle)%2 == 0 }
+
+// measuring says whether a claim's answers count in the report's outcomes and latency.
+type measuring bool
+
+const (
+	measured   measuring = true
+	unmeasured measuring = false
+)
 
 // heard is what one buyer was told.
 type heard struct {
@@ -31,8 +46,8 @@ type heard struct {
 	// entry and commitment are on the receipt for a draw.
 	entry      int64
 	commitment string
-	// odd is an answer that this sale should never give.
-	odd string
+	// unexpected is an answer that this sale should never give.
+	unexpected string
 	// gaveUp says that the buyer kept asking and got no verdict.
 	gaveUp bool
 	// forgotten says that a winner's repeat after the rush did not return an order.
@@ -42,17 +57,17 @@ type heard struct {
 // rush is a crowd in motion.
 type rush struct {
 	// nodes take requests in turn, as behind a load balancer.
-	nodes []*client.Client
-	turn  atomic.Int64
-	sale  string
-	opts  Options
+	nodes    []*client.Client
+	requests atomic.Int64
+	sale     string
+	opts     Options
 
 	// opened says that a draw takes no more entries, and record is how it came out.
 	opened atomic.Bool
 	record draw.Record
 
-	// dead says that a buyer gave up while nobody else got a verdict either.
-	dead        atomic.Bool
+	// nodesDown says that a buyer gave up while nobody else got a verdict either.
+	nodesDown   atomic.Bool
 	lastVerdict atomic.Int64
 
 	mu       sync.Mutex
@@ -72,7 +87,7 @@ func newRush(nodes []*client.Client, sale string, opts Options) *rush {
 	}
 }
 
-func (r *rush) node() *client.Client { return r.nodes[int(r.turn.Add(1))%len(r.nodes)] }
+func (r *rush) node() *client.Client { return r.nodes[int(r.requests.Add(1))%len(r.nodes)] }
 
 func buyerID(n int) string { return "buyer-" + strconv.Itoa(n+1) }
 
@@ -86,11 +101,11 @@ func (r *rush) run(ctx context.Context) error {
 	)
 	began := time.Now()
 	if r.opts.Draw {
-		if err := r.enter(ctx); err != nil {
+		if err := r.runDraw(ctx); err != nil {
 			return err
 		}
 	}
-	r.each(ctx, func(n int) {
+	r.forEachBuyer(ctx, func(n int) {
 		r.buy(ctx, n)
 		_ = bar.Add(1)
 	})
@@ -98,9 +113,10 @@ func (r *rush) run(ctx context.Context) error {
 	_ = bar.Finish()
 
 	// Once the sale has sold out, a winner's retry must still find the order.
-	r.each(ctx, func(n int) {
+	r.forEachBuyer(ctx, func(n int) {
 		if len(r.buyers[n].orders) > 0 {
-			r.buyers[n].forgotten = !r.insist(ctx, n, r.request(n), false) && !r.buyers[n].gaveUp
+			found := r.claimUntilAnswered(ctx, n, r.request(n), unmeasured)
+			r.buyers[n].forgotten = !found && !r.buyers[n].gaveUp
 		}
 	})
 	if ctx.Err() != nil {
@@ -109,25 +125,29 @@ func (r *rush) run(ctx context.Context) error {
 	return nil
 }
 
-// each visits every buyer, as many at a time as there are connections.
-func (r *rush) each(ctx context.Context, visit func(n int)) {
+// forEachBuyer calls do for every buyer, as many at a time as there are connections.
+func (r *rush) forEachBuyer(ctx context.Context, do func(n int)) {
 	var next atomic.Int64
 	var wg sync.WaitGroup
 	for range r.opts.Connections {
 		wg.Go(func() {
-			for n := int(next.Add(1)) - 1; n < r.opts.Buyers && ctx.Err() == nil; n = int(next.Add(1)) - 1 {
-				visit(n)
+			for {
+				n := int(next.Add(1)) - 1
+				if n >= r.opts.Buyers || ctx.Err() != nil {
+					return
+				}
+				do(n)
 			}
 		})
 	}
 	wg.Wait()
 }
 
-// request is a buyer's claim. Every other buyer sends a key.
+// request is a buyer's claim.
 func (r *rush) request(n int) client.Request {
 	bearer, _ := sign(r.opts.BuyerSecret, buyerID(n)) // checkNode has signed with it
 	request := client.Request{Method: http.MethodPost, Path: "/v1/sales/" + r.sale + "/claims", Bearer: bearer}
-	if (n+n/habits)%2 == 0 {
+	if sendsKey(n) {
 		request.Key = "click"
 	}
 	return request
@@ -136,13 +156,13 @@ func (r *rush) request(n int) client.Request {
 func (r *rush) buy(ctx context.Context, n int) {
 	request := r.request(n)
 	var second sync.WaitGroup
-	switch n % habits {
-	case 1, 2:
-		second.Go(func() { r.insist(ctx, n, request, true) })
-	case 3:
+	switch {
+	case doubleClicks(n):
+		second.Go(func() { r.claimUntilAnswered(ctx, n, request, measured) })
+	case hangsUp(n):
 		r.hangUp(ctx, request)
 	}
-	r.insist(ctx, n, request, true)
+	r.claimUntilAnswered(ctx, n, request, measured)
 	second.Wait()
 }
 
@@ -151,58 +171,92 @@ func (r *rush) hangUp(ctx context.Context, request client.Request) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// The pause lets the claim leave the buffer and, as a rule, reach a batch.
-	trace := &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { time.AfterFunc(2*time.Millisecond, cancel) }}
+	trace := &httptrace.ClientTrace{
+		WroteRequest: func(httptrace.WroteRequestInfo) { time.AfterFunc(2*time.Millisecond, cancel) },
+	}
 	_, _ = r.node().Do(httptrace.WithClientTrace(ctx, trace), request)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.answers[hungUp]++
 }
 
-// insist repeats a claim until it has a verdict, and reports whether it won.
-func (r *rush) insist(ctx context.Context, n int, request client.Request, timed bool) bool {
+// claimUntilAnswered repeats a claim until it has a verdict or a receipt, and reports whether it won.
+func (r *rush) claimUntilAnswered(ctx context.Context, n int, request client.Request, measure measuring) bool {
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, r.opts.Patience)
 	defer cancel()
-	for ctx.Err() == nil && !r.dead.Load() {
-		sent := time.Now()
-		reply, err := r.node().Do(ctx, request)
-		took, answer := time.Since(sent), reply.Answer()
-		name := nameAnswer(reply, answer, err)
-		final := err == nil && reply.Status != http.StatusAccepted && reply.Status != http.StatusTooManyRequests && reply.Status < http.StatusInternalServerError
-		entered := answer.Entry != 0 && !r.opened.Load()
-
-		r.mu.Lock()
-		if entered {
-			r.buyers[n].entry, r.buyers[n].commitment = answer.Entry, answer.Commitment
-		}
-		if timed {
-			r.answers[name]++
-			if err == nil {
-				_ = r.latency.RecordValue(max(took.Microseconds(), 1))
-			}
-		}
-		if final {
-			r.buyers[n].hear(name, answer.Order.ID)
-		}
-		r.mu.Unlock()
-		if final || entered {
+	for ctx.Err() == nil && !r.nodesDown.Load() {
+		a := r.send(ctx, request)
+		r.note(n, a, measure)
+		if a.isVerdict || a.isReceipt {
 			r.lastVerdict.Store(time.Now().UnixNano())
-			return name == won || name == wonAgain
+			return a.outcome == won || a.outcome == wonAgain
 		}
-
-		seconds, _ := strconv.Atoi(reply.Header.Get("Retry-After"))
 		select {
-		case <-time.After(max(time.Duration(seconds)*time.Second, 200*time.Millisecond)):
+		case <-time.After(a.retryAfter):
 		case <-ctx.Done():
 		}
 	}
-	if r.lastVerdict.Load() < began.Add(r.opts.Patience/2).UnixNano() {
-		r.dead.Store(true) // spares the rest of the crowd the same wait
+	othersGetVerdicts := r.lastVerdict.Load() >= began.Add(r.opts.Patience/2).UnixNano()
+	if !othersGetVerdicts {
+		r.nodesDown.Store(true) // This spares the rest of the crowd the same wait.
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.buyers[n].gaveUp = true
 	return false
+}
+
+// attempt is what came of sending a claim once.
+type attempt struct {
+	answer     client.Answer
+	outcome    string
+	took       time.Duration
+	retryAfter time.Duration
+	isVerdict  bool
+	// isReceipt says that the buyer has entered a draw which is still to be made.
+	isReceipt bool
+}
+
+func (r *rush) send(ctx context.Context, request client.Request) attempt {
+	sent := time.Now()
+	reply, err := r.node().Do(ctx, request)
+	took := time.Since(sent)
+	answer := reply.Answer()
+	seconds, _ := strconv.Atoi(reply.Header.Get("Retry-After"))
+	return attempt{
+		answer:     answer,
+		outcome:    nameAnswer(reply, answer, err),
+		took:       took,
+		retryAfter: max(time.Duration(seconds)*time.Second, 200*time.Millisecond),
+		isVerdict:  err == nil && !asksToRetry(reply.Status),
+		isReceipt:  answer.Entry != 0 && !r.opened.Load(),
+	}
+}
+
+func asksToRetry(status int) bool {
+	return status == http.StatusAccepted ||
+		status == http.StatusTooManyRequests ||
+		status >= http.StatusInternalServerError
+}
+
+// note adds an attempt to what its buyer has heard, and to the report's figures.
+func (r *rush) note(n int, a attempt, measure measuring) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if a.isReceipt {
+		r.buyers[n].entry = a.answer.Entry
+		r.buyers[n].commitment = a.answer.Commitment
+	}
+	if a.isVerdict {
+		r.buyers[n].hear(a.outcome, a.answer.Order.ID)
+	}
+	if measure {
+		r.answers[a.outcome]++
+		if a.outcome != noAnswer {
+			_ = r.latency.RecordValue(max(a.took.Microseconds(), 1))
+		}
+	}
 }
 
 // The answers that a rehearsal tells apart. Any other goes by its state or code.
@@ -237,6 +291,6 @@ func (h *heard) hear(answer, order string) {
 	case soldOut:
 		h.soldOut = true
 	default:
-		h.odd = answer
+		h.unexpected = answer
 	}
 }

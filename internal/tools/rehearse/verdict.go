@@ -25,22 +25,28 @@ type Promise struct {
 	Examples []string `json:"examples"`
 }
 
+func newPromise(name string) Promise { return Promise{Name: name, Kept: true, Examples: []string{}} }
+
 func (p *Promise) breach(format string, args ...any) {
 	p.Kept = false
-	if p.Breaches++; p.Breaches <= maxExamples {
+	p.Breaches++
+	if p.Breaches <= maxExamples {
 		p.Examples = append(p.Examples, fmt.Sprintf(format, args...))
 	}
 }
 
-// judge compares what buyers heard with the books.
-func judge(stock int, buyers []heard, b books) []Promise {
-	var promises []Promise
-	for _, name := range []string{"No oversell", "No lost win", "No undersell", "Retries are safe", "Everybody gets an answer"} {
-		promises = append(promises, Promise{Name: name, Kept: true, Examples: []string{}})
+// judge compares what buyers heard with what the ledger holds.
+func judge(stock int, buyers []heard, ledger ledgerContents) []Promise {
+	promises := []Promise{
+		noOversell:  newPromise("No oversell"),
+		noLostWin:   newPromise("No lost win"),
+		noUndersell: newPromise("No undersell"),
+		safeRetries: newPromise("Retries are safe"),
+		answered:    newPromise("Everybody gets an answer"),
 	}
 	stored := map[string][]string{}
 	var sold int64
-	for _, order := range b.orders {
+	for _, order := range ledger.orders {
 		if order.Status == "confirmed" {
 			stored[order.Buyer] = append(stored[order.Buyer], order.ID)
 			sold += order.Quantity
@@ -70,7 +76,7 @@ func judge(stock int, buyers []heard, b books) []Promise {
 	if refused > 0 && sold < int64(stock) {
 		promises[noUndersell].breach("%d buyers heard sold out, but only %d of %d units sold", refused, sold, stock)
 	}
-	for _, problem := range b.audit.Problems {
+	for _, problem := range ledger.audit.Problems {
 		promises[noOversell].breach("the audit says: %s", problem)
 	}
 	return promises
@@ -97,7 +103,7 @@ func (h heard) compare(buyer string, stored []string, promises []Promise) {
 	switch {
 	case h.gaveUp:
 		promises[answered].breach("%s kept asking and got no verdict", buyer)
-	case h.odd != "":
-		promises[answered].breach("%s heard %q, which this sale gave no cause for", buyer, h.odd)
+	case h.unexpected != "":
+		promises[answered].breach("%s heard %q, which this sale gave no cause for", buyer, h.unexpected)
 	}
 }
