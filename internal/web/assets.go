@@ -10,10 +10,15 @@ import (
 // Assets are scripts and styles by the name of their file, which has their hash in it.
 type Assets map[string]*Body
 
+var assetTypes = map[string]string{
+	".js":  "text/javascript; charset=utf-8",
+	".css": "text/css; charset=utf-8",
+}
+
 // Add returns the name for an asset, such as shop.1a2b.js for shop.js.
 func (a Assets) Add(name string, data []byte) string {
 	extension := path.Ext(name)
-	body := NewBody(map[string]string{".js": "text/javascript", ".css": "text/css"}[extension]+"; charset=utf-8", data)
+	body := NewBody(assetTypes[extension], data)
 	name = strings.TrimSuffix(name, extension) + "." + body.Hash + extension
 	a[name] = body
 	return name

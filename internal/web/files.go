@@ -14,14 +14,16 @@ const fileTimeout = 10 * time.Minute
 
 // AllowFile gives a request the time that a file needs.
 func AllowFile(w http.ResponseWriter) {
-	control, deadline := http.NewResponseController(w), time.Now().Add(fileTimeout)
-	_, _ = control.SetReadDeadline(deadline), control.SetWriteDeadline(deadline)
+	control := http.NewResponseController(w)
+	deadline := time.Now().Add(fileTimeout)
+	_ = control.SetReadDeadline(deadline)
+	_ = control.SetWriteDeadline(deadline)
 }
 
 // FileBody returns a request's body, whose errors are refusals.
 func FileBody(w http.ResponseWriter, r *http.Request, limit int64) io.Reader {
 	AllowFile(w)
-	return fileBody{http.MaxBytesReader(w, r.Body, limit), limit, r.ContentLength > limit}
+	return fileBody{Reader: http.MaxBytesReader(w, r.Body, limit), limit: limit, tooLarge: r.ContentLength > limit}
 }
 
 type fileBody struct {

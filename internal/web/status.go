@@ -19,7 +19,8 @@ func StatusOf(code sale.Code) int {
 		return http.StatusNotFound
 	case sale.CodeTooLarge:
 		return http.StatusRequestEntityTooLarge
-	case sale.CodeNotOpen, sale.CodePaused, sale.CodeClosed, sale.CodeSoldOut, sale.CodeNotEnough, sale.CodeLimitReached, sale.CodeConflict:
+	case sale.CodeNotOpen, sale.CodePaused, sale.CodeClosed,
+		sale.CodeSoldOut, sale.CodeNotEnough, sale.CodeLimitReached, sale.CodeConflict:
 		return http.StatusConflict
 	case sale.CodeBusy, sale.CodeRateLimited:
 		return http.StatusTooManyRequests

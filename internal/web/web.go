@@ -28,14 +28,14 @@ type Body struct {
 
 	zipped []byte
 	// These are shared by all responses, whose headers are never changed in place.
-	contentType, tag []string
+	contentType, etag []string
 }
 
 // NewBody prepares a body.
 func NewBody(contentType string, data []byte) *Body {
 	sum := sha256.Sum256(data)
 	b := &Body{Data: data, Hash: fmt.Sprintf("%x", sum[:10]), contentType: []string{contentType}}
-	b.tag = []string{`"` + b.Hash + `"`}
+	b.etag = []string{`"` + b.Hash + `"`}
 	if len(data) >= compressFrom && !strings.HasPrefix(contentType, "image/") {
 		var zipped bytes.Buffer
 		zipper := gzip.NewWriter(&zipped)
@@ -51,12 +51,17 @@ func (b *Body) Size() uint32 { return uint32(min(len(b.Data)+len(b.zipped)+300, 
 
 // Serve answers with the body, or with 304 if the client has it.
 func (b *Body) Serve(w http.ResponseWriter, r *http.Request, cacheControl string) {
-	header, data := w.Header(), b.Data
-	header["Content-Type"], header["Etag"], header["Cache-Control"] = b.contentType, b.tag, []string{cacheControl}
+	header := w.Header()
+	header["Content-Type"] = b.contentType
+	header["Etag"] = b.etag
+	header["Cache-Control"] = []string{cacheControl}
+	data := b.Data
 	if b.zipped != nil {
 		header.Add("Vary", "Accept-Encoding")
-		if accepted := r.Header.Get("Accept-Encoding"); strings.Contains(accepted, "gzip") && !strings.Contains(accepted, "gzip;q=0") {
-			header["Content-Encoding"], header["Etag"], data = []string{"gzip"}, []string{"W/" + b.tag[0]}, b.zipped
+		if acceptsGzip(r) {
+			header["Content-Encoding"] = []string{"gzip"}
+			header["Etag"] = []string{"W/" + b.etag[0]}
+			data = b.zipped
 		}
 	}
 	if known := r.Header["If-None-Match"]; len(known) > 0 && strings.Contains(known[0], b.Hash) {
@@ -64,4 +69,9 @@ func (b *Body) Serve(w http.ResponseWriter, r *http.Request, cacheControl string
 		return
 	}
 	_, _ = w.Write(data) // a client that has gone cannot be told
+}
+
+func acceptsGzip(r *http.Request) bool {
+	accepted := r.Header.Get("Accept-Encoding")
+	return strings.Contains(accepted, "gzip") && !strings.Contains(accepted, "gzip;q=0")
 }

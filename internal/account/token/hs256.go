@@ -21,14 +21,15 @@ var plainHeaders = []string{
 
 func encode(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
 
-// shortcut reads the usual token with few allocations, because a crowd sends
+// fastReader reads the usual token with few allocations, because a crowd sends
 // one with every request. Whatever it does not take is left to the parser.
-type shortcut struct{ scratches sync.Pool }
+type fastReader struct{ pool sync.Pool }
 
+// scratch is the memory that reading one token needs, kept for the next.
 type scratch struct {
-	mac        hash.Hash
-	text, data []byte
-	payload    payload
+	mac           hash.Hash
+	token, buffer []byte
+	payload       payload
 }
 
 // payload is claims with whole seconds, which are far quicker to read.
@@ -39,38 +40,54 @@ type payload struct {
 	Sale          *string `json:"dibs_sale"`
 }
 
-func date(seconds *int64) *jwt.NumericDate {
+func numericDate(seconds *int64) *jwt.NumericDate {
 	if seconds == nil {
 		return nil
 	}
 	return &jwt.NumericDate{Time: time.Unix(*seconds, 0)}
 }
 
-func newShortcut(secret []byte) *shortcut {
-	return &shortcut{sync.Pool{New: func() any { return &scratch{mac: hmac.New(sha256.New, secret)} }}}
+func newFastReader(secret []byte) *fastReader {
+	return &fastReader{sync.Pool{New: func() any { return &scratch{mac: hmac.New(sha256.New, secret)} }}}
 }
 
 // read fills in the claims of a token that has a plain header and the right signature. It does not validate them.
-func (s *shortcut) read(token string, into *claims) bool {
-	first, last := strings.IndexByte(token, '.'), strings.LastIndexByte(token, '.')
-	if first == last || !slices.Contains(plainHeaders, token[:first]) {
+func (f *fastReader) read(token string, into *claims) bool {
+	firstDot := strings.IndexByte(token, '.')
+	lastDot := strings.LastIndexByte(token, '.')
+	if firstDot == lastDot || !slices.Contains(plainHeaders, token[:firstDot]) {
 		return false
 	}
-	w := s.scratches.Get().(*scratch)
-	defer s.scratches.Put(w)
-	w.text = append(w.text[:0], token...)
-	w.mac.Reset()
-	w.mac.Write(w.text[:last])
-	w.data = w.mac.Sum(w.data[:0])
-	w.data = base64.RawURLEncoding.AppendEncode(w.data, w.data)
-	if !hmac.Equal(w.data[sha256.Size:], w.text[last+1:]) {
+	s := f.pool.Get().(*scratch)
+	defer f.pool.Put(s)
+	s.token = append(s.token[:0], token...)
+	if !s.signatureMatches(s.token[:lastDot], s.token[lastDot+1:]) {
 		return false
 	}
-	var err error
-	w.data, err = base64.RawURLEncoding.AppendDecode(w.data[:0], w.text[first+1:last])
-	if w.payload = (payload{}); err != nil || json.Unmarshal(w.data, &w.payload) != nil {
+	if err := s.decodePayload(s.token[firstDot+1 : lastDot]); err != nil {
 		return false
 	}
-	into.Subject, into.ExpiresAt, into.NotBefore, into.Sale = w.payload.Sub, date(w.payload.Exp), date(w.payload.Nbf), w.payload.Sale
+	into.Subject = s.payload.Sub
+	into.ExpiresAt = numericDate(s.payload.Exp)
+	into.NotBefore = numericDate(s.payload.Nbf)
+	into.Sale = s.payload.Sale
 	return true
+}
+
+func (s *scratch) signatureMatches(signed, signature []byte) bool {
+	s.mac.Reset()
+	s.mac.Write(signed)
+	// The buffer holds the sum, and after it the sum in base64.
+	s.buffer = s.mac.Sum(s.buffer[:0])
+	s.buffer = base64.RawURLEncoding.AppendEncode(s.buffer, s.buffer)
+	return hmac.Equal(s.buffer[sha256.Size:], signature)
+}
+
+func (s *scratch) decodePayload(encoded []byte) (err error) {
+	s.buffer, err = base64.RawURLEncoding.AppendDecode(s.buffer[:0], encoded)
+	if err != nil {
+		return err
+	}
+	s.payload = payload{}
+	return json.Unmarshal(s.buffer, &s.payload)
 }

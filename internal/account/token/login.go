@@ -51,11 +51,22 @@ type keySet struct {
 func (l *Login) Refresh(now time.Time) {
 	l.fetching.Lock()
 	defer l.fetching.Unlock()
-	l.refresh(now)
+	l.refreshLocked(now)
 }
 
-// refresh needs l.fetching. If it fails, the keys from before stay in use.
-func (l *Login) refresh(now time.Time) {
+// refreshInBackground starts a fetch unless one is under way.
+func (l *Login) refreshInBackground(now time.Time) {
+	if !l.fetching.TryLock() {
+		return
+	}
+	go func() {
+		defer l.fetching.Unlock()
+		l.refreshLocked(now)
+	}()
+}
+
+// refreshLocked does the work of both. If it fails, the keys from before stay in use.
+func (l *Login) refreshLocked(now time.Time) {
 	if now.Sub(l.triedAt) < fetchGap {
 		return
 	}
@@ -73,11 +84,8 @@ func (l *Login) refresh(now time.Time) {
 
 func (l *Login) key(token *jwt.Token, now time.Time) (any, error) {
 	if keys := l.keys.Load(); keys != nil {
-		if now.Sub(keys.fetchedAt) > keysAge && l.fetching.TryLock() {
-			go func() {
-				defer l.fetching.Unlock()
-				l.refresh(now)
-			}()
+		if now.Sub(keys.fetchedAt) > keysAge {
+			l.refreshInBackground(now)
 		}
 		if key, err := keys.Keyfunc.Keyfunc(token); !errors.Is(err, jwkset.ErrKeyNotFound) {
 			return key, err
@@ -111,11 +119,20 @@ func (l *Login) fetch() (keyfunc.Keyfunc, error) {
 	if err := json.NewDecoder(io.LimitReader(resp.Body, maxKeySet)).Decode(&set); err != nil {
 		return nil, fmt.Errorf("it is not a JWKS of up to 1 MiB: %w", err)
 	}
-	usable, count := jwkset.NewMemoryStorage(), 0
+	return signingKeys(ctx, set)
+}
+
+// signingKeys picks the keys of a set that can check a signature.
+func signingKeys(ctx context.Context, set jwkset.JWKSMarshal) (keyfunc.Keyfunc, error) {
+	usable := jwkset.NewMemoryStorage()
+	count := 0
 	for _, key := range set.Keys {
 		// RFC 7517 asks that keys which are not understood be ignored.
 		jwk, err := jwkset.NewJWKFromMarshal(key, jwkset.JWKMarshalOptions{}, jwkset.JWKValidateOptions{})
-		if err == nil && key.USE != jwkset.UseEnc && usable.KeyWrite(ctx, jwk) == nil {
+		if err != nil || key.USE == jwkset.UseEnc {
+			continue
+		}
+		if err := usable.KeyWrite(ctx, jwk); err == nil {
 			count++
 		}
 	}

@@ -21,7 +21,8 @@ const (
 	trustTime   = 5 * time.Minute
 	// signedInFor is the life of a token from a roster's sign-in.
 	signedInFor = 30 * 24 * time.Hour
-	saleClaim   = "%016x%016x"
+	// scopeFormat writes a sale.TokenScope as the claim dibs_sale.
+	scopeFormat = "%016x%016x"
 )
 
 // Sign makes an HS256 token for a buyer.
@@ -40,7 +41,7 @@ func sign(secret []byte, who sale.Identity, expires time.Time) (string, error) {
 	}
 	c := &claims{RegisteredClaims: jwt.RegisteredClaims{Subject: who.Buyer, ExpiresAt: jwt.NewNumericDate(expires)}}
 	if who.Scope != (sale.TokenScope{}) {
-		c.Sale = new(fmt.Sprintf(saleClaim, who.Scope.Sale, who.Scope.CodeID))
+		c.Sale = new(fmt.Sprintf(scopeFormat, who.Scope.Sale, who.Scope.CodeID))
 	}
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, c).SignedString(secret)
 }
@@ -50,9 +51,9 @@ type Verifier struct {
 	secret []byte
 	now    func() time.Time
 	parser *jwt.Parser
-	// validator has the parser's rules, for the tokens that shortcut reads.
+	// validator has the parser's rules, for the tokens that the fast reader takes.
 	validator *jwt.Validator
-	shortcut  *shortcut
+	fast      *fastReader
 
 	// The rest is nil without a login.
 	login    *Login
@@ -60,6 +61,7 @@ type Verifier struct {
 	verified *otter.Cache[[sha256.Size]byte, trusted]
 }
 
+// trusted is a token's buyer, and until when the token needs no second check.
 type trusted struct {
 	who   sale.Identity
 	until time.Time
@@ -68,14 +70,18 @@ type trusted struct {
 // NewVerifier accepts tokens that are unexpired by the clock now, and signed
 // either with the secret and HS256 or by the login, which may be nil.
 func NewVerifier(secret string, login *Login, now func() time.Time) *Verifier {
-	v, methods := &Verifier{secret: []byte(secret), now: now, login: login}, []string{"HS256"}
+	v := &Verifier{secret: []byte(secret), now: now, login: login}
+	methods := []string{"HS256"}
 	if login != nil {
 		methods = append(methods, "RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
-		v.audience = jwt.NewValidator(jwt.WithIssuer(login.Issuer), jwt.WithAudience(login.Audience), jwt.WithTimeFunc(now))
+		v.audience = jwt.NewValidator(
+			jwt.WithIssuer(login.Issuer), jwt.WithAudience(login.Audience), jwt.WithTimeFunc(now))
 		v.verified = otter.Must(&otter.Options[[sha256.Size]byte, trusted]{MaximumSize: maxVerified})
 	}
 	rules := []jwt.ParserOption{jwt.WithValidMethods(methods), jwt.WithExpirationRequired(), jwt.WithTimeFunc(now)}
-	v.parser, v.validator, v.shortcut = jwt.NewParser(rules...), jwt.NewValidator(rules...), newShortcut(v.secret)
+	v.parser = jwt.NewParser(rules...)
+	v.validator = jwt.NewValidator(rules...)
+	v.fast = newFastReader(v.secret)
 	return v
 }
 
@@ -117,17 +123,20 @@ func (v *Verifier) verify(token string) (trusted, error) {
 	if err := sale.CheckBuyer("sub", c.Subject); err != nil {
 		return trusted{}, sale.Refuse(sale.CodeUnauthorized, "token.badSubject", sale.Text("reason", err.Error()))
 	}
-	who, now := sale.Identity{Buyer: c.Subject}, v.now()
+	who := sale.Identity{Buyer: c.Subject}
 	if c.Sale != nil {
-		if _, err := fmt.Sscanf(*c.Sale, saleClaim, &who.Scope.Sale, &who.Scope.CodeID); err != nil || who.Scope.CodeID == 0 {
+		_, err := fmt.Sscanf(*c.Sale, scopeFormat, &who.Scope.Sale, &who.Scope.CodeID)
+		if err != nil || who.Scope.CodeID == 0 {
 			return trusted{}, sale.Refuse(sale.CodeUnauthorized, "token.badScope")
 		}
 	}
-	return trusted{who, now.Add(min(c.ExpiresAt.Sub(now), trustTime))}, nil
+	now := v.now()
+	trustFor := min(c.ExpiresAt.Sub(now), trustTime)
+	return trusted{who: who, until: now.Add(trustFor)}, nil
 }
 
 func (v *Verifier) parse(token string, c *claims) error {
-	if v.shortcut.read(token, c) {
+	if v.fast.read(token, c) {
 		return v.validator.Validate(c)
 	}
 	parsed, err := v.parser.ParseWithClaims(token, c, v.key)

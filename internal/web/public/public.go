@@ -34,11 +34,26 @@ type Facts struct {
 // FactsOf shows a sale's facts.
 func FactsOf(s *sale.Sale) Facts {
 	return Facts{
-		ID: s.ID, Title: s.Title, Description: s.Description, Image: OrNull(s.Image),
-		OpensAt: s.OpensAt, ClosesAt: TimeOrNull(s.ClosesAt), TimeZone: s.TimeZone,
-		Limit: s.Limit, HoldSeconds: s.HoldSeconds, Currency: OrNull(s.Currency), CheckoutURL: OrNull(s.CheckoutURL), SignInURL: OrNull(s.SignInURL),
-		Audience: s.Audience, Paused: s.Paused, Notice: OrNull(s.Notice), Lanes: s.Lanes, Rehearsal: s.Rehearsal,
-		EntryOpensAt: TimeOrNull(s.EntryOpensAt), Pace: OrNull(s.Pace), Waitlist: s.Waitlist,
+		ID:           s.ID,
+		Title:        s.Title,
+		Description:  s.Description,
+		Image:        OrNull(s.Image),
+		OpensAt:      s.OpensAt,
+		ClosesAt:     TimeOrNull(s.ClosesAt),
+		TimeZone:     s.TimeZone,
+		Limit:        s.Limit,
+		HoldSeconds:  s.HoldSeconds,
+		Currency:     OrNull(s.Currency),
+		CheckoutURL:  OrNull(s.CheckoutURL),
+		SignInURL:    OrNull(s.SignInURL),
+		Audience:     s.Audience,
+		Paused:       s.Paused,
+		Notice:       OrNull(s.Notice),
+		Lanes:        s.Lanes,
+		Rehearsal:    s.Rehearsal,
+		EntryOpensAt: TimeOrNull(s.EntryOpensAt),
+		Pace:         OrNull(s.Pace),
+		Waitlist:     s.Waitlist,
 	}
 }
 
@@ -90,9 +105,21 @@ type ItemStatus struct {
 
 // StatusOf shows a sale's counts in a phase.
 func StatusOf(s *sale.Sale, counts sale.Counts, phase sale.Phase) Status {
-	view := Status{Phase: phase, OpensAt: s.OpensAt, ClosesAt: TimeOrNull(s.ClosesAt), Notice: OrNull(s.Notice), Revision: s.Revision, Drawn: counts.Drawn}
+	view := Status{
+		Phase:    phase,
+		OpensAt:  s.OpensAt,
+		ClosesAt: TimeOrNull(s.ClosesAt),
+		Notice:   OrNull(s.Notice),
+		Revision: s.Revision,
+		Drawn:    counts.Drawn,
+	}
 	for _, item := range counts.Items {
-		view.Items = append(view.Items, ItemStatus{item.ID, item.Available, item.Held > 0, item.Serving})
+		view.Items = append(view.Items, ItemStatus{
+			ID:        item.ID,
+			Available: item.Available,
+			MayReturn: item.Held > 0,
+			Serving:   item.Serving,
+		})
 	}
 	return view
 }

@@ -16,7 +16,7 @@ func (p Proxies) Client(r *http.Request) string {
 	client := parseAddress(r.RemoteAddr)
 	for _, hop := range slices.Backward(hops) {
 		next := parseAddress(strings.TrimSpace(hop))
-		if !next.IsValid() || !slices.ContainsFunc(p, func(proxy netip.Prefix) bool { return proxy.Contains(client) }) {
+		if !next.IsValid() || !p.trusts(client) {
 			break
 		}
 		client = next
@@ -25,6 +25,10 @@ func (p Proxies) Client(r *http.Request) string {
 		return netip.PrefixFrom(client, 64).Masked().String()
 	}
 	return client.String()
+}
+
+func (p Proxies) trusts(address netip.Addr) bool {
+	return slices.ContainsFunc(p, func(proxy netip.Prefix) bool { return proxy.Contains(address) })
 }
 
 func parseAddress(text string) netip.Addr {

@@ -19,8 +19,8 @@ type Limiter struct {
 	mu    sync.Mutex
 	slots [slots]struct {
 		key uint64
-		// clear is when the key's allowance will be whole again.
-		clear int64
+		// refilledAt is when the key's allowance will be whole again.
+		refilledAt int64
 	}
 }
 
@@ -29,12 +29,12 @@ func New(gap time.Duration, burst int) *Limiter {
 	return &Limiter{gap: int64(gap), window: int64(gap) * int64(burst), seed: maphash.MakeSeed()}
 }
 
-// Take uses one of a key's turns. If there is none, it returns the wait for the next.
+// Take uses up one action of a key's allowance. If none is left, it returns the wait for the next.
 func (l *Limiter) Take(key string, now time.Time) time.Duration {
 	return l.add(key, now.UnixNano(), l.gap)
 }
 
-// Return gives back a turn that Take granted.
+// Return gives back an action that Take granted.
 func (l *Limiter) Return(key string, now time.Time) { l.add(key, now.UnixNano(), -l.gap) }
 
 func (l *Limiter) add(key string, now, cost int64) time.Duration {
@@ -43,14 +43,15 @@ func (l *Limiter) add(key string, now, cost int64) time.Duration {
 	defer l.mu.Unlock()
 	slot := &l.slots[hash%slots]
 	if slot.key != hash {
-		slot.key, slot.clear = hash, now
+		slot.key = hash
+		slot.refilledAt = now
 	}
 	// The upper bound matters only after the clock was put back.
-	owed := min(max(slot.clear-now, 0), l.window)
+	owed := min(max(slot.refilledAt-now, 0), l.window)
 	if wait := owed + cost - l.window; wait > 0 {
-		slot.clear = now + owed
+		slot.refilledAt = now + owed
 		return time.Duration(wait)
 	}
-	slot.clear = now + owed + cost
+	slot.refilledAt = now + owed + cost
 	return 0
 }
