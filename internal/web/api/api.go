@@ -2,7 +2,6 @@
 package api
 
 import (
-	"context"
 	"crypto/sha256"
 	"log/slog"
 	"net/http"
@@ -57,7 +56,7 @@ type server struct {
 	limiter   *throttle.Limiter
 	journal   *staff.Journal
 	draws     web.Memo[sale.Key]
-	documents web.Memo[edition]
+	documents web.Memo[documentKey]
 	parts     []*health.Part
 
 	mux *http.ServeMux
@@ -68,29 +67,25 @@ type server struct {
 // New adds the API to a mux, which may have pages, and returns the handler of them all.
 func New(mux *http.ServeMux, opts Options) http.Handler {
 	s := &server{
-		engine:   opts.Engine,
-		webhooks: opts.Webhooks,
-		tokens:   opts.Tokens,
-		adminKey: sha256.Sum256([]byte(opts.AdminKey)),
-		log:      opts.Log,
-		lists:    opts.Lists, publicURL: opts.PublicURL, proxies: opts.Proxies,
-		limiter: opts.Limiter, parts: opts.Parts,
+		engine:    opts.Engine,
+		webhooks:  opts.Webhooks,
+		tokens:    opts.Tokens,
+		adminKey:  sha256.Sum256([]byte(opts.AdminKey)),
+		log:       opts.Log,
+		lists:     opts.Lists,
+		publicURL: opts.PublicURL,
+		proxies:   opts.Proxies,
+		limiter:   opts.Limiter,
+		parts:     opts.Parts,
 		journal:   opts.Journal,
 		draws:     web.NewMemo[sale.Key](256 << 20),
-		documents: web.NewMemo[edition](8 << 20),
+		documents: web.NewMemo[documentKey](8 << 20),
 		signIns:   throttle.New(signInGap, signInBurst),
 		mux:       mux,
 	}
 	s.startSpec(opts.Version)
 	s.healthRoutes()
-	s.mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
-		if err := s.checkAdminKey(r); err != nil {
-			s.fail(w, r, err)
-			return
-		}
-		w.Header().Set("Cache-Control", noStore)
-		opts.Metrics.ServeHTTP(w, r)
-	})
+	s.metricsRoute(opts.Metrics)
 	if opts.OnlyHealth {
 		s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 			s.fail(w, r, sale.Refuse(sale.CodeUnavailable, "node.worker"))
@@ -112,43 +107,13 @@ func New(mux *http.ServeMux, opts Options) http.Handler {
 	return allowOrigins(opts.Origins, s.mux)
 }
 
-// body is the output of a route that has nothing but a body.
-type body[T any] struct{ Body T }
-
-// reply wraps a handler's result.
-func reply[T any](value T) (*body[T], error) { return &body[T]{value}, nil }
-
-// operator adds a route that needs the admin key.
-func operator[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
-	op.Middlewares = huma.Middlewares{s.guard(op)}
-	serve(s, forOperator(op), handle)
-}
-
-func forOperator(op huma.Operation) huma.Operation {
-	op.Path, op.Tags, op.Security = adminPrefix+op.Path, []string{"Operator"}, security(adminScheme)
-	return op
-}
-
-// serve adds a route whose input huma reads and validates.
-func serve[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
-	op.RejectUnknownQueryParameters = true
-	op.BodyReadTimeout = -1 // guard has read it
-	register(s.served, op, func(ctx context.Context, in *In) (*Out, error) {
-		out, err := handle(ctx, in)
-		if err != nil {
-			return nil, s.problemOf(ctx, op.OperationID, err)
-		}
-		return out, nil
-	})
-}
-
-// direct adds a route that crowds use, so its handler is plain net/http. In and
-// Out describe it in the OpenAPI document.
-func direct[In, Out any](s *server, op huma.Operation, handle func(http.ResponseWriter, *http.Request) error) {
-	register(s.documented, op, func(context.Context, *In) (*Out, error) { return nil, nil })
-	s.mux.HandleFunc(op.Method+" "+op.Path, func(w http.ResponseWriter, r *http.Request) {
-		if err := handle(w, r); err != nil {
+func (s *server) metricsRoute(metrics http.Handler) {
+	s.mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		if err := s.checkAdminKey(r); err != nil {
 			s.fail(w, r, err)
+			return
 		}
+		w.Header().Set("Cache-Control", noStore)
+		metrics.ServeHTTP(w, r)
 	})
 }

@@ -4,104 +4,85 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"dibs/internal/engine"
 	"dibs/internal/sale"
 	"dibs/internal/web/public"
 )
 
-// Wish is what a claim or an assignment asks for.
-type Wish struct {
-	Item     string `json:"item,omitempty" doc:"May be left out when the sale has one item."`
-	Quantity *int64 `json:"quantity,omitempty" doc:"1 by default. Granted whole or not at all."`
-}
-
-func (w Wish) request(who sale.Identity, key string) sale.Request {
-	request := sale.Request{Identity: who, Item: w.Item, Quantity: 1, Key: key}
-	if w.Quantity != nil {
-		request.Quantity = *w.Quantity
-	}
-	return request
-}
-
-// KeyHeader is the input of a route that honours an idempotency key.
-type KeyHeader struct {
-	Key string `header:"Idempotency-Key" doc:"Marks a repeat: 1 to 128 characters, quoted or bare."`
-}
-
-type claimInput struct {
-	SalePath
-	KeyHeader
-	Prefer string `header:"Prefer" doc:"With respond-async, a new claim is answered as soon as it is queued."`
-	Body   *Wish
-}
-
-type verdict struct {
-	State sale.BuyerState `json:"state" enum:"won,lost,queued,waiting"`
-	Order *order          `json:"order,omitempty"`
-	*Receipt
-}
-
-type standing struct {
-	State    sale.BuyerState `json:"state" enum:"won,waiting,queued,lost,none"`
-	Orders   []order         `json:"orders" nullable:"false"`
-	Position *int64          `json:"position" doc:"Null unless the buyer has a place in the line, and it has been drawn."`
-	*Receipt
-	Code *string `json:"code" doc:"With lost, a refusal's code or the fate of an order or entry."`
-}
-
 func (s *server) buyerRoutes() {
-	forBuyer := func(id, method, path, summary string) huma.Operation {
-		return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary, Tags: []string{"Buyer"}, Security: security(buyerScheme)}
-	}
-	claim := forBuyer("claim", http.MethodPost, "/v1/sales/{sale}/claims", "Claim units")
+	claim := forBuyer(op(http.MethodPost, "/v1/sales/{sale}/claims", "claim", "Claim units"))
 	claim.Responses = answers[verdict](s, map[int]string{
 		http.StatusCreated:  "Won. The order is committed.",
 		http.StatusOK:       "A repeat. The state is lost if that order is no longer live.",
 		http.StatusAccepted: "Undecided, or in the line. Poll the route in Location, or repeat the claim.",
 	})
 	direct[claimInput, body[verdict]](s, claim, s.claim)
-	direct[SalePath, body[standing]](s, forBuyer("read-me", http.MethodGet, "/v1/sales/{sale}/me", "Read how this buyer fares"), s.me)
-	direct[OrderPath, body[order]](s, forBuyer("give-up-order", http.MethodPost, "/v1/orders/{order}/cancel", "Give up one's own held order, or a free numbered one"), s.giveUp)
+
+	me := forBuyer(op(http.MethodGet, "/v1/sales/{sale}/me", "read-me", "Read how this buyer fares"))
+	direct[SalePath, body[standing]](s, me, s.me)
+
+	giveUp := forBuyer(op(http.MethodPost, "/v1/orders/{order}/cancel", "give-up-order",
+		"Give up one's own held order, or a free numbered one"))
+	direct[OrderPath, body[order]](s, giveUp, s.giveUp)
 }
 
-func (s *server) decide(w http.ResponseWriter, r *http.Request, saleID string) (none engine.Verdict, err error) {
-	buyer, err := s.buyer(r)
+// claim is where a buyer's claim enters the node. The engine decides it, and names an order only after its commit.
+// A refusal, such as sold out, is an error, which goes to the buyer as a problem document.
+func (s *server) claim(w http.ResponseWriter, r *http.Request) error {
+	began := time.Now()
+	saleID := r.PathValue("sale")
+
+	request, err := s.readClaim(w, r)
 	if err != nil {
-		return none, err
+		s.engine.Observe(saleID, engine.Verdict{}, err, time.Since(began))
+		return err
+	}
+	result, err := s.engine.Claim(r.Context(), saleID, request, prefersAsync(r))
+	s.engine.Observe(saleID, result, err, time.Since(began))
+
+	switch {
+	case err != nil:
+		return err
+	case result.Receipt != nil:
+		return sendUndecided(w, saleID, verdict{State: sale.BuyerWaiting, Receipt: viewReceipt(result.Receipt)})
+	case result.Queued:
+		return sendUndecided(w, saleID, verdict{State: sale.BuyerQueued})
+	default:
+		return sendOrder(w, result.Outcome)
+	}
+}
+
+// readClaim finds out who is asking, and for what. The token comes first, so that no stranger's body is read.
+func (s *server) readClaim(w http.ResponseWriter, r *http.Request) (sale.Request, error) {
+	buyer, err := s.authenticateBuyer(r)
+	if err != nil {
+		return sale.Request{}, err
 	}
 	key, err := idempotencyKey(r)
 	if err != nil {
-		return none, err
+		return sale.Request{}, err
 	}
-	wish, err := buyerBody[Wish](w, r)
+	asked, err := readBuyerBody[ClaimBody](w, r)
 	if err != nil {
-		return none, err
+		return sale.Request{}, err
 	}
-	return s.engine.Claim(r.Context(), saleID, wish.request(buyer, key), prefersAsync(r))
+	return asked.request(buyer, key), nil
 }
 
-func (s *server) claim(w http.ResponseWriter, r *http.Request) error {
-	began, saleID := time.Now(), r.PathValue("sale")
-	result, err := s.decide(w, r, saleID)
-	if s.engine.Observe(saleID, result, err, time.Since(began)); err != nil {
-		return err
-	}
-	if result.Queued || result.Receipt != nil {
-		w.Header().Set("Location", "/v1/sales/"+saleID+"/me")
-		w.Header().Set("Retry-After", retryAfter)
-		view := verdict{State: sale.BuyerQueued, Receipt: viewReceipt(result.Receipt)}
-		if result.Receipt != nil {
-			view.State = sale.BuyerWaiting
-		}
-		return sendJSON(w, http.StatusAccepted, jsonType, noStore, view)
-	}
-	view := verdict{State: sale.BuyerWon, Order: new(viewOrder(result.Order))}
-	if !result.Order.Status.Live() {
+// sendUndecided tells a buyer where and when to ask for the verdict.
+func sendUndecided(w http.ResponseWriter, saleID string, view verdict) error {
+	w.Header().Set("Location", "/v1/sales/"+saleID+"/me")
+	w.Header().Set("Retry-After", retryAfter)
+	return sendJSON(w, http.StatusAccepted, jsonType, noStore, view)
+}
+
+// sendOrder answers a claim that has an order. A repeat may find that its order has expired or been cancelled.
+func sendOrder(w http.ResponseWriter, outcome sale.Outcome) error {
+	view := verdict{State: sale.BuyerWon, Order: new(viewOrder(outcome.Order))}
+	if !outcome.Order.Status.Live() {
 		view.State = sale.BuyerLost
 	}
-	return sendJSON(w, outcomeStatus(result.Outcome), jsonType, noStore, view)
+	return sendJSON(w, outcomeStatus(outcome), jsonType, noStore, view)
 }
 
 func outcomeStatus(outcome sale.Outcome) int {
@@ -111,8 +92,9 @@ func outcomeStatus(outcome sale.Outcome) int {
 	return http.StatusCreated
 }
 
+// me tells a buyer where they stand in a sale.
 func (s *server) me(w http.ResponseWriter, r *http.Request) error {
-	buyer, err := s.buyer(r)
+	buyer, err := s.authenticateBuyer(r)
 	if err != nil {
 		return err
 	}
@@ -123,19 +105,26 @@ func (s *server) me(w http.ResponseWriter, r *http.Request) error {
 	if result.State == sale.BuyerQueued {
 		w.Header().Set("Retry-After", retryAfter)
 	}
-	view := standing{State: result.State, Orders: views(result.Orders, viewOrder), Code: public.OrNull(result.Reason)}
-	if view.Receipt = viewReceipt(result.Entry); view.Receipt != nil {
+	view := standing{
+		State:   result.State,
+		Orders:  views(result.Orders, viewOrder),
+		Receipt: viewReceipt(result.Entry),
+		Code:    public.OrNull(result.Reason),
+	}
+	if view.Receipt != nil {
 		view.Position = view.Receipt.Position
 	}
 	return sendJSON(w, http.StatusOK, jsonType, noStore, view)
 }
 
+// giveUp cancels the buyer's own order.
 func (s *server) giveUp(w http.ResponseWriter, r *http.Request) error {
-	buyer, err := s.buyer(r)
+	buyer, err := s.authenticateBuyer(r)
 	if err != nil {
 		return err
 	}
-	if _, err := buyerBody[struct{}](w, r); err != nil {
+	// The route takes no fields, so a body that has any is refused.
+	if _, err := readBuyerBody[struct{}](w, r); err != nil {
 		return err
 	}
 	result, err := s.engine.GiveUp(r.Context(), r.PathValue("order"), buyer)
@@ -145,11 +134,41 @@ func (s *server) giveUp(w http.ResponseWriter, r *http.Request) error {
 	return sendJSON(w, http.StatusOK, jsonType, noStore, viewOrder(result))
 }
 
-// buyerBody reads a body that may be left out.
-func buyerBody[T any](w http.ResponseWriter, r *http.Request) (value T, err error) {
-	data, err := readJSON(w, r, maxClaimBody)
-	if data != nil {
-		err = decodeJSON(data, &value)
-	}
-	return value, err
+// claimInput describes a claim's request for the OpenAPI document.
+type claimInput struct {
+	SalePath
+	KeyHeader
+	Prefer string `header:"Prefer" doc:"With respond-async, a new claim is answered as soon as it is queued."`
+	Body   *ClaimBody
+}
+
+// KeyHeader is the input of a route that honours an idempotency key.
+type KeyHeader struct {
+	Key string `header:"Idempotency-Key" doc:"Marks a repeat: 1 to 128 characters, quoted or bare."`
+}
+
+// ClaimBody is what a claim or an assignment asks for.
+type ClaimBody struct {
+	Item     string `json:"item,omitempty" doc:"May be left out when the sale has one item."`
+	Quantity *int64 `json:"quantity,omitempty" doc:"1 by default. Granted whole or not at all."`
+}
+
+func (b ClaimBody) request(who sale.Identity, key string) sale.Request {
+	return sale.Request{Identity: who, Item: b.Item, Quantity: valueOr(b.Quantity, 1), Key: key}
+}
+
+// verdict is the answer to a claim that was not refused.
+type verdict struct {
+	State sale.BuyerState `json:"state" enum:"won,lost,queued,waiting"`
+	Order *order          `json:"order,omitempty"`
+	*Receipt
+}
+
+// standing is the answer of the route "me".
+type standing struct {
+	State    sale.BuyerState `json:"state" enum:"won,waiting,queued,lost,none"`
+	Orders   []order         `json:"orders" nullable:"false"`
+	Position *int64          `json:"position" doc:"Null unless the buyer has a place in the line, and it has been drawn."`
+	*Receipt
+	Code *string `json:"code" doc:"With lost, a refusal's code or the fate of an order or entry."`
 }

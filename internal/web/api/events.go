@@ -26,7 +26,8 @@ func eventID(number int64) string { return strconv.FormatInt(number, 10) }
 // eventNumber reads an event's id. No id is 0, which comes before them all.
 func eventNumber(id string) (number int64, ok bool) {
 	number, _ = strconv.ParseInt(id, 10, 64)
-	return number, id == "" || (number >= 0 && eventID(number) == id)
+	isCanonical := number >= 0 && eventID(number) == id
+	return number, id == "" || isCanonical
 }
 
 func viewEvent(e sale.Event) event {
@@ -81,7 +82,13 @@ type failure struct {
 }
 
 func viewFailure(f webhook.Failure) failure {
-	return failure{Event: eventID(f.Event), Attempts: f.Attempts, Reason: f.Reason, FailingSince: public.Time(f.Since), RetryAt: public.TimeOrNull(f.RetryAt)}
+	return failure{
+		Event:        eventID(f.Event),
+		Attempts:     f.Attempts,
+		Reason:       f.Reason,
+		FailingSince: public.Time(f.Since),
+		RetryAt:      public.TimeOrNull(f.RetryAt),
+	}
 }
 
 type failureList struct {
@@ -102,8 +109,10 @@ func (s *server) eventRoutes() {
 	operator(s, creating("/webhooks", "create-webhook", "Have later events posted to an address"), s.createWebhook)
 	operator(s, op(http.MethodGet, "/webhooks", "list-webhooks", "List webhooks"), s.listWebhooks)
 	operator(s, op(http.MethodDelete, "/webhooks/{webhook}", "delete-webhook", "Delete a webhook"), s.deleteWebhook)
-	operator(s, op(http.MethodGet, "/webhooks/{webhook}/failures", "list-failures", "List the events that have not arrived"), s.listFailures)
-	operator(s, op(http.MethodPost, "/webhooks/{webhook}/resend", "resend-failures", "Send failed events again"), s.resend)
+	operator(s, op(http.MethodGet, "/webhooks/{webhook}/failures", "list-failures",
+		"List the events that have not arrived"), s.listFailures)
+	operator(s, op(http.MethodPost, "/webhooks/{webhook}/resend", "resend-failures",
+		"Send failed events again"), s.resend)
 }
 
 func (s *server) listEvents(ctx context.Context, in *Page) (*body[eventList], error) {
@@ -135,7 +144,7 @@ func (s *server) listWebhooks(ctx context.Context, in *Page) (*body[webhookList]
 		return nil, err
 	}
 	all = slices.DeleteFunc(all, func(w webhook.Webhook) bool { return w.ID <= in.After })
-	all, next := cut(all, in.Limit, func(w webhook.Webhook) string { return w.ID })
+	all, next := trimPage(all, in.Limit, func(w webhook.Webhook) string { return w.ID })
 	return reply(webhookList{views(all, viewReceiver), next})
 }
 
@@ -155,7 +164,7 @@ func (s *server) listFailures(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	failures, next := cut(failures, in.Limit, func(f webhook.Failure) string { return eventID(f.Event) })
+	failures, next := trimPage(failures, in.Limit, func(f webhook.Failure) string { return eventID(f.Event) })
 	return reply(failureList{views(failures, viewFailure), next})
 }
 
@@ -166,7 +175,8 @@ func (s *server) resend(ctx context.Context, in *struct {
 	var number int64
 	if in.Body != nil && in.Body.Event != nil {
 		var ok bool
-		if number, ok = eventNumber(*in.Body.Event); !ok || number == 0 {
+		number, ok = eventNumber(*in.Body.Event)
+		if !ok || number == 0 {
 			return nil, sale.RefuseField("event", "field.event")
 		}
 	}

@@ -32,3 +32,11 @@ func (f field[T]) apply(into *T, byDefault T) {
 		*into = byDefault
 	}
 }
+
+// valueOr returns an optional input's value, or a default if it was left out.
+func valueOr[T any](given *T, byDefault T) T {
+	if given == nil {
+		return byDefault
+	}
+	return *given
+}

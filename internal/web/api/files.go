@@ -51,11 +51,17 @@ func upload[In any](s *server, op huma.Operation, store func(*http.Request, list
 			_, _ = io.Copy(io.Discard, in.File)
 			return err
 		}
-		view := imported{Added: result.Added, Updated: result.Updated, Unchanged: result.Unchanged, Warnings: i18n.English.SayAll(result.Warnings)}
+		view := imported{
+			Added:     result.Added,
+			Updated:   result.Updated,
+			Unchanged: result.Unchanged,
+			Warnings:  i18n.English.SayAll(result.Warnings),
+		}
 		if in.DryRun {
-			view.Columns, view.Rows = result.Columns, result.Rows
+			view.Columns = result.Columns
+			view.Rows = result.Rows
 		} else {
-			s.note(op, r, nil)
+			s.recordChange(op, r, nil)
 		}
 		return sendJSON(w, http.StatusOK, jsonType, noStore, view)
 	})
@@ -69,7 +75,8 @@ func readUpload(w http.ResponseWriter, r *http.Request) (in lists.Upload, err er
 		case "encoding":
 			in.Encoding = values[0]
 		case "dry_run":
-			if in.DryRun, err = strconv.ParseBool(cmp.Or(values[0], "true")); err != nil {
+			in.DryRun, err = strconv.ParseBool(cmp.Or(values[0], "true"))
+			if err != nil {
 				return in, sale.RefuseField(name, "field.boolean")
 			}
 		default:
@@ -107,6 +114,7 @@ func listing[In, T any](s *server, op huma.Operation, prepare func(context.Conte
 	})
 }
 
+// list can be sent as a page of JSON or as a file. Only the function that its format needs is called.
 type list[T any] struct {
 	format sheet.Format
 	page   func(publicURL string) (T, error)
@@ -123,5 +131,6 @@ func (l list[T]) send(s *server, w http.ResponseWriter, r *http.Request) error {
 		return sendJSON(w, http.StatusOK, jsonType, noStore, page)
 	}
 	export := l.export(publicURL)
-	return web.Download(w, export.Name+"."+string(l.format), l.format.ContentType(), func(w io.Writer) error { return s.lists.Write(r.Context(), w, l.format, export) })
+	write := func(file io.Writer) error { return s.lists.Write(r.Context(), file, l.format, export) }
+	return web.Download(w, export.Name+"."+string(l.format), l.format.ContentType(), write)
 }

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"dibs/internal/lists"
 	"dibs/internal/sale"
 	"dibs/internal/web"
@@ -43,17 +41,35 @@ type entry struct {
 	CreatedAt time.Time        `json:"created_at"`
 }
 
+func viewEntry(s *sale.Sale, e sale.Entry) entry {
+	return entry{
+		Number:    e.Number,
+		Buyer:     e.Buyer,
+		Item:      s.ItemID(e.Item),
+		Quantity:  e.Quantity,
+		Position:  public.OrNull(e.Position),
+		Status:    e.Status,
+		Code:      public.OrNull(e.Reason),
+		Order:     public.OrNull(e.Order()),
+		CreatedAt: public.Time(e.CreatedAt),
+	}
+}
+
 type entryList struct {
 	Entries []entry `json:"entries" nullable:"false"`
 	Next    *string `json:"next"`
 }
 
 func (s *server) lineRoutes() {
-	direct[SalePath, body[draw.Record]](s, forPublic("read-draw", "/v1/sales/{sale}/draw", "Read a draw's commitment and, once it is made, its record"), s.draw)
-	direct[SalePath, struct{}](s, huma.Operation{
-		OperationID: "leave-line", Method: http.MethodDelete, Path: "/v1/sales/{sale}/me/entry", Summary: "Leave the line", Tags: []string{"Buyer"}, Security: security(buyerScheme),
-	}, s.leave)
-	listing(s, op(http.MethodGet, "/sales/{sale}/entries", "list-entries", "List a sale's line by number"), s.listEntries)
+	readDraw := forPublic("read-draw", "/v1/sales/{sale}/draw",
+		"Read a draw's commitment and, once it is made, its record")
+	direct[SalePath, body[draw.Record]](s, readDraw, s.draw)
+
+	leave := forBuyer(op(http.MethodDelete, "/v1/sales/{sale}/me/entry", "leave-line", "Leave the line"))
+	direct[SalePath, struct{}](s, leave, s.leave)
+
+	listing(s, op(http.MethodGet, "/sales/{sale}/entries", "list-entries",
+		"List a sale's line by number"), s.listEntries)
 }
 
 func (s *server) draw(w http.ResponseWriter, r *http.Request) error {
@@ -66,28 +82,30 @@ func (s *server) draw(w http.ResponseWriter, r *http.Request) error {
 	}
 	document, err := s.draws.Get(r.Context(), state.Sale.Key, func() (*web.Body, error) {
 		// Others wait for this, so it goes on if the first to ask hangs up.
-		seed, lots, err := s.engine.Drawn(context.WithoutCancel(r.Context()), state)
+		seed, entries, err := s.engine.Drawn(context.WithoutCancel(r.Context()), state)
 		if err != nil {
 			return nil, err
 		}
-		return jsonBody(draw.After(state.Sale, seed, lots))
+		return jsonBody(draw.After(state.Sale, seed, entries))
 	})
-	if err == nil {
-		web.AllowFile(w)
-		document.Serve(w, r, "public, max-age=3600")
+	if err != nil {
+		return err
 	}
-	return err
+	web.AllowFile(w)
+	document.Serve(w, r, "public, max-age=3600")
+	return nil
 }
 
 func (s *server) leave(w http.ResponseWriter, r *http.Request) error {
-	who, err := s.buyer(r)
-	if err == nil {
-		err = s.engine.Leave(r.Context(), r.PathValue("sale"), who)
+	buyer, err := s.authenticateBuyer(r)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		send(w, http.StatusNoContent, jsonType, noStore, nil)
+	if err := s.engine.Leave(r.Context(), r.PathValue("sale"), buyer); err != nil {
+		return err
 	}
-	return err
+	send(w, http.StatusNoContent, jsonType, noStore, nil)
+	return nil
 }
 
 func (s *server) listEntries(ctx context.Context, in *struct {
@@ -99,14 +117,18 @@ func (s *server) listEntries(ctx context.Context, in *struct {
 		return list[entryList]{}, sale.ErrBadCursor
 	}
 	state, err := s.engine.Sale(ctx, in.Sale)
-	return list[entryList]{in.Format, func(string) (entryList, error) {
-		entries, err := s.engine.Entries(ctx, state, after, in.Limit+1)
-		entries, next := cut(entries, in.Limit, func(e sale.Entry) string { return strconv.FormatInt(e.Number, 10) })
-		return entryList{views(entries, func(e sale.Entry) entry {
-			return entry{
-				e.Number, e.Buyer, state.Sale.ItemID(e.Item), e.Quantity, public.OrNull(e.Position),
-				e.Status, public.OrNull(e.Reason), public.OrNull(e.Order()), public.Time(e.CreatedAt),
-			}
-		}), next}, err
-	}, func(string) lists.Export { return s.lists.Entries(state, after) }}, err
+	if err != nil {
+		return list[entryList]{}, err
+	}
+	cursor := func(e sale.Entry) string { return strconv.FormatInt(e.Number, 10) }
+	view := func(e sale.Entry) entry { return viewEntry(state.Sale, e) }
+	return list[entryList]{
+		format: in.Format,
+		page: func(string) (entryList, error) {
+			entries, err := s.engine.Entries(ctx, state, after, in.Limit+1)
+			entries, next := trimPage(entries, in.Limit, cursor)
+			return entryList{views(entries, view), next}, err
+		},
+		export: func(string) lists.Export { return s.lists.Entries(state, after) },
+	}, nil
 }

@@ -23,7 +23,7 @@ type orderList struct {
 
 type assignment struct {
 	Buyer string `json:"buyer"`
-	Wish
+	ClaimBody
 	Unit string `json:"unit,omitempty" doc:"The label of a free numbered unit."`
 }
 
@@ -53,14 +53,21 @@ type extension struct {
 
 func (s *server) orderRoutes() {
 	listing(s, op(http.MethodGet, "/sales/{sale}/orders", "list-orders", "List a sale's orders"), s.listOrders)
-	assign := creating("/sales/{sale}/orders", "assign-order", "Assign an order by hand, whatever the window, pause and roster")
-	assign.Responses = answers[order](s, map[int]string{http.StatusCreated: "The new order.", http.StatusOK: "A repeat."})
+	assign := creating("/sales/{sale}/orders", "assign-order",
+		"Assign an order by hand, whatever the window, pause and roster")
+	assign.Responses = answers[order](s, map[int]string{
+		http.StatusCreated: "The new order.",
+		http.StatusOK:      "A repeat.",
+	})
 	operator(s, assign, s.assign)
 	operator(s, op(http.MethodGet, "/orders/{order}", "read-order", "Read an order"), s.readOrder)
-	operator(s, op(http.MethodPost, "/orders/{order}/cancel", "cancel-order", "Cancel an order, or record its refund"), s.cancelOrder)
-	operator(s, op(http.MethodPost, "/orders/{order}/confirm", "confirm-order", "Record a payment; then read the order's status"), s.confirmOrder)
+	operator(s, op(http.MethodPost, "/orders/{order}/cancel", "cancel-order",
+		"Cancel an order, or record its refund"), s.cancelOrder)
+	operator(s, op(http.MethodPost, "/orders/{order}/confirm", "confirm-order",
+		"Record a payment; then read the order's status"), s.confirmOrder)
 	operator(s, op(http.MethodPost, "/orders/{order}/extend", "extend-order", "Move the end of a hold"), s.extendOrder)
-	operator(s, op(http.MethodPost, "/orders/{order}/swap", "swap-unit", "Exchange one of an order's numbered units"), s.swapUnit)
+	operator(s, op(http.MethodPost, "/orders/{order}/swap", "swap-unit",
+		"Exchange one of an order's numbered units"), s.swapUnit)
 }
 
 func orderReply(o sale.Order, err error) (*body[order], error) {
@@ -70,7 +77,23 @@ func orderReply(o sale.Order, err error) (*body[order], error) {
 	return reply(viewOrder(o))
 }
 
-const cursorFormat = "%d-%d"
+// orderCursorFormat has a lane, and an order's serial in it.
+const orderCursorFormat = "%d-%d"
+
+func orderCursor(o sale.Order) string { return fmt.Sprintf(orderCursorFormat, o.Lane, o.Serial) }
+
+// readOrderCursor takes only what orderCursor could have written, or nothing for the first page.
+func readOrderCursor(text string) (admin.OrderCursor, error) {
+	var after admin.OrderCursor
+	if text == "" {
+		return after, nil
+	}
+	_, _ = fmt.Sscanf(text, orderCursorFormat, &after.Lane, &after.Serial)
+	if after.Lane < 0 || text != fmt.Sprintf(orderCursorFormat, after.Lane, after.Serial) {
+		return after, sale.ErrBadCursor
+	}
+	return after, nil
+}
 
 func (s *server) listOrders(ctx context.Context, in *struct {
 	SalePath
@@ -78,19 +101,24 @@ func (s *server) listOrders(ctx context.Context, in *struct {
 	Buyer  string      `query:"buyer"`
 	Status sale.Status `query:"status" enum:"held,confirmed,expired,cancelled,refund_due"`
 }) (list[orderList], error) {
-	query := admin.OrderQuery{Buyer: in.Buyer, Status: in.Status, Limit: in.Limit + 1}
-	if after := &query.After; in.After != "" {
-		_, _ = fmt.Sscanf(in.After, cursorFormat, &after.Lane, &after.Serial)
-		if after.Lane < 0 || in.After != fmt.Sprintf(cursorFormat, after.Lane, after.Serial) {
-			return list[orderList]{}, sale.ErrBadCursor
-		}
+	after, err := readOrderCursor(in.After)
+	if err != nil {
+		return list[orderList]{}, err
 	}
 	state, err := s.engine.Sale(ctx, in.Sale)
-	return list[orderList]{in.Format, func(string) (orderList, error) {
-		orders, err := s.engine.Orders(ctx, state.Sale, query)
-		orders, next := cut(orders, in.Limit, func(o sale.Order) string { return fmt.Sprintf(cursorFormat, o.Lane, o.Serial) })
-		return orderList{views(orders, viewOrder), next}, err
-	}, func(string) lists.Export { return s.lists.Orders(state.Sale, query) }}, err
+	if err != nil {
+		return list[orderList]{}, err
+	}
+	query := admin.OrderQuery{Buyer: in.Buyer, Status: in.Status, After: after, Limit: in.Limit + 1}
+	return list[orderList]{
+		format: in.Format,
+		page: func(string) (orderList, error) {
+			orders, err := s.engine.Orders(ctx, state.Sale, query)
+			orders, next := trimPage(orders, in.Limit, orderCursor)
+			return orderList{views(orders, viewOrder), next}, err
+		},
+		export: func(string) lists.Export { return s.lists.Orders(state.Sale, query) },
+	}, nil
 }
 
 func (s *server) assign(ctx context.Context, in *struct {
@@ -115,7 +143,7 @@ func (s *server) cancelOrder(ctx context.Context, in *struct {
 	OrderPath
 	Body *cancellation
 }) (*body[order], error) {
-	restock := in.Body == nil || in.Body.Restock == nil || *in.Body.Restock
+	restock := in.Body == nil || valueOr(in.Body.Restock, true)
 	return orderReply(s.engine.Cancel(ctx, in.Order, restock))
 }
 
@@ -125,9 +153,8 @@ func (s *server) confirmOrder(ctx context.Context, in *struct {
 }) (*body[order], error) {
 	var p sale.Payment
 	if in.Body != nil {
-		if p.Amount = in.Body.Amount; in.Body.PaymentRef != nil {
-			p.Ref = *in.Body.PaymentRef
-		}
+		p.Amount = in.Body.Amount
+		p.Ref = valueOr(in.Body.PaymentRef, "")
 	}
 	return orderReply(s.engine.Confirm(ctx, in.Order, p))
 }
@@ -143,5 +170,6 @@ func (s *server) swapUnit(ctx context.Context, in *struct {
 	OrderPath
 	Body swap
 }) (*body[order], error) {
-	return orderReply(s.engine.Swap(ctx, in.Order, sale.Swap{From: in.Body.From, To: in.Body.To, Restock: in.Body.Restock == nil || *in.Body.Restock}))
+	exchange := sale.Swap{From: in.Body.From, To: in.Body.To, Restock: valueOr(in.Body.Restock, true)}
+	return orderReply(s.engine.Swap(ctx, in.Order, exchange))
 }

@@ -51,7 +51,14 @@ func (p *problem) GetHeaders() http.Header {
 const retryAfter = "1"
 
 func newProblem(status int, refusal *sale.Error) *problem {
-	p := &problem{Title: http.StatusText(status), Status: status, Code: refusal.Code, Detail: refusal.Error(), Field: refusal.Field, wait: refusal.RetryAfter}
+	p := &problem{
+		Title:  http.StatusText(status),
+		Status: status,
+		Code:   refusal.Code,
+		Detail: refusal.Error(),
+		Field:  refusal.Field,
+		wait:   refusal.RetryAfter,
+	}
 	if refusal.Code == sale.CodeSoldOut {
 		p.MayReturn = &refusal.MayReturn
 	}

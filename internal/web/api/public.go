@@ -26,30 +26,35 @@ type condition struct {
 	Failing []string `json:"failing,omitempty" doc:"The parts that the node is selling without, such as redis."`
 }
 
-func forPublic(id, path, summary string) huma.Operation {
-	return huma.Operation{OperationID: id, Method: http.MethodGet, Path: path, Summary: summary, Tags: []string{"Public"}}
-}
-
 func (s *server) publicRoutes() {
 	readSale := forPublic("read-public-sale", "/v1/sales/{sale}", "Read a sale as buyers see it")
 	readSale.Responses = map[string]*huma.Response{"304": {Description: "If-None-Match has the current ETag."}}
 	direct[SalePath, body[public.Sale]](s, readSale, s.publicSale)
-	direct[SalePath, body[public.Status]](s, forPublic("read-status", "/v1/sales/{sale}/status", "Read a sale's phase and what is left"), s.status)
-	direct[struct{}, body[clock]](s, forPublic("read-time", "/v1/time", "Read the clock that sales go by"),
-		func(w http.ResponseWriter, _ *http.Request) error {
-			return sendJSON(w, http.StatusOK, jsonType, noStore, clock{public.Time(s.engine.Now())})
-		})
+
+	readStatus := forPublic("read-status", "/v1/sales/{sale}/status", "Read a sale's phase and what is left")
+	direct[SalePath, body[public.Status]](s, readStatus, s.status)
+
+	readTime := forPublic("read-time", "/v1/time", "Read the clock that sales go by")
+	direct[struct{}, body[clock]](s, readTime, s.readTime)
 }
 
 func (s *server) healthRoutes() {
-	direct[struct{}, body[condition]](s, forPublic("check-alive", "/healthz", "Check that the process lives"), s.healthy)
-	direct[struct{}, body[condition]](s, forPublic("check-ready", "/readyz", "Check that the node can sell"),
-		func(w http.ResponseWriter, r *http.Request) error {
-			if err := s.engine.Ready(); err != nil {
-				return err
-			}
-			return s.healthy(w, r)
-		})
+	alive := forPublic("check-alive", "/healthz", "Check that the process lives")
+	direct[struct{}, body[condition]](s, alive, s.healthy)
+
+	ready := forPublic("check-ready", "/readyz", "Check that the node can sell")
+	direct[struct{}, body[condition]](s, ready, s.ready)
+}
+
+func (s *server) readTime(w http.ResponseWriter, _ *http.Request) error {
+	return sendJSON(w, http.StatusOK, jsonType, noStore, clock{public.Time(s.engine.Now())})
+}
+
+func (s *server) ready(w http.ResponseWriter, r *http.Request) error {
+	if err := s.engine.Ready(); err != nil {
+		return err
+	}
+	return s.healthy(w, r)
 }
 
 func (s *server) healthy(w http.ResponseWriter, _ *http.Request) error {
@@ -62,8 +67,8 @@ func (s *server) healthy(w http.ResponseWriter, _ *http.Request) error {
 	return sendJSON(w, http.StatusOK, jsonType, noStore, view)
 }
 
-// edition names one of a sale's documents as it was at some point.
-type edition struct {
+// documentKey names one of a sale's documents as it was at some point.
+type documentKey struct {
 	sale     sale.Key
 	revision int64
 	// These are zero for the sale itself.
@@ -77,33 +82,40 @@ func jsonBody[T any](value T) (*web.Body, error) {
 }
 
 func (s *server) publicSale(w http.ResponseWriter, r *http.Request) error {
-	sl, _, err := s.engine.Status(r.Context(), r.PathValue("sale"))
+	current, _, err := s.engine.Status(r.Context(), r.PathValue("sale"))
 	if err != nil {
 		return err
 	}
-	document, err := s.documents.Get(r.Context(), edition{sale: sl.Key, revision: sl.Revision}, func() (*web.Body, error) { return jsonBody(public.SaleOf(sl)) })
-	if err == nil {
-		document.Serve(w, r, web.OneSecond)
+	key := documentKey{sale: current.Key, revision: current.Revision}
+	document, err := s.documents.Get(r.Context(), key, func() (*web.Body, error) {
+		return jsonBody(public.SaleOf(current))
+	})
+	if err != nil {
+		return err
 	}
-	return err
+	document.Serve(w, r, web.OneSecond)
+	return nil
 }
 
 func (s *server) status(w http.ResponseWriter, r *http.Request) error {
-	sl, counts, err := s.engine.Status(r.Context(), r.PathValue("sale"))
+	current, counts, err := s.engine.Status(r.Context(), r.PathValue("sale"))
 	if err != nil {
 		return err
 	}
 	now := s.engine.Now()
-	phase, keep := sl.Phase(now), web.OneSecond
+	phase := current.Phase(now)
+	cacheControl := web.OneSecond
 	// Caches count in whole seconds, and none may show a phase after its end.
-	if sl.Phase(now.Add(2*time.Second)) != phase {
-		keep = "public, max-age=0"
+	if current.Phase(now.Add(2*time.Second)) != phase {
+		cacheControl = "public, max-age=0"
 	}
-	document, err := s.documents.Get(r.Context(), edition{sl.Key, sl.Revision, counts.Version, phase}, func() (*web.Body, error) {
-		return jsonBody(public.StatusOf(sl, counts, phase))
+	key := documentKey{sale: current.Key, revision: current.Revision, version: counts.Version, phase: phase}
+	document, err := s.documents.Get(r.Context(), key, func() (*web.Body, error) {
+		return jsonBody(public.StatusOf(current, counts, phase))
 	})
-	if err == nil {
-		document.Serve(w, r, keep)
+	if err != nil {
+		return err
 	}
-	return err
+	document.Serve(w, r, cacheControl)
+	return nil
 }

@@ -2,26 +2,18 @@ package api
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"io"
-	"maps"
 	"net/http"
 	"os"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
-	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
-
 	"dibs/internal/sale"
-	"dibs/internal/staff"
 )
 
 const (
@@ -31,90 +23,13 @@ const (
 
 var errNotAnObject = sale.Refuse(sale.CodeInvalid, "request.notAnObject")
 
-func bearer(r *http.Request) string {
-	scheme, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
+// readBuyerBody reads a small body, which may be left out.
+func readBuyerBody[T any](w http.ResponseWriter, r *http.Request) (value T, err error) {
+	data, err := readJSON(w, r, maxClaimBody)
+	if data != nil {
+		err = decodeJSON(data, &value)
 	}
-	return strings.TrimSpace(credential)
-}
-
-func (s *server) checkAdminKey(r *http.Request) error {
-	// Hashing first hides the key's length as well.
-	given := sha256.Sum256([]byte(bearer(r)))
-	if subtle.ConstantTimeCompare(given[:], s.adminKey[:]) != 1 {
-		return sale.Refuse(sale.CodeUnauthorized, "request.needsAdminKey")
-	}
-	return nil
-}
-
-func (s *server) buyer(r *http.Request) (sale.Identity, error) {
-	token := bearer(r)
-	if token == "" {
-		return sale.Identity{}, sale.Refuse(sale.CodeUnauthorized, "token.missing")
-	}
-	who, err := s.tokens.Buyer(token)
-	if err != nil || s.limiter == nil {
-		return who, err
-	}
-	key := who.Buyer
-	if who.Scope.Sale != 0 { // two rosters may have different people under one id
-		key += "\n" + strconv.FormatInt(int64(who.Scope.Sale), 36)
-	}
-	if wait := s.limiter.Take(key, time.Now()); wait > 0 {
-		return who, &sale.Error{
-			Code: sale.CodeRateLimited, RetryAfter: wait,
-			Message: sale.NewMessage("request.tooOften"),
-		}
-	}
-	return who, nil
-}
-
-// guard authorises a request and reads its body before huma sees it, so that
-// both kinds of route refuse bad input alike.
-func (s *server) guard(op huma.Operation) func(huma.Context, func(huma.Context)) {
-	prepare := func(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-		if err := s.checkAdminKey(r); err != nil {
-			return nil, err
-		}
-		key, err := idempotencyKey(r)
-		if err != nil {
-			return nil, err
-		}
-		r.Header.Set("Idempotency-Key", key)
-		data, err := readJSON(w, r, maxJSONBody)
-		if err != nil {
-			return nil, err
-		}
-		r.Body = io.NopCloser(bytes.NewReader(data))
-		r.Header.Set("Content-Type", jsonType) // curl -d calls it a form
-		w.Header().Set("Cache-Control", noStore)
-		return data, nil
-	}
-	return func(ctx huma.Context, next func(huma.Context)) {
-		r, w := humago.Unwrap(ctx)
-		data, err := prepare(w, r)
-		if err != nil {
-			s.fail(w, r, err)
-			return
-		}
-		if next(ctx); r.Method != http.MethodGet && ctx.Status() < http.StatusMultipleChoices {
-			s.note(op, r, data)
-		}
-	}
-}
-
-// note puts a change in the history, with the names of its fields. Their values may be personal or secret.
-func (s *server) note(op huma.Operation, r *http.Request, body []byte) {
-	var fields map[string]json.RawMessage
-	if r.Method == http.MethodPatch || op.OperationID == "create-sale" {
-		_ = json.Unmarshal(body, &fields)
-	}
-	saleID := r.PathValue("sale")
-	if id := fields["id"]; id != nil {
-		_, fields = json.Unmarshal(id, &saleID), nil
-	}
-	s.journal.Add(staff.API, op.Summary, saleID, append(slices.Sorted(maps.Keys(fields)), r.PathValue("item"), r.PathValue("label"), r.PathValue("buyer"), r.PathValue("order"))...)
+	return value, err
 }
 
 // readJSON returns a body that is one well-formed JSON value, or nil for an empty one.
@@ -178,7 +93,8 @@ func decodeJSON(data []byte, into any) error {
 
 // fieldPath drops the names of embedded Go structs from a path that encoding/json reports.
 func fieldPath(path string) string {
-	return strings.Join(slices.DeleteFunc(strings.Split(path, "."), func(name string) bool { return name != strings.ToLower(name) }), ".")
+	isGoName := func(name string) bool { return name != strings.ToLower(name) }
+	return strings.Join(slices.DeleteFunc(strings.Split(path, "."), isGoName), ".")
 }
 
 func unknownField(name string) *sale.Error {

@@ -29,7 +29,8 @@ func headerValue(text string) []string {
 
 func send(w http.ResponseWriter, status int, contentType, cacheControl string, data []byte) {
 	header := w.Header()
-	header["Content-Type"], header["Cache-Control"] = headerValue(contentType), headerValue(cacheControl)
+	header["Content-Type"] = headerValue(contentType)
+	header["Cache-Control"] = headerValue(cacheControl)
 	w.WriteHeader(status)
 	// A client that has gone cannot be told of an error.
 	_, _ = w.Write(data) //nolint:gosec // JSON, sent as such
@@ -47,7 +48,8 @@ func sendJSON[T any](w http.ResponseWriter, status int, contentType, cacheContro
 	if err != nil {
 		return err
 	}
-	if data = append(data, '\n'); cap(data) <= maxBuffer {
+	data = append(data, '\n')
+	if cap(data) <= maxBuffer {
 		*buffer = data
 	}
 	send(w, status, contentType, cacheControl, data)
@@ -69,8 +71,8 @@ type Page struct {
 	Limit int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
 
-// cut trims things, which were fetched with one to spare, and returns the next page's cursor.
-func cut[T any](things []T, limit int, cursor func(T) string) ([]T, *string) {
+// trimPage trims things, which were fetched with one to spare, and returns the next page's cursor.
+func trimPage[T any](things []T, limit int, cursor func(T) string) ([]T, *string) {
 	if len(things) <= limit {
 		return things, nil
 	}
@@ -81,10 +83,10 @@ func cut[T any](things []T, limit int, cursor func(T) string) ([]T, *string) {
 func textCursor(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
 
 // readTextCursor turns a cursor back into its text.
-func readTextCursor(cursor *string) error {
-	text, err := base64.RawURLEncoding.DecodeString(*cursor)
-	if *cursor = string(text); err != nil {
-		return sale.ErrBadCursor
+func readTextCursor(cursor string) (string, error) {
+	text, err := base64.RawURLEncoding.DecodeString(cursor)
+	if err != nil {
+		return "", sale.ErrBadCursor
 	}
-	return nil
+	return string(text), nil
 }

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"dibs/internal/admin"
 	"dibs/internal/lists"
 	"dibs/internal/sale"
@@ -57,23 +55,33 @@ type signedIn struct {
 
 func (s *server) rosterRoutes() {
 	const roster = "/sales/{sale}/roster"
-	upload[rosterUpload](s, op(http.MethodPost, roster, "upload-roster", "Add buyers from a CSV, text or XLSX file"),
-		func(r *http.Request, in lists.Upload) (lists.Result, error) {
-			return s.lists.ImportRoster(r.Context(), r.PathValue("sale"), in)
-		})
+	upload[rosterUpload](s, op(http.MethodPost, roster, "upload-roster",
+		"Add buyers from a CSV, text or XLSX file"), s.uploadRoster)
 	listing(s, op(http.MethodGet, roster, "list-roster", "List the roster with its codes"), s.listRoster)
-	operator(s, op(http.MethodDelete, roster+"/{buyer}", "remove-buyer", "Take a buyer off the roster; their orders stay"),
-		func(ctx context.Context, in *memberPath) (*struct{}, error) {
-			return nil, s.engine.RemoveMember(ctx, in.Sale, in.Buyer)
-		})
-	operator(s, op(http.MethodPost, roster+"/{buyer}/renew", "renew-code", "Give a buyer a new code, and end their tokens"),
-		func(ctx context.Context, in *memberPath) (*body[member], error) {
-			m, err := s.engine.RenewCode(ctx, in.Sale, in.Buyer)
-			return &body[member]{member{Buyer: m.Buyer, Name: m.Name, Code: m.Code}}, err
-		})
-	direct[signInInput, body[signedIn]](s, huma.Operation{
-		OperationID: "sign-in", Method: http.MethodPost, Path: "/v1/sales/{sale}/sign-in", Summary: "Exchange a roster's code for a token", Tags: []string{"Buyer"},
-	}, s.signIn)
+	operator(s, op(http.MethodDelete, roster+"/{buyer}", "remove-buyer",
+		"Take a buyer off the roster; their orders stay"), s.removeMember)
+	operator(s, op(http.MethodPost, roster+"/{buyer}/renew", "renew-code",
+		"Give a buyer a new code, and end their tokens"), s.renewCode)
+
+	signIn := op(http.MethodPost, "/v1/sales/{sale}/sign-in", "sign-in", "Exchange a roster's code for a token")
+	signIn.Tags = []string{"Buyer"}
+	direct[signInInput, body[signedIn]](s, signIn, s.signIn)
+}
+
+func (s *server) uploadRoster(r *http.Request, in lists.Upload) (lists.Result, error) {
+	return s.lists.ImportRoster(r.Context(), r.PathValue("sale"), in)
+}
+
+func (s *server) removeMember(ctx context.Context, in *memberPath) (*struct{}, error) {
+	return nil, s.engine.RemoveMember(ctx, in.Sale, in.Buyer)
+}
+
+func (s *server) renewCode(ctx context.Context, in *memberPath) (*body[member], error) {
+	m, err := s.engine.RenewCode(ctx, in.Sale, in.Buyer)
+	if err != nil {
+		return nil, err
+	}
+	return reply(member{Buyer: m.Buyer, Name: m.Name, Code: m.Code})
 }
 
 func (s *server) listRoster(ctx context.Context, in *struct {
@@ -85,31 +93,44 @@ func (s *server) listRoster(ctx context.Context, in *struct {
 	if err != nil {
 		return list[memberList]{}, err
 	}
-	page := admin.TextPage{After: in.After, Only: in.Buyer, Limit: in.Limit + 1}
-	return list[memberList]{in.Format, func(publicURL string) (memberList, error) {
-		members, err := s.engine.Roster(ctx, state.Sale, page)
-		members, next := cut(members, in.Limit, func(m sale.Member) string { return textCursor(m.Buyer) })
-		return memberList{views(members, func(m sale.Member) member { return member{m.Buyer, m.Name, m.Code, lists.Link(publicURL, in.Sale, m)} }), next}, err
-	}, func(publicURL string) lists.Export { return s.lists.Roster(state.Sale, page, publicURL) }}, readTextCursor(&page.After)
+	after, err := readTextCursor(in.After)
+	if err != nil {
+		return list[memberList]{}, err
+	}
+	query := admin.TextPage{After: after, Only: in.Buyer, Limit: in.Limit + 1}
+	return list[memberList]{
+		format: in.Format,
+		page: func(publicURL string) (memberList, error) {
+			members, err := s.engine.Roster(ctx, state.Sale, query)
+			members, next := trimPage(members, in.Limit, func(m sale.Member) string { return textCursor(m.Buyer) })
+			view := func(m sale.Member) member {
+				return member{Buyer: m.Buyer, Name: m.Name, Code: m.Code, Link: lists.Link(publicURL, in.Sale, m)}
+			}
+			return memberList{views(members, view), next}, err
+		},
+		export: func(publicURL string) lists.Export { return s.lists.Roster(state.Sale, query, publicURL) },
+	}, nil
 }
 
 func (s *server) signIn(w http.ResponseWriter, r *http.Request) error {
-	given, err := buyerBody[credentials](w, r)
+	given, err := readBuyerBody[credentials](w, r)
 	if err != nil {
 		return err
 	}
-	saleID, buyer, now := r.PathValue("sale"), strings.TrimSpace(given.Buyer), s.engine.Now()
+	saleID := r.PathValue("sale")
+	buyer := strings.TrimSpace(given.Buyer)
+	now := s.engine.Now()
 	if err := sale.CheckBuyer("buyer", buyer); err != nil {
 		return err
 	}
-	m, pass, err := s.engine.Member(r.Context(), saleID, buyer)
+	m, scope, err := s.engine.Member(r.Context(), saleID, buyer)
 	if err != nil {
 		return err
 	}
 	// A whole campus shares one address, so wrong guesses must not lock the owner out.
 	// They need not, where the code is too long to be guessed at any rate.
-	right := m.HasCode(given.Code)
-	if !right || !sale.StrongCode(m.Code) {
+	isRight := m.HasCode(given.Code)
+	if !isRight || !sale.StrongCode(m.Code) {
 		key := s.proxies.Client(r) + " " + saleID + " " + buyer
 		if wait := s.signIns.Take(key, now); wait > 0 {
 			return &sale.Error{
@@ -117,12 +138,12 @@ func (s *server) signIn(w http.ResponseWriter, r *http.Request) error {
 				Message: sale.NewMessage("roster.tooManyCodes"),
 			}
 		}
-		if !right {
+		if !isRight {
 			return sale.Refuse(sale.CodeUnauthorized, "roster.wrongCode")
 		}
 		s.signIns.Return(key, now)
 	}
-	token, err := s.tokens.Issue(sale.Identity{Buyer: buyer, Scope: pass})
+	token, err := s.tokens.Issue(sale.Identity{Buyer: buyer, Scope: scope})
 	if err != nil {
 		return err
 	}

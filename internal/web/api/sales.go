@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -48,8 +47,10 @@ func (in *SaleTerms) apply(t *sale.Terms) {
 	in.Audience.apply(&t.Audience, d.Audience)
 	in.EntryOpensAt.apply(&t.EntryOpensAt, d.EntryOpensAt)
 	in.Waitlist.apply(&t.Waitlist, d.Waitlist)
-	if in.Pace.apply(&t.Pace, d.Pace); in.Pace.value != nil && t.Pace == 0 {
-		t.Pace = -1 // 0 is not a way to say none, since it reads as "serve nobody"
+	in.Pace.apply(&t.Pace, d.Pace)
+	if in.Pace.value != nil && t.Pace == 0 {
+		// A pace of 0 reads as "serve nobody", so it must not pass for none. The rules refuse a negative one.
+		t.Pace = -1
 	}
 	in.Paused.apply(&t.Paused, d.Paused)
 	in.Notice.apply(&t.Notice, d.Notice)
@@ -66,7 +67,8 @@ type newSale struct {
 // TransformSchema requires of a new sale two fields that an edit may leave out.
 func (newSale) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema {
 	schema.Required = append(schema.Required, "title", "opens_at")
-	schema.Properties["title"].Nullable, schema.Properties["opens_at"].Nullable = false, false
+	schema.Properties["title"].Nullable = false
+	schema.Properties["opens_at"].Nullable = false
 	schema.PrecomputeMessages()
 	return schema
 }
@@ -116,26 +118,19 @@ type auditReport struct {
 	Problems []string `json:"problems" nullable:"false"`
 }
 
-func op(method, path, id, summary string) huma.Operation {
-	return huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary}
-}
-
-func creating(path, id, summary string) huma.Operation {
-	operation := op(http.MethodPost, path, id, summary)
-	operation.DefaultStatus = http.StatusCreated
-	return operation
-}
-
 func (s *server) saleRoutes() {
 	operator(s, creating("/sales", "create-sale", "Create a sale"), s.createSale)
 	operator(s, op(http.MethodGet, "/sales", "list-sales", "List sales by id"), s.listSales)
 	operator(s, op(http.MethodGet, "/sales/{sale}", "read-sale", "Read a sale with its counts"), s.readSale)
 	operator(s, op(http.MethodPatch, "/sales/{sale}", "edit-sale", "Change the named fields of a sale"), s.editSale)
-	operator(s, op(http.MethodDelete, "/sales/{sale}", "delete-sale", "Delete a rehearsal, or a sale with no orders"), s.deleteSale)
+	operator(s, op(http.MethodDelete, "/sales/{sale}", "delete-sale",
+		"Delete a rehearsal, or a sale with no orders"), s.deleteSale)
 	operator(s, op(http.MethodPost, "/sales/{sale}/erase", "erase-sale", "Erase personal data"), s.eraseSale)
 	operator(s, creating("/sales/{sale}/items", "add-item", "Add an item"), s.addItem)
-	operator(s, op(http.MethodPatch, "/sales/{sale}/items/{item}", "edit-item", "Change the named fields of an item"), s.editItem)
-	operator(s, op(http.MethodPost, "/sales/{sale}/items/{item}/stock", "restock", "Add units, or take them away"), s.restock)
+	operator(s, op(http.MethodPatch, "/sales/{sale}/items/{item}", "edit-item",
+		"Change the named fields of an item"), s.editItem)
+	operator(s, op(http.MethodPost, "/sales/{sale}/items/{item}/stock", "restock",
+		"Add units, or take them away"), s.restock)
 	operator(s, op(http.MethodGet, "/sales/{sale}/audit", "audit-sale", "Recount a sale from its orders"), s.audit)
 }
 
@@ -154,9 +149,14 @@ func itemReply(item string, state sale.State, err error) (*body[operatorItem], e
 }
 
 func (s *server) createSale(ctx context.Context, in *body[newSale]) (*body[operatorSale], error) {
-	created := sale.Sale{ID: in.Body.ID, Rehearsal: in.Body.Rehearsal, Terms: sale.DefaultTerms(), Items: views(in.Body.Items, newItem.item)}
+	created := sale.Sale{
+		ID:        in.Body.ID,
+		Rehearsal: in.Body.Rehearsal,
+		Terms:     sale.DefaultTerms(),
+		Items:     views(in.Body.Items, newItem.item),
+		Lanes:     valueOr(in.Body.Lanes, 1),
+	}
 	in.Body.apply(&created.Terms)
-	created.Lanes = *cmp.Or(in.Body.Lanes, new(1))
 	return saleReply(s.engine.CreateSale(ctx, created))
 }
 
@@ -165,7 +165,7 @@ func (s *server) listSales(ctx context.Context, in *Page) (*body[saleList], erro
 	if err != nil {
 		return nil, err
 	}
-	states, next := cut(states, in.Limit, func(state sale.State) string { return state.Sale.ID })
+	states, next := trimPage(states, in.Limit, func(state sale.State) string { return state.Sale.ID })
 	return reply(saleList{views(states, viewSale), next})
 }
 

@@ -22,21 +22,38 @@ func security(scheme string) []map[string][]string {
 	return []map[string][]string{{scheme: {}}}
 }
 
+// schemaName names a type in the OpenAPI document. Generated clients depend on these names, so they never change.
+func schemaName(t reflect.Type, hint string) string {
+	name := huma.DefaultSchemaNamer(t, hint)
+	if name == "ClaimBody" {
+		return "Wish"
+	}
+	return name
+}
+
 func (s *server) startSpec(version string) {
 	config := huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI: "3.1.0",
-			Info:    &huma.Info{Title: "Dibs", Version: version, Description: "Hands out scarce things to a crowd, exactly."},
+			Info: &huma.Info{
+				Title:       "Dibs",
+				Version:     version,
+				Description: "Hands out scarce things to a crowd, exactly.",
+			},
 			Components: &huma.Components{
-				Schemas: huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer),
+				Schemas: huma.NewMapRegistry("#/components/schemas/", schemaName),
 				SecuritySchemes: map[string]*huma.SecurityScheme{
 					adminScheme: {Type: "http", Scheme: "bearer", Description: "The admin key."},
-					buyerScheme: {Type: "http", Scheme: "bearer", BearerFormat: "JWT", Description: "A token with the buyer in sub, and an exp."},
+					buyerScheme: {
+						Type: "http", Scheme: "bearer", BearerFormat: "JWT",
+						Description: "A token with the buyer in sub, and an exp.",
+					},
 				},
 			},
 		},
-		Formats: map[string]huma.Format{jsonType: humaJSON, "json": humaJSON}, DefaultFormat: jsonType,
-		Transformers: []huma.Transformer{rewordValidation},
+		Formats:       map[string]huma.Format{jsonType: humaJSON, "json": humaJSON},
+		DefaultFormat: jsonType,
+		Transformers:  []huma.Transformer{rewordValidation},
 	}
 	s.served = humago.New(s.mux, config)
 	s.documented = humago.New(http.NewServeMux(), config)

@@ -42,13 +42,16 @@ type unitUpload struct {
 
 func (s *server) unitRoutes() {
 	const units = "/sales/{sale}/items/{item}/units"
-	upload[unitUpload](s, op(http.MethodPost, units, "upload-units", "Add units from a CSV, text or XLSX file"),
-		func(r *http.Request, in lists.Upload) (lists.Result, error) {
-			return s.lists.ImportUnits(r.Context(), r.PathValue("sale"), r.PathValue("item"), in)
-		})
+	upload[unitUpload](s, op(http.MethodPost, units, "upload-units",
+		"Add units from a CSV, text or XLSX file"), s.uploadUnits)
 	listing(s, op(http.MethodGet, units, "list-units", "List an item's units by label"), s.listUnits)
-	operator(s, op(http.MethodPatch, units+"/{label}", "retire-unit", "Withhold a free unit, or put it back"), s.retireUnit)
+	operator(s, op(http.MethodPatch, units+"/{label}", "retire-unit",
+		"Withhold a free unit, or put it back"), s.retireUnit)
 	operator(s, op(http.MethodPost, "/sales/{sale}/items/{item}/codes", "make-codes", "Add random codes"), s.makeCodes)
+}
+
+func (s *server) uploadUnits(r *http.Request, in lists.Upload) (lists.Result, error) {
+	return s.lists.ImportUnits(r.Context(), r.PathValue("sale"), r.PathValue("item"), in)
 }
 
 func (s *server) listUnits(ctx context.Context, in *struct {
@@ -60,15 +63,25 @@ func (s *server) listUnits(ctx context.Context, in *struct {
 	if err != nil {
 		return list[unitList]{}, err
 	}
-	item, page := state.Sale.ItemIndex(in.Item), admin.TextPage{After: in.After, Only: in.Label, Limit: in.Limit + 1}
+	item := state.Sale.ItemIndex(in.Item)
 	if item < 0 {
 		return list[unitList]{}, sale.ErrNoItem
 	}
-	return list[unitList]{in.Format, func(string) (unitList, error) {
-		units, err := s.engine.Units(ctx, state.Sale, item, page)
-		units, next := cut(units, in.Limit, func(u *sale.Unit) string { return textCursor(u.Label) })
-		return unitList{views(units, func(u *sale.Unit) unit { return viewUnit(state.Sale.Items[item], u) }), next}, err
-	}, func(string) lists.Export { return s.lists.Units(state.Sale, item, page) }}, readTextCursor(&page.After)
+	after, err := readTextCursor(in.After)
+	if err != nil {
+		return list[unitList]{}, err
+	}
+	query := admin.TextPage{After: after, Only: in.Label, Limit: in.Limit + 1}
+	view := func(u *sale.Unit) unit { return viewUnit(state.Sale.Items[item], u) }
+	return list[unitList]{
+		format: in.Format,
+		page: func(string) (unitList, error) {
+			units, err := s.engine.Units(ctx, state.Sale, item, query)
+			units, next := trimPage(units, in.Limit, func(u *sale.Unit) string { return textCursor(u.Label) })
+			return unitList{views(units, view), next}, err
+		},
+		export: func(string) lists.Export { return s.lists.Units(state.Sale, item, query) },
+	}, nil
 }
 
 func (s *server) retireUnit(ctx context.Context, in *struct {

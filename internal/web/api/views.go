@@ -20,7 +20,8 @@ type operatorItem struct {
 }
 
 func viewItem(state sale.State, index int) operatorItem {
-	item, stock := state.Sale.Items[index], state.Stock(index)
+	item := state.Sale.Items[index]
+	stock := state.Stock(index)
 	return operatorItem{public.ItemOf(item), item.Total, stock.Available, stock.Held, stock.Confirmed, stock.Retired}
 }
 
@@ -56,12 +57,23 @@ type order struct {
 
 func viewOrder(o sale.Order) order {
 	view := order{
-		ID: o.ID, Sale: o.SaleID, Item: o.Item, Buyer: o.Buyer, Quantity: o.Quantity, Status: o.Status,
-		Units: []string{}, Amount: o.Amount, Currency: public.OrNull(o.Currency), CreatedAt: public.Time(o.CreatedAt),
-		ExpiresAt: public.TimeOrNull(o.ExpiresAt), PaidAt: public.TimeOrNull(o.PaidAt), PaymentRef: public.OrNull(o.PaymentRef),
+		ID:         o.ID,
+		Sale:       o.SaleID,
+		Item:       o.Item,
+		Buyer:      o.Buyer,
+		Quantity:   o.Quantity,
+		Status:     o.Status,
+		Units:      []string{},
+		Amount:     o.Amount,
+		Currency:   public.OrNull(o.Currency),
+		CreatedAt:  public.Time(o.CreatedAt),
+		ExpiresAt:  public.TimeOrNull(o.ExpiresAt),
+		PaidAt:     public.TimeOrNull(o.PaidAt),
+		PaymentRef: public.OrNull(o.PaymentRef),
 	}
 	for _, unit := range o.Shown {
-		if view.Units = append(view.Units, unit.Label); len(unit.Details) > 0 {
+		view.Units = append(view.Units, unit.Label)
+		if len(unit.Details) > 0 {
 			if view.Details == nil {
 				view.Details = map[string]details{}
 			}
@@ -82,7 +94,9 @@ func (d details) MarshalJSON() ([]byte, error) {
 		if i > 0 {
 			object = append(object, ',')
 		}
-		object = append(append(append(object, name...), ':'), value...)
+		object = append(object, name...)
+		object = append(object, ':')
+		object = append(object, value...)
 	}
 	return append(object, '}'), nil
 }
