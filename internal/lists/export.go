@@ -30,7 +30,7 @@ type Export struct {
 
 // Write writes an export in a format.
 func (l *Lists) Write(ctx context.Context, w io.Writer, format sheet.Format, export Export) error {
-	return l.inTurn(ctx, func() error { return format.Write(w, export.columns, export.rows(ctx)) })
+	return l.withSlot(ctx, func() error { return format.Write(w, export.columns, export.rows(ctx)) })
 }
 
 func (e Export) rows(ctx context.Context) iter.Seq2[[]string, error] {
@@ -39,8 +39,9 @@ func (e Export) rows(ctx context.Context) iter.Seq2[[]string, error] {
 			page, err := e.next(ctx)
 			if err != nil {
 				yield(nil, err)
+				return
 			}
-			if err != nil || len(page) == 0 {
+			if len(page) == 0 {
 				return
 			}
 			for _, row := range page {
@@ -52,10 +53,18 @@ func (e Export) rows(ctx context.Context) iter.Seq2[[]string, error] {
 	}
 }
 
-func texts(headings ...string) []sheet.Column {
+func textColumns(headings ...string) []sheet.Column {
 	columns := make([]sheet.Column, len(headings))
 	for i, heading := range headings {
 		columns[i].Heading = heading
+	}
+	return columns
+}
+
+func numberColumns(headings ...string) []sheet.Column {
+	columns := textColumns(headings...)
+	for i := range columns {
+		columns[i].Numbers = true
 	}
 	return columns
 }
@@ -69,65 +78,88 @@ func Link(publicURL, saleID string, m sale.Member) string {
 // Roster exports a sale's members with their links.
 func (l *Lists) Roster(s *sale.Sale, page admin.TextPage, publicURL string) Export {
 	page.Limit = pageSize
-	return Export{s.ID + "-roster", texts("buyer", "name", "code", "link"), func(ctx context.Context) (rows [][]string, err error) {
+	next := func(ctx context.Context) (rows [][]string, err error) {
 		members, err := l.engine.Roster(ctx, s, page)
 		for _, m := range members {
-			rows, page.After = append(rows, []string{m.Buyer, m.Name, m.Code, Link(publicURL, s.ID, m)}), m.Buyer
+			rows = append(rows, []string{m.Buyer, m.Name, m.Code, Link(publicURL, s.ID, m)})
+			page.After = m.Buyer
 		}
 		return rows, err
-	}}
+	}
+	return Export{Name: s.ID + "-roster", columns: textColumns("buyer", "name", "code", "link"), next: next}
 }
 
 // Units exports an item's units.
 func (l *Lists) Units(s *sale.Sale, item int, page admin.TextPage) Export {
 	page.Limit = pageSize
 	details := s.Items[item].Columns.List()
-	return Export{s.ID + "-" + s.Items[item].ID, texts(append([]string{"unit", "status", "order"}, details...)...), func(ctx context.Context) (rows [][]string, err error) {
+	columns := slices.Concat(textColumns("unit", "status", "order"), textColumns(details...))
+	next := func(ctx context.Context) (rows [][]string, err error) {
 		units, err := l.engine.Units(ctx, s, item, page)
 		for _, u := range units {
-			rows, page.After = append(rows, append([]string{u.Label, string(u.State()), u.Owner}, u.Details.Padded(len(details))[:len(details)]...)), u.Label
+			detailCells := u.Details.Padded(len(details))[:len(details)]
+			rows = append(rows, append([]string{u.Label, string(u.State()), u.Owner}, detailCells...))
+			page.After = u.Label
 		}
 		return rows, err
-	}}
+	}
+	return Export{Name: s.ID + "-" + s.Items[item].ID, columns: columns, next: next}
 }
 
 // Orders exports a sale's orders, with the names from its roster and the details of their units.
 func (l *Lists) Orders(s *sale.Sale, query admin.OrderQuery) Export {
 	query.Limit = pageSize
-	var details []string
-	for _, item := range s.Items {
-		for _, name := range item.Columns.List() {
-			if !slices.Contains(details, name) && len(details) < maxDetails {
-				details = append(details, name)
-			}
-		}
-	}
-	columns := slices.Concat(texts("id", "buyer", "name", "item", "status", "units"), texts(details...),
-		[]sheet.Column{{Heading: "quantity", Numbers: true}, {Heading: "total", Numbers: true}},
-		texts("currency", "created_at", "expires_at", "paid_at", "payment_ref"))
-	local := clockOf(s)
-	return Export{s.ID + "-orders", columns, func(ctx context.Context) (rows [][]string, err error) {
+	details := detailHeadings(s)
+	columns := slices.Concat(
+		textColumns("id", "buyer", "name", "item", "status", "units"),
+		textColumns(details...),
+		numberColumns("quantity", "total"),
+		textColumns("currency", "created_at", "expires_at", "paid_at", "payment_ref"),
+	)
+	localTime := timeFormatter(s)
+	next := func(ctx context.Context) (rows [][]string, err error) {
 		orders, err := l.engine.Orders(ctx, s, query)
 		if err != nil {
 			return nil, err
 		}
-		buyers := make([]string, len(orders))
-		for i, o := range orders {
-			buyers[i] = o.Buyer
-		}
-		members, err := l.engine.Members(ctx, s, buyers)
+		members, err := l.engine.Members(ctx, s, buyersOf(orders, func(o sale.Order) string { return o.Buyer }))
 		for _, o := range orders {
+			rows = append(rows, slices.Concat(
+				[]string{o.ID, o.Buyer, members[o.Buyer].Name, o.Item, string(o.Status)},
+				unitCells(o.Shown, details),
+				[]string{strconv.FormatInt(o.Quantity, 10), money.Format(o.Amount, o.Currency), o.Currency},
+				[]string{localTime(o.CreatedAt), localTime(o.ExpiresAt), localTime(o.PaidAt), o.PaymentRef},
+			))
 			query.After = admin.OrderCursor{Lane: o.Lane, Serial: o.Serial}
-			rows = append(rows, slices.Concat([]string{o.ID, o.Buyer, members[o.Buyer].Name, o.Item, string(o.Status)}, unitCells(o.Shown, details), []string{
-				strconv.FormatInt(o.Quantity, 10), money.Format(o.Amount, o.Currency), o.Currency, local(o.CreatedAt), local(o.ExpiresAt), local(o.PaidAt), o.PaymentRef,
-			}))
 		}
 		return rows, err
-	}}
+	}
+	return Export{Name: s.ID + "-orders", columns: columns, next: next}
 }
 
-// clockOf writes times in a sale's zone.
-func clockOf(s *sale.Sale) func(time.Time) string {
+// detailHeadings lists the columns of all a sale's items, each once.
+func detailHeadings(s *sale.Sale) []string {
+	var headings []string
+	for _, item := range s.Items {
+		for _, heading := range item.Columns.List() {
+			if !slices.Contains(headings, heading) && len(headings) < maxDetails {
+				headings = append(headings, heading)
+			}
+		}
+	}
+	return headings
+}
+
+func buyersOf[T any](things []T, buyer func(T) string) []string {
+	buyers := make([]string, len(things))
+	for i, thing := range things {
+		buyers[i] = buyer(thing)
+	}
+	return buyers
+}
+
+// timeFormatter writes times in a sale's zone.
+func timeFormatter(s *sale.Sale) func(time.Time) string {
 	zone := s.Zone()
 	return func(t time.Time) string {
 		if t.IsZero() {
@@ -139,27 +171,35 @@ func clockOf(s *sale.Sale) func(time.Time) string {
 
 // Entries exports a sale's line, with the names from its roster.
 func (l *Lists) Entries(state sale.State, after int64) Export {
-	s, local := state.Sale, clockOf(state.Sale)
-	columns := texts("number", "buyer", "name", "item", "quantity", "position", "status", "code", "order", "created_at")
-	columns[0].Numbers, columns[4].Numbers, columns[5].Numbers = true, true, true
-	return Export{s.ID + "-line", columns, func(ctx context.Context) (rows [][]string, err error) {
+	s := state.Sale
+	columns := slices.Concat(
+		numberColumns("number"),
+		textColumns("buyer", "name", "item"),
+		numberColumns("quantity", "position"),
+		textColumns("status", "code", "order", "created_at"),
+	)
+	localTime := timeFormatter(s)
+	next := func(ctx context.Context) (rows [][]string, err error) {
 		entries, err := l.engine.Entries(ctx, state, after, pageSize)
 		if err != nil {
 			return nil, err
 		}
-		buyers := make([]string, len(entries))
-		for i, e := range entries {
-			buyers[i] = e.Buyer
-		}
-		members, err := l.engine.Members(ctx, s, buyers)
+		members, err := l.engine.Members(ctx, s, buyersOf(entries, func(e sale.Entry) string { return e.Buyer }))
 		for _, e := range entries {
-			after, rows = e.Number, append(rows, []string{
-				strconv.FormatInt(e.Number, 10), e.Buyer, members[e.Buyer].Name, s.ItemID(e.Item), strconv.FormatInt(e.Quantity, 10),
-				strings.TrimPrefix(strconv.FormatInt(e.Position, 10), "0"), string(e.Status), string(e.Reason), e.Order(), local(e.CreatedAt),
+			position := "" // There is none before the draw.
+			if e.Position != 0 {
+				position = strconv.FormatInt(e.Position, 10)
+			}
+			rows = append(rows, []string{
+				strconv.FormatInt(e.Number, 10), e.Buyer, members[e.Buyer].Name, s.ItemID(e.Item),
+				strconv.FormatInt(e.Quantity, 10), position,
+				string(e.Status), string(e.Reason), e.Order(), localTime(e.CreatedAt),
 			})
+			after = e.Number
 		}
 		return rows, err
-	}}
+	}
+	return Export{Name: s.ID + "-line", columns: columns, next: next}
 }
 
 // maxDetails bounds the columns that all of a sale's items add to its orders.

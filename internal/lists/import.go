@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// A node works on atOnce files at a time, because each may take much memory. Others wait for up to turnWait.
-	atOnce   = 2
-	turnWait = 30 * time.Second
+	// A node works on maxFiles at a time, because each may take much memory. Others wait for up to slotWait.
+	maxFiles = 2
+	slotWait = 30 * time.Second
 	// previewRows is how many rows a result shows.
 	previewRows = 10
 )
@@ -31,19 +31,19 @@ var (
 // Lists imports and exports for one node.
 type Lists struct {
 	engine *engine.Engine
-	turns  chan struct{}
+	slots  chan struct{}
 }
 
 // New makes a node's Lists.
-func New(e *engine.Engine) *Lists { return &Lists{engine: e, turns: make(chan struct{}, atOnce)} }
+func New(e *engine.Engine) *Lists { return &Lists{engine: e, slots: make(chan struct{}, maxFiles)} }
 
-// inTurn runs work once there is room for another file.
-func (l *Lists) inTurn(ctx context.Context, work func() error) error {
+// withSlot runs work once there is room for another file.
+func (l *Lists) withSlot(ctx context.Context, work func() error) error {
 	select {
-	case l.turns <- struct{}{}:
-		defer func() { <-l.turns }()
+	case l.slots <- struct{}{}:
+		defer func() { <-l.slots }()
 		return work()
-	case <-time.After(turnWait):
+	case <-time.After(slotWait):
 	case <-ctx.Done():
 	}
 	return sale.ErrBusy
@@ -67,14 +67,14 @@ type Result struct {
 
 // ImportUnits adds a file's units to an item, all or none.
 func (l *Lists) ImportUnits(ctx context.Context, saleID, item string, upload Upload) (Result, error) {
-	return l.read(ctx, saleID, upload, unitHeadings, func(table *sheet.Table) (sale.Tally, error) {
+	return l.importFile(ctx, saleID, upload, unitHeadings, func(table *sheet.Table) (sale.Tally, error) {
 		return l.engine.AddUnits(ctx, saleID, item, table.List, upload.DryRun)
 	})
 }
 
 // ImportRoster adds a file's buyers to a sale's roster, all or none.
 func (l *Lists) ImportRoster(ctx context.Context, saleID string, upload Upload) (Result, error) {
-	return l.read(ctx, saleID, upload, buyerHeadings, func(table *sheet.Table) (sale.Tally, error) {
+	return l.importFile(ctx, saleID, upload, buyerHeadings, func(table *sheet.Table) (sale.Tally, error) {
 		members, err := membersOf(table)
 		if err != nil {
 			return sale.Tally{}, err
@@ -83,12 +83,16 @@ func (l *Lists) ImportRoster(ctx context.Context, saleID string, upload Upload) 
 	})
 }
 
-func (l *Lists) read(ctx context.Context, saleID string, upload Upload, headings []string, store func(*sheet.Table) (sale.Tally, error)) (result Result, err error) {
+// importFile reads an upload, whose ids are under one of the headings, and has store put it in the ledger.
+func (l *Lists) importFile(
+	ctx context.Context, saleID string, upload Upload, headings []string, store func(*sheet.Table) (sale.Tally, error),
+) (result Result, err error) {
 	if _, err := l.engine.Sale(ctx, saleID); err != nil {
 		return result, err
 	}
-	err = l.inTurn(ctx, func() error {
-		table, err := sheet.Read(upload.File, sheet.Options{Column: upload.Column, Encoding: upload.Encoding, Headings: headings})
+	err = l.withSlot(ctx, func() error {
+		opts := sheet.Options{Column: upload.Column, Encoding: upload.Encoding, Headings: headings}
+		table, err := sheet.Read(upload.File, opts)
 		if err != nil {
 			return err
 		}
@@ -103,32 +107,57 @@ func (l *Lists) read(ctx context.Context, saleID string, upload Upload, headings
 	return result, err
 }
 
-func membersOf(table *sheet.Table) ([]sale.Member, error) {
-	name, code := sheet.Find(table.Columns, nameHeadings), sheet.Find(table.Columns, codeHeadings)
-	if table.IDColumn == "" && len(table.Columns) == 1 {
-		name = 0
-	} else if name < 0 && len(table.Columns) > max(0, code+1) {
+// memberColumns finds the columns of a roster's names and codes. One that is missing is -1.
+func memberColumns(table *sheet.Table) (name, code int) {
+	name = sheet.Find(table.Columns, nameHeadings)
+	code = sheet.Find(table.Columns, codeHeadings)
+	hasHeader := table.IDColumn != ""
+	if !hasHeader && len(table.Columns) == 1 {
+		return 0, code
+	}
+	mayHaveNames := len(table.Columns) > code+1
+	if name < 0 && mayHaveNames {
 		table.Warn("file.noNames")
 	}
-	members, weak, codes := make([]sale.Member, len(table.Rows)), false, map[string]int{}
+	return name, code
+}
+
+func membersOf(table *sheet.Table) ([]sale.Member, error) {
+	name, code := memberColumns(table)
+	members := make([]sale.Member, len(table.Rows))
 	for i, row := range table.Rows {
-		m, cells := sale.Member{Buyer: row.ID}, row.Cells.Padded(len(table.Columns))
+		cells := row.Cells.Padded(len(table.Columns))
+		members[i].Buyer = row.ID
 		if name >= 0 {
-			m.Name = cells[name]
+			members[i].Name = cells[name]
 		}
-		if code >= 0 && cells[code] != "" {
-			if m.Code = cells[code]; sale.CheckCode(m.Code) != nil || sheet.Mangled(m.Code) {
-				return nil, sheet.RefuseRow(row.Number, "file.badCode")
-			}
-			if earlier := codes[m.Code]; earlier != 0 {
-				table.Warn("file.sharedCode", sale.Int("row", row.Number), sale.Int("earlier", earlier))
-			}
-			if codes[m.Code] = row.Number; !weak && !sale.StrongCode(m.Code) {
-				weak = true
-				table.Warn("file.weakCode", sale.Int("row", row.Number))
-			}
+		if code >= 0 {
+			members[i].Code = cells[code]
 		}
-		members[i] = m
 	}
-	return members, nil
+	return members, checkCodes(table, members)
+}
+
+// checkCodes refuses a code that cannot be used, and warns of those that are shared or weak.
+func checkCodes(table *sheet.Table, members []sale.Member) error {
+	rowOfCode := map[string]int{}
+	warnedOfWeak := false
+	for i, m := range members {
+		if m.Code == "" {
+			continue
+		}
+		row := table.Rows[i].Number
+		if sale.CheckCode(m.Code) != nil || sheet.Mangled(m.Code) {
+			return sheet.RefuseRow(row, "file.badCode")
+		}
+		if earlier := rowOfCode[m.Code]; earlier != 0 {
+			table.Warn("file.sharedCode", sale.Int("row", row), sale.Int("earlier", earlier))
+		}
+		rowOfCode[m.Code] = row
+		if !warnedOfWeak && !sale.StrongCode(m.Code) {
+			warnedOfWeak = true
+			table.Warn("file.weakCode", sale.Int("row", row))
+		}
+	}
+	return nil
 }

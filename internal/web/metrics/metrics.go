@@ -30,50 +30,103 @@ type collector struct {
 func Handler(e *engine.Engine, webhooks *webhook.Dispatcher, parts []*health.Part) http.Handler {
 	registry := prometheus.NewRegistry()
 	prometheus.WrapRegistererWithPrefix("dibs_", registry).MustRegister(
-		collector{e, webhooks, parts}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+		collector{e, webhooks, parts},
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
 // Describe leaves the metrics to be found as they are collected.
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
-func (c collector) Collect(out chan<- prometheus.Metric) {
-	put := func(kind prometheus.ValueType, name, help string, value int64, labels prometheus.Labels) {
-		out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), kind, float64(value))
-	}
-	one := map[bool]int64{true: 1}
-	const counter, gauge = prometheus.CounterValue, prometheus.GaugeValue
+func (c collector) Collect(metrics chan<- prometheus.Metric) {
+	out := sink(metrics)
+	c.collectClaims(out)
+	c.collectHealth(out)
+	c.collectAnswerTimes(out)
+	c.collectSales(out)
+	c.collectWebhooks(out)
+}
+
+func (c collector) collectClaims(out sink) {
 	totals := &c.engine.Totals
 	totals.Outcomes(func(outcome string, count int64) {
-		put(counter, "claims_total", "Answers to claims.", count, prometheus.Labels{"outcome": outcome})
+		out.counter("claims_total", "Answers to claims.", count, prometheus.Labels{"outcome": outcome})
 	})
-	put(counter, "orders_total", "Orders that this node committed.", totals.Orders.Load(), nil)
-	put(counter, "commits_total", "Batches that this node committed.", totals.Commits.Load(), nil)
-	put(gauge, "queued_requests", "Requests that are queued, or waiting to be.", c.engine.Load(), nil)
-	put(gauge, "ready", "Whether the node can sell.", one[c.engine.Ready() == nil], nil)
+	out.counter("orders_total", "Orders that this node committed.", totals.Orders.Load(), nil)
+	out.counter("commits_total", "Batches that this node committed.", totals.Commits.Load(), nil)
+	out.gauge("queued_requests", "Requests that are queued, or waiting to be.", c.engine.Load(), nil)
+}
+
+func (c collector) collectHealth(out sink) {
+	out.gauge("ready", "Whether the node can sell.", oneIf(c.engine.Ready() == nil), nil)
 	for _, part := range c.parts {
-		put(gauge, "part_up", "Whether a part that the node can do without works.", one[part.Failure() == nil], prometheus.Labels{"part": part.Name})
+		out.gauge("part_up", "Whether a part that the node can do without works.",
+			oneIf(part.Failure() == nil), prometheus.Labels{"part": part.Name})
 	}
-	count, buckets := uint64(0), map[float64]uint64{}
+}
+
+func (c collector) collectAnswerTimes(out sink) {
+	totals := &c.engine.Totals
+	var count uint64
+	cumulative := map[float64]uint64{}
 	for i := range totals.Buckets {
-		if count += totals.Buckets[i].Load(); i < len(engine.AnswerTimes) {
-			buckets[engine.AnswerTimes[i].Seconds()] = count
+		count += totals.Buckets[i].Load()
+		if i < len(engine.AnswerTimes) { // The last bucket has no upper bound.
+			cumulative[engine.AnswerTimes[i].Seconds()] = count
 		}
 	}
-	out <- prometheus.MustNewConstHistogram(prometheus.NewDesc("claim_seconds", "Time to answer a claim.", nil, nil), count, time.Duration(totals.Nanos.Load()).Seconds(), buckets)
+	description := prometheus.NewDesc("claim_seconds", "Time to answer a claim.", nil, nil)
+	sum := time.Duration(totals.Nanos.Load())
+	out <- prometheus.MustNewConstHistogram(description, count, sum.Seconds(), cumulative)
+}
 
+func (c collector) collectSales(out sink) {
 	states := slices.DeleteFunc(c.engine.InMemory(), func(state sale.State) bool { return state.Sale.Rehearsal })
 	slices.SortFunc(states, func(a, b sale.State) int { return b.Sale.OpensAt.Compare(a.Sale.OpensAt) })
 	for _, state := range states[:min(len(states), maxSales)] {
 		sum := state.Sum()
-		for name, units := range map[string]int64{"available": sum.Available, "held": sum.Held, "confirmed": sum.Confirmed, "retired": sum.Retired} {
-			put(gauge, "units", "A sale's units, as this node last saw them.", units, prometheus.Labels{"sale": state.Sale.ID, "state": name})
+		unitsByState := map[string]int64{
+			"available": sum.Available,
+			"held":      sum.Held,
+			"confirmed": sum.Confirmed,
+			"retired":   sum.Retired,
 		}
-		put(gauge, "line_waiting", "Entries that wait in a sale's line.", state.Line().Waiting(), prometheus.Labels{"sale": state.Sale.ID})
+		for name, units := range unitsByState {
+			out.gauge("units", "A sale's units, as this node last saw them.",
+				units, prometheus.Labels{"sale": state.Sale.ID, "state": name})
+		}
+		out.gauge("line_waiting", "Entries that wait in a sale's line.",
+			state.Line().Waiting(), prometheus.Labels{"sale": state.Sale.ID})
 	}
+}
+
+// collectWebhooks leaves its metric out while the ledger is slow or away, so that the others still arrive.
+func (c collector) collectWebhooks(out sink) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	if failing, err := c.webhooks.Failing(ctx); err == nil {
-		put(gauge, "webhooks_failing", "Webhooks with an event that waits for another attempt.", int64(failing), nil)
+		out.gauge("webhooks_failing", "Webhooks with an event that waits for another attempt.", int64(failing), nil)
 	}
+}
+
+// sink takes the metrics of one scrape.
+type sink chan<- prometheus.Metric
+
+func (s sink) counter(name, help string, value int64, labels prometheus.Labels) {
+	description := prometheus.NewDesc(name, help, nil, labels)
+	s <- prometheus.MustNewConstMetric(description, prometheus.CounterValue, float64(value))
+}
+
+func (s sink) gauge(name, help string, value int64, labels prometheus.Labels) {
+	description := prometheus.NewDesc(name, help, nil, labels)
+	s <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value))
+}
+
+func oneIf(condition bool) int64 {
+	if condition {
+		return 1
+	}
+	return 0
 }
