@@ -10,7 +10,8 @@ type TextPage struct {
 	Limit int
 }
 
-func (p TextPage) Check(field string) error {
+// check names Only as field, if that is at fault.
+func (p TextPage) check(field string) error {
 	if p.After != "" && sale.CheckLabel("after", p.After) != nil {
 		return sale.ErrBadCursor
 	}

@@ -65,9 +65,9 @@ func parseFlag[T any](flag, value string, parse func(string) (T, error)) (*T, er
 // connect puts the tiers in front of an engine, and returns them as parts that may fail.
 func (n *Node) connect(a addresses, role Role, ledger string, eng *engine.Engine, log *slog.Logger) (parts []*health.Part) {
 	if a.zk != nil {
-		signals := zookeeper.Start(*a.zk, ledger, eng, log)
+		signals := zookeeper.Start(*a.zk, ledger, eng.Cache, log)
 		n.onClose(signals.Close)
-		eng.UseAnnouncer(signals)
+		eng.Outbox.Use(signals)
 		parts = append(parts, signals.Health)
 	}
 	shared := cache.Cache{Build: Version()}
@@ -77,12 +77,13 @@ func (n *Node) connect(a addresses, role Role, ledger string, eng *engine.Engine
 			opts.Worker = eng
 		}
 		if a.zk == nil {
-			opts.Listener = eng
+			opts.Listener = eng.Cache
 		}
 		link := redis.Start(opts)
 		n.onClose(link.Close)
-		if eng.UseRelay(link); a.zk == nil {
-			eng.UseAnnouncer(link)
+		eng.Committer.UseRelay(link)
+		if a.zk == nil {
+			eng.Outbox.Use(link)
 		}
 		parts = append(parts, link.Health, link.Workers)
 		shared.Store, shared.Health = link, link.Health

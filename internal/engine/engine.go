@@ -1,33 +1,40 @@
-// Package engine runs the use cases of a node. It queues requests, commits them
-// to the ledger in batches, and turns away from memory those that cannot win.
+// Package engine is a claim's way through a node: screen, admit, commit, answer.
+// It also has what else a buyer can do, and the door to the queues for everybody else.
 package engine
 
 import (
 	"context"
 	"log/slog"
-	"math"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
-	rl "dibs/internal/engine/relay"
+	"dibs/internal/engine/admission"
+	"dibs/internal/engine/commit"
+	"dibs/internal/engine/readiness"
+	"dibs/internal/engine/salecache"
+	"dibs/internal/engine/signals"
 	"dibs/internal/sale"
 )
 
-const (
-	// claimWait is how long a buyer waits for a verdict before hearing "queued" or "busy".
-	claimWait = 2 * time.Second
-	// readTimeout bounds the short reads that requests wait for.
-	readTimeout = 3 * time.Second
-	// writeTimeout bounds a transaction, and an operator's wait for one.
-	writeTimeout = 15 * time.Second
-	// uploadTimeout takes its place for a long list.
-	uploadTimeout = 2 * time.Minute
-	// listTimeout bounds the reads that may go through a whole sale.
-	listTimeout = 50 * time.Second
-)
+// Ledger is what the engine's parts need of the database. Its methods return a
+// *sale.Error for what does not exist, and any other error is a failure.
+type Ledger interface {
+	readiness.Ledger
+	salecache.Ledger
+	commit.Ledger
+	buyerLedger
+}
+
+// buyerLedger has the reads that buyers' requests cause.
+type buyerLedger interface {
+	// OrdersByID reads those of the orders that exist.
+	OrdersByID(ctx context.Context, ids []string) (map[string]sale.Order, error)
+	// Records reads every order and entry of some buyers, as of one moment.
+	Records(ctx context.Context, s *sale.Sale, buyers []string) (map[string]sale.Record, error)
+	// Members reads those of some buyers who are on the roster.
+	Members(ctx context.Context, key sale.Key, buyers []string) (map[string]sale.Member, error)
+	// Drawn reads a sale's seed, and its first entries.
+	Drawn(ctx context.Context, key sale.Key, entrants int64) (sale.Seed, []sale.DrawEntry, error)
+}
 
 // Options are an engine's surroundings.
 type Options struct {
@@ -35,119 +42,89 @@ type Options struct {
 	Log    *slog.Logger
 	// Clock is this machine's clock; nil means time.Now.
 	Clock func() time.Time
-	// Tick is how often to look for holds that have lapsed.
-	Tick time.Duration
-	// Reread is how often to check the sales in memory against the ledger.
-	Reread time.Duration
 }
 
-// Engine is one node's selling machinery.
+// Engine is one node's selling machinery. Its exported parts are for the wiring, the jobs and the metrics.
 type Engine struct {
-	Totals Totals
+	Clock     *readiness.Clock
+	Health    *readiness.Monitor
+	Cache     *salecache.Cache
+	Load      *admission.Load
+	Committer *commit.Committer
+	Outbox    *signals.Outbox
+	Totals    Totals
 
-	ledger Ledger
-	log    *slog.Logger
-	clock  func() time.Time
-	offset atomic.Int64 // the ledger's clock less this machine's
-
-	desksMu sync.RWMutex
-	desks   map[string]*desk
-	rounds  rounds
-	lookups lookups[sale.Order]
-
-	catalog catalog
-	cache   atomic.Pointer[Cache]
-	relay   atomic.Pointer[rl.Relay]
-	// news has the sales that are to be announced, by id.
-	newsMu     sync.Mutex
-	news       map[string]sale.Key
-	announcers []Announcer
-
-	refusals *otter.Cache[buyerKey, sale.Refusal]
-	health   health
-
-	// load counts the requests that are queued, or waiting to be.
-	load atomic.Int64
-	// workers is added to under a desk's lock, unless closing is set.
-	workers sync.WaitGroup
-	closing atomic.Bool
-
-	stop       context.CancelFunc
-	background sync.WaitGroup
+	ledger   Ledger
+	refusals *admission.Refusals
+	runtimes *runtimes
+	orders   *lookups[sale.Order]
 }
 
-// Start loads the sales that are open or about to be, and begins background work.
+// Start loads the sales that are open or about to be. Package jobs keeps them current.
 func Start(ctx context.Context, opts Options) (*Engine, error) {
-	e := &Engine{
-		ledger:   opts.Ledger,
-		log:      opts.Log,
-		clock:    opts.Clock,
-		desks:    map[string]*desk{},
-		news:     map[string]sale.Key{},
-		rounds:   rounds{kick: make(chan struct{}, 1)},
-		refusals: otter.Must(&otter.Options[buyerKey, sale.Refusal]{MaximumSize: maxRefusals}),
-		health:   health{log: opts.Log},
-	}
-	e.health.reach()
-	e.catalog.behind, e.catalog.misses = true, otter.Must(&otter.Options[string, int64]{MaximumSize: maxMisses})
-	if e.clock == nil {
-		e.clock = time.Now
-	}
-	e.offset.Store(math.MaxInt64) // unknown
-	if err := e.syncClock(ctx); err != nil {
+	clock, err := readiness.NewClock(ctx, opts.Ledger, opts.Clock)
+	if err != nil {
 		return nil, err
 	}
-	life, stop := context.WithCancel(context.WithoutCancel(ctx))
-	e.stop = stop
-	e.background.Go(func() { e.readRounds(life) })
-	e.warm(ctx)
-	e.every(life, time.Second, e.checkLedger)
-	e.every(life, opts.Reread, e.reread)
-	e.every(life, min(opts.Tick, lineGap), e.tendLines)
-	e.every(life, signalGap, e.announce)
-	e.every(life, time.Second, e.stockGate)
-	e.every(life, time.Second, e.readFlags)
-	e.every(life, time.Second, e.purge)
-	e.every(life, time.Second, e.numberEvents)
-	e.every(life, opts.Tick, expiry{e, map[string]time.Time{}}.run)
+	e := &Engine{
+		Clock:    clock,
+		Health:   readiness.NewMonitor(opts.Log),
+		Load:     new(admission.Load),
+		Outbox:   new(signals.Outbox),
+		ledger:   opts.Ledger,
+		refusals: admission.NewRefusals(clock.Now),
+	}
+	e.orders = newLookups(e, opts.Ledger.OrdersByID)
+	e.runtimes = &runtimes{create: e.newRuntime, byID: map[string]*saleRuntime{}}
+	e.Cache = salecache.Start(salecache.Options{Ledger: opts.Ledger, Health: e.Health, Now: clock.Now, Observer: e.runtimes})
+	e.Committer = commit.New(commit.Options{
+		Ledger: opts.Ledger, Cache: e.Cache, Health: e.Health, Load: e.Load, Outbox: e.Outbox, Log: opts.Log,
+	})
+	e.Cache.Warm(ctx)
 	return e, nil
 }
 
-// Close decides what is queued, refuses anything new, and stops.
+// Close refuses anything new, decides what is queued, and stops.
 func (e *Engine) Close() {
-	e.closing.Store(true)
-	for _, d := range e.allDesks() {
-		d.mu.Lock()
-		d.wake()
-		d.mu.Unlock()
-	}
-	e.workers.Wait()
-	e.stop()
-	e.background.Wait()
+	e.Health.Stop()
+	e.Committer.Close()
+	e.Cache.Close()
 }
 
 // Now is the time by the ledger's clock.
-func (e *Engine) Now() time.Time {
-	return e.clock().Add(time.Duration(e.offset.Load())).UTC()
+func (e *Engine) Now() time.Time { return e.Clock.Now() }
+
+// Ready says why the node cannot sell, or returns nil.
+func (e *Engine) Ready() error { return e.Health.Ready() }
+
+// UseCache shares sales and flags with the other nodes.
+func (e *Engine) UseCache(shared salecache.Shared) {
+	e.Cache.UseShared(shared)
+	e.Outbox.Use(shared)
 }
 
-// every repeats a job until ctx ends. A job that fails is logged once, not each time.
-func (e *Engine) every(ctx context.Context, interval time.Duration, job func(context.Context) error) {
-	e.background.Go(func() {
-		ticker := time.NewTicker(interval)
-		defer ticker.Stop()
-		failing := false
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-ticker.C:
-			}
-			err := job(ctx)
-			if err != nil && !failing && e.Ready() == nil { // an outage has been logged already
-				e.log.Warn("background work failed and will be tried again", "error", err)
-			}
-			failing = err != nil
+// Submit queues a command that needs no admission, and waits for its commit.
+// It returns the lanes that were locked, as the commit left them.
+func (e *Engine) Submit(ctx context.Context, saleID string, command commit.Command) (sale.State, error) {
+	return withSale(ctx, e, saleID, func(rt *saleRuntime) (sale.State, error) {
+		if _, err := rt.entry.Use(); err != nil {
+			return sale.State{}, err
 		}
+		queued, err := rt.queues.Enqueue(command)
+		if err != nil {
+			return sale.State{}, err
+		}
+		return queued.Wait(ctx)
 	})
+}
+
+// Status returns a sale as this node last saw it, and its counts from there or
+// from a later signal. It does no I/O once the sale is loaded.
+func (e *Engine) Status(ctx context.Context, saleID string) (*sale.Sale, sale.Counts, error) {
+	var s *sale.Sale
+	counts, err := withSale(ctx, e, saleID, func(rt *saleRuntime) (counts sale.Counts, err error) {
+		s, counts, err = rt.entry.Status()
+		return counts, err
+	})
+	return s, counts, err
 }

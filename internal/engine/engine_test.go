@@ -14,8 +14,10 @@ import (
 
 	"go.uber.org/goleak"
 
+	"dibs/internal/admin"
 	"dibs/internal/engine"
 	"dibs/internal/engine/commit"
+	"dibs/internal/jobs"
 	"dibs/internal/sale"
 	"dibs/internal/sqldb"
 	"dibs/internal/sqldb/sqlite"
@@ -27,7 +29,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // watched is a real ledger whose transactions a test can count, hold up and spoil.
 type watched struct {
-	engine.Ledger
+	*store.Store
 	// gate holds up transactions while it is locked.
 	gate         sync.RWMutex
 	transactions atomic.Int64
@@ -41,23 +43,25 @@ func (w *watched) Transact(ctx context.Context, scope commit.Scope, decide func(
 	w.gate.RLock()
 	defer w.gate.RUnlock()
 	var spoilt error
-	book, err := w.Ledger.Transact(ctx, scope, func(book *sale.Batch) {
-		decide(book)
+	batch, err := w.Store.Transact(ctx, scope, func(batch *sale.Batch) {
+		decide(batch)
 		if spoil := w.spoil.Load(); spoil != nil {
-			spoilt = (*spoil)(book)
+			spoilt = (*spoil)(batch)
 		}
 	})
-	return book, errors.Join(err, spoilt)
+	return batch, errors.Join(err, spoilt)
 }
 
 func (w *watched) Records(ctx context.Context, s *sale.Sale, buyers []string) (map[string]sale.Record, error) {
 	w.orderReads.Add(1)
-	return w.Ledger.Records(ctx, s, buyers)
+	return w.Store.Records(ctx, s, buyers)
 }
 
 // shop is an engine with one open sale.
 type shop struct {
 	*engine.Engine
+	*admin.Admin
+	jobs   *jobs.Scheduler
 	t      *testing.T
 	ledger *watched
 	ahead  atomic.Int64 // how far the clock has been put forward
@@ -68,7 +72,7 @@ func open(t *testing.T, stock int64) *shop {
 	db, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), sqldb.Options{Clock: s.now})
 	rig.Need(t, err)
 	stored := store.New(db)
-	s.ledger = &watched{Ledger: stored}
+	s.ledger = &watched{Store: stored}
 	s.start()
 	t.Cleanup(func() {
 		s.Close()
@@ -84,9 +88,17 @@ func open(t *testing.T, stock int64) *shop {
 func (s *shop) now() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }
 
 func (s *shop) start() {
-	var err error
-	s.Engine, err = engine.Start(s.t.Context(), engine.Options{Ledger: s.ledger, Clock: s.now, Tick: time.Second, Reread: time.Second, Log: slog.New(slog.NewTextHandler(s.t.Output(), nil))})
+	log := slog.New(slog.NewTextHandler(s.t.Output(), nil))
+	e, err := engine.Start(s.t.Context(), engine.Options{Ledger: s.ledger, Clock: s.now, Log: log})
 	rig.Need(s.t, err)
+	s.Engine = e
+	s.Admin = admin.New(e, s.ledger)
+	s.jobs = jobs.Start(jobs.Options{Engine: e, Ledger: s.ledger, Log: log, Tick: time.Second, Reread: time.Second})
+}
+
+func (s *shop) Close() {
+	s.Engine.Close()
+	s.jobs.Stop()
 }
 
 // claim sums up the answer as won, repeat, queued or a code.
@@ -213,9 +225,9 @@ func TestClosingDecidesWhatIsQueued(t *testing.T) {
 
 func TestABadRowFailsAlone(t *testing.T) {
 	s := open(t, 100)
-	s.ledger.spoil.Store(new(func(book *sale.Batch) error {
-		if i := slices.IndexFunc(book.Changes.NewOrders, func(o *sale.Order) bool { return o.Buyer == "17" }); i >= 0 {
-			book.Changes.NewOrders[i].Quantity = 0 // which the schema refuses
+	s.ledger.spoil.Store(new(func(batch *sale.Batch) error {
+		if i := slices.IndexFunc(batch.Changes.NewOrders, func(o *sale.Order) bool { return o.Buyer == "17" }); i >= 0 {
+			batch.Changes.NewOrders[i].Quantity = 0 // which the schema refuses
 		}
 		return nil
 	}))

@@ -4,78 +4,102 @@ import (
 	"context"
 	"sync"
 
+	"dibs/internal/engine/admission"
+	"dibs/internal/engine/commit"
+	"dibs/internal/engine/readiness"
 	"dibs/internal/sale"
 )
 
 // lookups does for reading what group commit does for writing: the keys that
 // are asked for during one query share the next.
 type lookups[T any] struct {
+	read   func(ctx context.Context, keys []string) (map[string]T, error)
+	health *readiness.Monitor
+	load   *admission.Load
+
 	mu      sync.Mutex
-	queue   []*lookup[T]
+	queries []*query[T]
 	working bool
 }
 
-type lookup[T any] struct {
+type query[T any] struct {
 	keys []string
-	read func(ctx context.Context, keys []string) (map[string]T, error)
 	done chan struct{}
 
-	// These are set when done closes.
+	// The fields below are set when done closes.
 	found map[string]T
 	err   error
 }
 
-// get returns what a read that begins after this call has for a key, or the
-// zero value. All callers must pass reads that do the same.
-func (ls *lookups[T]) get(ctx context.Context, e *Engine, key string, read func(context.Context, []string) (map[string]T, error)) (none T, err error) {
-	if e.health.unreachable.Load() {
+func newLookups[T any](e *Engine, read func(context.Context, []string) (map[string]T, error)) *lookups[T] {
+	return &lookups[T]{read: read, health: e.Health, load: e.Load}
+}
+
+// get returns what a read that begins after this call has for a key, or the zero value.
+func (ls *lookups[T]) get(ctx context.Context, key string) (T, error) {
+	var none T
+	if ls.health.Unreachable() {
 		return none, sale.ErrUnavailable
 	}
-	if !e.reserve(maxLoad + operatorRoom) {
+	if !ls.load.ReserveOther() {
 		return none, sale.ErrBusy
 	}
-	ls.mu.Lock()
-	if n := len(ls.queue); n == 0 || len(ls.queue[n-1].keys) == maxBatch {
-		ls.queue = append(ls.queue, &lookup[T]{read: read, done: make(chan struct{})})
-	}
-	l := ls.queue[len(ls.queue)-1]
-	l.keys = append(l.keys, key)
-	if !ls.working {
-		ls.working = true
-		go ls.work(e)
-	}
-	ls.mu.Unlock()
-
+	q := ls.join(key)
 	select {
-	case <-l.done:
-		return l.found[key], l.err
+	case <-q.done:
+		return q.found[key], q.err
 	case <-ctx.Done():
 		return none, ctx.Err()
 	}
 }
 
-func (ls *lookups[T]) work(e *Engine) {
-	for l := ls.take(); l != nil; l = ls.take() {
-		if e.health.unreachable.Load() {
-			l.err = sale.ErrUnavailable
-		} else {
-			ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
-			l.found, l.err = l.read(ctx, l.keys)
-			cancel()
+// join adds a key to the last query that has not begun.
+func (ls *lookups[T]) join(key string) *query[T] {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	if n := len(ls.queries); n == 0 || len(ls.queries[n-1].keys) == commit.MaxBatch {
+		ls.queries = append(ls.queries, &query[T]{done: make(chan struct{})})
+	}
+	q := ls.queries[len(ls.queries)-1]
+	q.keys = append(q.keys, key)
+	if !ls.working {
+		ls.working = true
+		go ls.work()
+	}
+	return q
+}
+
+func (ls *lookups[T]) work() {
+	for {
+		q := ls.take()
+		if q == nil {
+			return
 		}
-		e.load.Add(-int64(len(l.keys)))
-		close(l.done)
+		q.found, q.err = ls.run(q.keys)
+		ls.load.Release(len(q.keys))
+		close(q.done)
 	}
 }
 
-func (ls *lookups[T]) take() *lookup[T] {
+func (ls *lookups[T]) run(keys []string) (map[string]T, error) {
+	if ls.health.Unreachable() {
+		return nil, sale.ErrUnavailable
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), readiness.ReadTimeout)
+	defer cancel()
+	return ls.read(ctx, keys)
+}
+
+// take removes the next query. When it returns nil, the worker must end.
+func (ls *lookups[T]) take() *query[T] {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	if len(ls.queue) == 0 {
-		ls.queue, ls.working = nil, false
+	if len(ls.queries) == 0 {
+		ls.queries = nil
+		ls.working = false
 		return nil
 	}
-	l := ls.queue[0]
-	ls.queue = ls.queue[1:]
-	return l
+	q := ls.queries[0]
+	ls.queries = ls.queries[1:]
+	return q
 }

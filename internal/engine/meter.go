@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -11,8 +12,10 @@ import (
 
 // AnswerTimes are the upper bounds of a meter's buckets. One more bucket has the rest.
 var AnswerTimes = [...]time.Duration{
-	time.Millisecond, 2 * time.Millisecond, 5 * time.Millisecond, 10 * time.Millisecond, 20 * time.Millisecond, 50 * time.Millisecond,
-	100 * time.Millisecond, 200 * time.Millisecond, 500 * time.Millisecond, time.Second, 2 * time.Second, 5 * time.Second,
+	1 * time.Millisecond, 2 * time.Millisecond, 5 * time.Millisecond,
+	10 * time.Millisecond, 20 * time.Millisecond, 50 * time.Millisecond,
+	100 * time.Millisecond, 200 * time.Millisecond, 500 * time.Millisecond,
+	1 * time.Second, 2 * time.Second, 5 * time.Second,
 }
 
 // Meter counts this node's answers to claims.
@@ -24,15 +27,15 @@ type Meter struct {
 func (m *Meter) add(refused bool, took time.Duration) {
 	bucket, _ := slices.BinarySearch(AnswerTimes[:], took)
 	m.Buckets[bucket].Add(1)
-	if m.Nanos.Add(int64(took)); refused {
+	m.Nanos.Add(int64(took))
+	if refused {
 		m.Refused.Add(1)
 	}
 }
 
-// Totals are what a node has done since it started.
+// Totals are a node's answers to claims since it started.
 type Totals struct {
 	Meter
-	Orders, Commits atomic.Int64
 	// outcomes has an *atomic.Int64 for each state and code.
 	outcomes sync.Map
 }
@@ -44,47 +47,42 @@ func (t *Totals) Outcomes(visit func(outcome string, count int64)) {
 	}
 }
 
-// Observe counts the answer to a claim, whoever gave it.
-func (e *Engine) Observe(saleID string, verdict Verdict, refusal error, took time.Duration) {
-	outcome := "won"
-	switch {
-	case refusal != nil:
-		if outcome = string(sale.CodeOf(refusal)); outcome == "" {
-			outcome = "failed"
-		}
-	case verdict.Queued:
-		outcome = "queued"
-	case verdict.Receipt != nil:
-		outcome = "waiting"
-	case verdict.Repeat:
-		outcome = "repeat"
-	}
-	count, found := e.Totals.outcomes.Load(outcome)
+func (t *Totals) countOutcome(outcome string) {
+	count, found := t.outcomes.Load(outcome)
 	if !found {
-		count, _ = e.Totals.outcomes.LoadOrStore(outcome, new(atomic.Int64))
+		count, _ = t.outcomes.LoadOrStore(outcome, new(atomic.Int64))
 	}
 	count.(*atomic.Int64).Add(1)
+}
+
+// Observe counts the answer to a claim, whoever gave it.
+func (e *Engine) Observe(saleID string, verdict Verdict, refusal error, took time.Duration) {
+	e.Totals.countOutcome(outcomeName(&verdict, refusal))
 	e.Totals.add(refusal != nil, took)
-	if d := e.desk(saleID); d != nil {
-		d.meter.add(refusal != nil, took)
+	if rt := e.runtimes.get(saleID); rt != nil {
+		rt.meter.add(refusal != nil, took)
+	}
+}
+
+func outcomeName(verdict *Verdict, refusal error) string {
+	switch {
+	case refusal != nil:
+		return cmp.Or(string(sale.CodeOf(refusal)), "failed")
+	case verdict.Queued:
+		return "queued"
+	case verdict.Receipt != nil:
+		return "waiting"
+	case verdict.Repeat:
+		return "repeat"
+	default:
+		return "won"
 	}
 }
 
 // Meter returns a sale's, since this node loaded it.
 func (e *Engine) Meter(saleID string) *Meter {
-	if d := e.desk(saleID); d != nil {
-		return &d.meter
+	if rt := e.runtimes.get(saleID); rt != nil {
+		return &rt.meter
 	}
 	return new(Meter)
-}
-
-// Load counts the requests that are queued, or waiting to be.
-func (e *Engine) Load() int64 { return e.load.Load() }
-
-// InMemory returns the sales that this node has, as it last saw them.
-func (e *Engine) InMemory() (states []sale.State) {
-	for _, d := range e.allDesks() {
-		states = append(states, d.snapshot())
-	}
-	return states
 }

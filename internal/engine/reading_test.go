@@ -40,7 +40,7 @@ func (*counted) Opening(context.Context, time.Time, time.Time, int) ([]string, e
 }
 
 func (c *counted) start(t *testing.T) *engine.Engine {
-	e, err := engine.Start(t.Context(), engine.Options{Ledger: c, Tick: time.Hour, Reread: time.Hour, Log: slog.New(slog.DiscardHandler)})
+	e, err := engine.Start(t.Context(), engine.Options{Ledger: c, Log: slog.New(slog.DiscardHandler)})
 	rig.Need(t, err)
 	t.Cleanup(e.Close)
 	return e

@@ -2,71 +2,83 @@ package engine
 
 import (
 	"context"
-	"time"
 
 	"dibs/internal/sale"
 )
 
-const (
-	// A node remembers up to maxRefusals refusals of queued claims, for refusalAge.
-	maxRefusals = 50_000
-	refusalAge  = 5 * time.Minute
-)
-
-type buyerKey struct {
-	sale  sale.Key
-	buyer string
-}
-
-// remember keeps the verdict on a detached claim for Standing. It needs d.mu.
-func (e *Engine) remember(d *desk, buyer string, verdict error) {
-	key := buyerKey{d.state.Sale.Key, buyer}
-	// A claim that was dropped or failed has not lost: its buyer should claim again.
-	if code := sale.CodeOf(verdict); code == "" || code == sale.CodeBusy || code == sale.CodeUnavailable {
-		e.refusals.Invalidate(key)
-	} else {
-		e.refusals.Set(key, sale.Refusal{Code: code, At: e.Now()})
-	}
-}
-
 // Standing tells a buyer how they fare. It reads orders only for one who may have any.
 func (e *Engine) Standing(ctx context.Context, saleID string, who sale.Identity) (sale.Standing, error) {
-	buyer := who.Buyer
-	return atDesk(ctx, e, saleID, func(d *desk) (sale.Standing, error) {
-		if err := d.enter(); err != nil {
+	return withSale(ctx, e, saleID, func(rt *saleRuntime) (sale.Standing, error) {
+		// The queue is looked at before the ledger, so a claim that commits in between is seen in one of the two.
+		queued := rt.claims.Has(who.Buyer)
+		stranger, err := e.isStranger(ctx, rt, who.Buyer)
+		if err != nil {
 			return sale.Standing{}, err
 		}
-		// The queue is looked at before the ledger, so a claim that commits in between is seen in one.
-		s, queued := d.state.Sale, d.pending[buyer] > 0
-		d.mu.Unlock()
-		stranger, err := e.isStranger(ctx, d, s, buyer)
-		if err == nil {
-			err = e.checkRoster(ctx, d, s, sale.Request{Identity: who}, false)
+		if err := e.checkToken(ctx, rt, who); err != nil {
+			return sale.Standing{}, err
 		}
 		var record sale.Record
-		if err == nil && !stranger {
-			record, err = d.standings.get(ctx, e, buyer, func(ctx context.Context, buyers []string) (map[string]sale.Record, error) {
-				return e.ledger.Records(ctx, s, buyers)
-			})
+		if !stranger {
+			if record, err = rt.records.get(ctx, who.Buyer); err != nil {
+				return sale.Standing{}, err
+			}
 		}
-		refusal, _ := e.refusals.GetIfPresent(buyerKey{s.Key, buyer})
-		if e.Now().Sub(refusal.At) > refusalAge {
-			refusal = sale.Refusal{}
-		}
-		return d.snapshot().Sale.Standing(record, queued, refusal), err
+		s := rt.entry.State().Sale
+		return s.Standing(record, queued, e.refusals.Last(s.Key, who.Buyer)), nil
 	})
 }
 
 // isStranger is true only for a buyer who had no order or entry at some moment since it was called.
-func (e *Engine) isStranger(ctx context.Context, d *desk, s *sale.Sale, buyer string) (stranger bool, err error) {
-	for lane, read := s.HomeLane(buyer), (sale.State{}); err == nil; read, err = e.reload(ctx, d, s.ID) {
-		d.mu.Lock()
-		basis, fresh := e.basis(d, lane, read)
-		known, complete := d.buyers.mayHave(buyer), d.knowsAll(basis, lane)
-		d.mu.Unlock()
-		if known || fresh {
-			return !known && complete, nil
+func (e *Engine) isStranger(ctx context.Context, rt *saleRuntime, buyer string) (bool, error) {
+	var read sale.State
+	for {
+		view, err := rt.entry.View(buyer, read)
+		if err != nil || view.MayHaveRecord {
+			return false, err
+		}
+		if view.Fresh {
+			return view.Complete, nil
+		}
+		if read, err = e.Cache.Reload(ctx, rt.entry, rt.id); err != nil {
+			return false, err
 		}
 	}
-	return false, err
+}
+
+// checkToken refuses a roster's token that does not open the sale. A buyer who
+// could not claim for any other reason may still ask how they fare.
+func (e *Engine) checkToken(ctx context.Context, rt *saleRuntime, who sale.Identity) error {
+	if !who.FromRoster() {
+		return nil
+	}
+	member, err := rt.members.get(ctx, who.Buyer)
+	if err != nil {
+		return err
+	}
+	request := sale.Request{Identity: who, Quantity: 1}
+	_, refusal := rt.entry.State().Sale.CheckEligibility(request, sale.BuyerFacts{Member: member}, e.Now())
+	if sale.CodeOf(refusal) == sale.CodeUnauthorized {
+		return refusal
+	}
+	return nil
+}
+
+// Member returns the roster's entry for a buyer, which is zero if there is none, and the scope of their tokens.
+func (e *Engine) Member(ctx context.Context, saleID, buyer string) (sale.Member, sale.TokenScope, error) {
+	var key sale.Key
+	member, err := withSale(ctx, e, saleID, func(rt *saleRuntime) (sale.Member, error) {
+		state, err := rt.entry.Use()
+		if err != nil {
+			return sale.Member{}, err
+		}
+		key = state.Sale.Key
+		member, err := rt.members.get(ctx, buyer)
+		if err == nil && member.Buyer == "" && e.ledger.Shared() {
+			// The sale may have been made again on another node.
+			_, err = e.Cache.Reload(ctx, rt.entry, rt.id)
+		}
+		return member, err
+	})
+	return member, sale.TokenScope{Sale: key, CodeID: member.CodeID}, err
 }

@@ -79,7 +79,7 @@ func Link(publicURL, saleID string, m sale.Member) string {
 func (l *Lists) Roster(s *sale.Sale, page admin.TextPage, publicURL string) Export {
 	page.Limit = pageSize
 	next := func(ctx context.Context) (rows [][]string, err error) {
-		members, err := l.engine.Roster(ctx, s, page)
+		members, err := l.admin.Roster(ctx, s, page)
 		for _, m := range members {
 			rows = append(rows, []string{m.Buyer, m.Name, m.Code, Link(publicURL, s.ID, m)})
 			page.After = m.Buyer
@@ -95,7 +95,7 @@ func (l *Lists) Units(s *sale.Sale, item int, page admin.TextPage) Export {
 	details := s.Items[item].Columns.List()
 	columns := slices.Concat(textColumns("unit", "status", "order"), textColumns(details...))
 	next := func(ctx context.Context) (rows [][]string, err error) {
-		units, err := l.engine.Units(ctx, s, item, page)
+		units, err := l.admin.Units(ctx, s, item, page)
 		for _, u := range units {
 			detailCells := u.Details.Padded(len(details))[:len(details)]
 			rows = append(rows, append([]string{u.Label, string(u.State()), u.Owner}, detailCells...))
@@ -118,11 +118,11 @@ func (l *Lists) Orders(s *sale.Sale, query admin.OrderQuery) Export {
 	)
 	localTime := timeFormatter(s)
 	next := func(ctx context.Context) (rows [][]string, err error) {
-		orders, err := l.engine.Orders(ctx, s, query)
+		orders, err := l.admin.Orders(ctx, s, query)
 		if err != nil {
 			return nil, err
 		}
-		members, err := l.engine.Members(ctx, s, buyersOf(orders, func(o sale.Order) string { return o.Buyer }))
+		members, err := l.admin.Members(ctx, s, buyersOf(orders, func(o sale.Order) string { return o.Buyer }))
 		for _, o := range orders {
 			rows = append(rows, slices.Concat(
 				[]string{o.ID, o.Buyer, members[o.Buyer].Name, o.Item, string(o.Status)},
@@ -180,11 +180,11 @@ func (l *Lists) Entries(state sale.State, after int64) Export {
 	)
 	localTime := timeFormatter(s)
 	next := func(ctx context.Context) (rows [][]string, err error) {
-		entries, err := l.engine.Entries(ctx, state, after, pageSize)
+		entries, err := l.admin.Entries(ctx, state, after, pageSize)
 		if err != nil {
 			return nil, err
 		}
-		members, err := l.engine.Members(ctx, s, buyersOf(entries, func(e sale.Entry) string { return e.Buyer }))
+		members, err := l.admin.Members(ctx, s, buyersOf(entries, func(e sale.Entry) string { return e.Buyer }))
 		for _, e := range entries {
 			position := "" // There is none before the draw.
 			if e.Position != 0 {

@@ -7,7 +7,7 @@ import (
 	"io"
 	"time"
 
-	"dibs/internal/engine"
+	"dibs/internal/admin"
 	"dibs/internal/lists/sheet"
 	"dibs/internal/sale"
 )
@@ -30,12 +30,12 @@ var (
 
 // Lists imports and exports for one node.
 type Lists struct {
-	engine *engine.Engine
-	slots  chan struct{}
+	admin *admin.Admin
+	slots chan struct{}
 }
 
 // New makes a node's Lists.
-func New(e *engine.Engine) *Lists { return &Lists{engine: e, slots: make(chan struct{}, maxFiles)} }
+func New(a *admin.Admin) *Lists { return &Lists{admin: a, slots: make(chan struct{}, maxFiles)} }
 
 // withSlot runs work once there is room for another file.
 func (l *Lists) withSlot(ctx context.Context, work func() error) error {
@@ -68,7 +68,7 @@ type Result struct {
 // ImportUnits adds a file's units to an item, all or none.
 func (l *Lists) ImportUnits(ctx context.Context, saleID, item string, upload Upload) (Result, error) {
 	return l.importFile(ctx, saleID, upload, unitHeadings, func(table *sheet.Table) (sale.Tally, error) {
-		return l.engine.AddUnits(ctx, saleID, item, table.List, upload.DryRun)
+		return l.admin.AddUnits(ctx, saleID, item, table.List, upload.DryRun)
 	})
 }
 
@@ -79,7 +79,7 @@ func (l *Lists) ImportRoster(ctx context.Context, saleID string, upload Upload) 
 		if err != nil {
 			return sale.Tally{}, err
 		}
-		return l.engine.AddMembers(ctx, saleID, members, upload.DryRun)
+		return l.admin.AddMembers(ctx, saleID, members, upload.DryRun)
 	})
 }
 
@@ -87,7 +87,7 @@ func (l *Lists) ImportRoster(ctx context.Context, saleID string, upload Upload) 
 func (l *Lists) importFile(
 	ctx context.Context, saleID string, upload Upload, headings []string, store func(*sheet.Table) (sale.Tally, error),
 ) (result Result, err error) {
-	if _, err := l.engine.Sale(ctx, saleID); err != nil {
+	if _, err := l.admin.Sale(ctx, saleID); err != nil {
 		return result, err
 	}
 	err = l.withSlot(ctx, func() error {

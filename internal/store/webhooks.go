@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"dibs/internal/feed"
 	"dibs/internal/feed/webhook"
 	"dibs/internal/sqldb"
 )
@@ -120,7 +121,7 @@ func (st *Store) HoldWebhook(
 }
 
 // RecordRound stores what came of a round of deliveries, and ends the lease.
-func (st *Store) RecordRound(ctx context.Context, id, holder string, round webhook.Round) error {
+func (st *Store) RecordRound(ctx context.Context, id, holder string, round feed.Round) error {
 	return st.write(ctx, func(s *sqldb.Session) error {
 		// Only the holder may record, since another node is repeating a round that took too long.
 		const ifHeld = `SELECT id FROM dibs_webhooks WHERE id = ? AND holder = ?`
@@ -149,17 +150,17 @@ func (st *Store) RecordRound(ctx context.Context, id, holder string, round webho
 }
 
 // Failures lists a webhook's failures with events above after.
-func (st *Store) Failures(ctx context.Context, id string, after int64, limit int) ([]webhook.Failure, error) {
+func (st *Store) Failures(ctx context.Context, id string, after int64, limit int) ([]feed.Failure, error) {
 	return readFailures(st.db.Reader(ctx), `event > ? ORDER BY event LIMIT ?`, id, after, limit)
 }
 
 // DueFailures lists a webhook's failures that are due for a retry, earliest first.
-func (st *Store) DueFailures(ctx context.Context, id string, now time.Time, limit int) ([]webhook.Failure, error) {
+func (st *Store) DueFailures(ctx context.Context, id string, now time.Time, limit int) ([]feed.Failure, error) {
 	return readFailures(st.db.Reader(ctx), `retry_at <= ? ORDER BY retry_at LIMIT ?`, id, sqldb.Micros(now), limit)
 }
 
-func readFailures(s *sqldb.Session, where string, args ...any) ([]webhook.Failure, error) {
-	return sqldb.Collect(s, func(rows *sql.Rows) (f webhook.Failure, err error) {
+func readFailures(s *sqldb.Session, where string, args ...any) ([]feed.Failure, error) {
+	return sqldb.Collect(s, func(rows *sql.Rows) (f feed.Failure, err error) {
 		err = rows.Scan(new(string), &f.Event, &f.Attempts,
 			sqldb.FromMicros(&f.Since), sqldb.FromMicros(&f.RetryAt), &f.Reason)
 		return f, err

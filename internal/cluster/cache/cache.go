@@ -32,7 +32,7 @@ type Store interface {
 	Swap(ctx context.Context, key string, old, value []byte, life time.Duration) (bool, error)
 }
 
-// Cache implements engine.Cache.
+// Cache implements salecache.Shared.
 type Cache struct {
 	Store  Store
 	Health *health.Part
@@ -113,7 +113,7 @@ func (f format[T]) unpack(packed []byte) (value T, ok bool) {
 	return value, err == nil
 }
 
-// State implements engine.Cache.
+// State implements salecache.Shared.
 func (c Cache) State(ctx context.Context, version salecache.Version, load func() (sale.State, error)) (sale.State, error) {
 	key, lock, owner := c.key("sale", version.Key), c.key("lock", version.Key), []byte(secure.Text())
 	cached := func() (state sale.State, hit, works bool) {
@@ -145,14 +145,14 @@ func (c Cache) State(ctx context.Context, version salecache.Version, load func()
 	return state, err
 }
 
-// Announce implements engine.Cache.
+// Announce implements salecache.Shared.
 func (c Cache) Announce(ctx context.Context, counts sale.Counts) {
 	if counts.Sale != 0 {
 		flagFormat.put(ctx, c, c.key("flag", counts.Sale), counts)
 	}
 }
 
-// Flags implements engine.Cache.
+// Flags implements salecache.Shared.
 func (c Cache) Flags(ctx context.Context, sales []sale.Key) (flags []sale.Counts) {
 	keys := make([]string, len(sales))
 	for i, key := range sales {

@@ -16,8 +16,8 @@ import (
 
 	"dibs/internal/cluster/health"
 	"dibs/internal/cluster/wire"
-	"dibs/internal/engine"
 	"dibs/internal/engine/relay"
+	"dibs/internal/engine/signals"
 	"dibs/internal/sale"
 )
 
@@ -39,7 +39,7 @@ type Options struct {
 	// Worker, unless it is nil, decides the claims of all nodes.
 	Worker Worker
 	// Listener, unless it is nil, hears signals.
-	Listener engine.Listener
+	Listener signals.Listener
 	Log      *slog.Logger
 }
 
@@ -210,7 +210,7 @@ func (r *Redis) publish(ctx context.Context, message string) error {
 	return err
 }
 
-// Announce implements engine.Announcer.
+// Announce implements signals.Announcer.
 func (r *Redis) Announce(ctx context.Context, counts sale.Counts) {
 	_ = r.publish(ctx, kindSignal+string(wire.EncodeCounts(counts)))
 }

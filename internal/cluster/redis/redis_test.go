@@ -14,8 +14,10 @@ import (
 	"github.com/oklog/ulid/v2"
 	"github.com/redis/rueidis"
 
+	"dibs/internal/admin"
 	"dibs/internal/engine"
 	"dibs/internal/engine/relay"
+	"dibs/internal/jobs"
 	"dibs/internal/sale"
 	"dibs/internal/sqldb"
 	"dibs/internal/sqldb/sqlite"
@@ -26,6 +28,7 @@ import (
 // shop is an engine with one sale, and a queue that leads to it.
 type shop struct {
 	*engine.Engine
+	*admin.Admin
 	t     *testing.T
 	queue relay.Queue
 	route relay.Route
@@ -55,17 +58,22 @@ func (s *shop) Decide(ctx context.Context, batch relay.Batch) ([]relay.Result, e
 func open(t *testing.T, stock int64) *shop {
 	db, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), sqldb.Options{})
 	rig.Need(t, err)
-	e, err := engine.Start(t.Context(), engine.Options{Ledger: store.New(db), Tick: time.Second, Reread: time.Second, Log: slog.New(slog.DiscardHandler)})
+	ledger := store.New(db)
+	log := slog.New(slog.DiscardHandler)
+	e, err := engine.Start(t.Context(), engine.Options{Ledger: ledger, Log: log})
 	rig.Need(t, err)
+	scheduler := jobs.Start(jobs.Options{Engine: e, Ledger: ledger, Log: log, Tick: time.Second, Reread: time.Second})
 	t.Cleanup(func() {
 		e.Close()
+		scheduler.Stop()
 		rig.Need(t, db.Close())
 	})
 	terms := sale.DefaultTerms()
 	terms.Title, terms.OpensAt = "Drop", time.Now().Add(-time.Hour)
-	state, err := e.CreateSale(t.Context(), sale.Sale{ID: "drop", Lanes: 1, Terms: terms, Items: []sale.Item{{ID: "shoe", Total: stock}}})
+	operator := admin.New(e, ledger)
+	state, err := operator.CreateSale(t.Context(), sale.Sale{ID: "drop", Lanes: 1, Terms: terms, Items: []sale.Item{{ID: "shoe", Total: stock}}})
 	rig.Need(t, err)
-	return &shop{Engine: e, t: t, queue: e, route: relay.Route{SaleID: "drop", Sale: state.Sale.Key, Lanes: 1}}
+	return &shop{Engine: e, Admin: operator, t: t, queue: e, route: relay.Route{SaleID: "drop", Sale: state.Sale.Key, Lanes: 1}}
 }
 
 func (s *shop) link(ledger string, worker Worker) *Redis {
@@ -290,7 +298,7 @@ func TestADamagedEntryBlocksNothingAndNoKeyIsLeft(t *testing.T) {
 	if left, _ := s.do("KEYS", "*{*").AsStrSlice(); len(left) != 1 || left[0] != keys[0] {
 		t.Errorf("the sale's keys are %q", left)
 	}
-	s.UseRelay(s.edge)
+	s.Committer.UseRelay(s.edge)
 	_, err := s.EditSale(t.Context(), "drop", func(terms *sale.Terms) { terms.ClosesAt = time.Now() })
 	rig.Need(t, err)
 	rig.Await(t, "the closed sale's keys are gone", func() bool { left, err := s.do("KEYS", "*{*").AsStrSlice(); return err == nil && len(left) == 0 })

@@ -17,7 +17,7 @@ import (
 
 	"dibs/internal/cluster/health"
 	"dibs/internal/cluster/wire"
-	"dibs/internal/engine"
+	"dibs/internal/engine/signals"
 	"dibs/internal/sale"
 )
 
@@ -58,14 +58,14 @@ type Signals struct {
 
 	servers  []string
 	znode    string
-	listener engine.Listener
+	listener signals.Listener
 	conn     atomic.Pointer[zk.Conn]
 	stop     context.CancelFunc
 	running  sync.WaitGroup
 }
 
 // Start returns at once, whether or not ZooKeeper can be reached. The ledger's identity keeps installations apart.
-func Start(address Address, ledger string, listener engine.Listener, log *slog.Logger) *Signals {
+func Start(address Address, ledger string, listener signals.Listener, log *slog.Logger) *Signals {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Signals{Health: health.New("zookeeper", log), servers: address.servers, znode: address.path + "/dibs-" + ledger, listener: listener, stop: stop}
 	s.running.Go(func() {
@@ -177,7 +177,7 @@ func create(conn *zk.Conn, znode string) error {
 	return nil
 }
 
-// Announce implements engine.Announcer.
+// Announce implements signals.Announcer.
 func (s *Signals) Announce(_ context.Context, counts sale.Counts) {
 	if conn := s.conn.Load(); conn != nil {
 		data := wire.EncodeCounts(counts)

@@ -1,10 +1,18 @@
 package commit
 
 import (
+	"context"
 	"errors"
 
 	"dibs/internal/sale"
 )
+
+// Ledger is the database, the only thing that says yes.
+type Ledger interface {
+	// Transact locks and loads a scope, lets decide change the batch, and commits.
+	// It may call decide again with a fresh batch, and the last call counts.
+	Transact(ctx context.Context, scope Scope, decide func(*sale.Batch)) (*sale.Batch, error)
+}
 
 // ErrRejected marks a transaction that was rolled back because a constraint
 // refused something in it. The ledger itself works.
@@ -13,7 +21,7 @@ var ErrRejected = errors.New("the ledger rejected a row")
 // AllLanes in a Scope locks the whole sale.
 const AllLanes = -1
 
-// Scope is what a transaction locks and loads: the needs of all its commands together.
+// Scope is what a transaction locks and loads: the Needs of all its commands together.
 type Scope struct {
 	// Sale is used as it is, unless the ledger has another revision.
 	Sale        *sale.Sale
@@ -33,4 +41,31 @@ type UnitNeed struct {
 	Labels []string
 	// Next is how many free ones may be given or withheld.
 	Next int64
+}
+
+func scopeOf(s *sale.Sale, lane int, requests []*Request) Scope {
+	scope := Scope{Sale: s, Lane: lane, Buyers: make([]string, 0, len(requests)), Units: map[string]UnitNeed{}}
+	for _, r := range requests {
+		scope.add(&r.needs)
+	}
+	return scope
+}
+
+func (s *Scope) add(needs *Needs) {
+	if needs.AllLanes {
+		s.Lane = AllLanes
+	}
+	s.Buyers = append(s.Buyers, needs.Buyers...)
+	s.Members = append(s.Members, needs.Members...)
+	if needs.RestockKey != "" {
+		s.RestockKeys = append(s.RestockKeys, needs.RestockKey)
+	}
+	if needs.FreeUnits > 0 || len(needs.Labels) > 0 {
+		units := s.Units[needs.Item]
+		units.Labels = append(units.Labels, needs.Labels...)
+		units.Next += min(needs.FreeUnits, sale.MaxUnitsPerOrder)
+		s.Units[needs.Item] = units
+	}
+	s.Serve = s.Serve || needs.Serve
+	s.Draw = s.Draw || needs.Draw
 }

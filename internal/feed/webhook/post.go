@@ -17,6 +17,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"dibs/internal/feed"
 	"dibs/internal/sale"
 )
 
@@ -64,7 +65,7 @@ func newClient() *http.Client {
 		Transport: &http.Transport{
 			DialContext:            (&net.Dialer{Control: checkDial, Timeout: postTimeout}).DialContext,
 			TLSHandshakeTimeout:    postTimeout,
-			MaxIdleConnsPerHost:    atOnce,
+			MaxIdleConnsPerHost:    feed.AtOnce,
 			IdleConnTimeout:        time.Minute,
 			MaxResponseHeaderBytes: maxReply,
 			DisableCompression:     true,
@@ -72,57 +73,60 @@ func newClient() *http.Client {
 	}
 }
 
-// post makes one attempt. Its error is short, and free of the URL, which may hold a secret.
-func (s *sender) post(ctx context.Context, event sale.Event) (retryAfter time.Duration, err error) {
-	req, err := s.request(ctx, event)
+// post makes one attempt.
+func (d *Dispatcher) post(ctx context.Context, to Webhook, event sale.Event) feed.Attempt {
+	req, err := d.request(ctx, to, event)
 	if err != nil {
-		return 0, err
+		return feed.Attempt{Err: err, Away: true}
 	}
-	resp, err := s.client.Do(req)
-	if failure, ok := errors.AsType[*url.Error](err); ok && failure.Timeout() {
-		return 0, fmt.Errorf("no answer within %v", postTimeout)
-	} else if ok {
-		quoted := strconv.QuoteToASCII(failure.Err.Error()) // it may repeat the receiver's bytes
-		return 0, errors.New(quoted[1:min(len(quoted)-1, maxReason)])
-	} else if err != nil {
-		return 0, err
+	resp, err := d.client.Do(req)
+	if err != nil {
+		return feed.Attempt{Err: withoutURL(err), Away: true}
 	}
 	defer func() { _ = resp.Body.Close() }()
-	_, _ = io.CopyN(io.Discard, resp.Body, maxReply) // so that the connection can be used again
+	_, _ = io.CopyN(io.Discard, resp.Body, maxReply) // The connection can then be used again.
 	if resp.StatusCode/100 == 2 {
-		return 0, nil
+		return feed.Attempt{}
 	}
 	seconds, _ := strconv.ParseInt(resp.Header.Get("Retry-After"), 10, 32)
-	return time.Duration(seconds) * time.Second, refusal(resp.StatusCode)
+	return feed.Attempt{
+		Err:        fmt.Errorf("the receiver answered %d", resp.StatusCode),
+		Away:       resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode >= http.StatusBadGateway,
+		RetryAfter: time.Duration(seconds) * time.Second,
+	}
 }
 
-// refusal is a receiver's answer other than 2xx.
-type refusal int
-
-func (r refusal) Error() string { return fmt.Sprintf("the receiver answered %d", int(r)) }
-
-// isAway tells a receiver that cannot take events from one that refused this event.
-func isAway(err error) bool {
-	status, answered := errors.AsType[refusal](err)
-	return err != nil && (!answered || status == http.StatusTooManyRequests || status >= http.StatusBadGateway)
+// withoutURL shortens the error of a request, and leaves out the URL, which may hold a secret.
+func withoutURL(err error) error {
+	failure, ok := errors.AsType[*url.Error](err)
+	if !ok {
+		return err
+	}
+	if failure.Timeout() {
+		return fmt.Errorf("no answer within %v", postTimeout)
+	}
+	// It may repeat the receiver's bytes.
+	quoted := strconv.QuoteToASCII(failure.Err.Error())
+	return errors.New(quoted[1:min(len(quoted)-1, maxReason)])
 }
 
-func (s *sender) request(ctx context.Context, event sale.Event) (*http.Request, error) {
-	body, err := s.Encode(event)
+func (d *Dispatcher) request(ctx context.Context, to Webhook, event sale.Event) (*http.Request, error) {
+	body, err := d.Encode(event)
 	if err != nil {
 		return nil, err
 	}
-	signer, err := standardwebhooks.NewWebhook(s.to.Secret)
+	signer, err := standardwebhooks.NewWebhook(to.Secret)
 	if err != nil {
 		return nil, err
 	}
 	// The receiver compares the timestamp with its own clock, so it is this machine's and not the ledger's.
-	id, now := strconv.FormatInt(event.Number, 10), time.Now()
+	now := time.Now()
+	id := strconv.FormatInt(event.Number, 10)
 	signature, err := signer.Sign(id, now, body)
 	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.to.URL, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL, bytes.NewReader(body))
 	if err != nil {
 		return nil, errors.New("the stored address is damaged")
 	}

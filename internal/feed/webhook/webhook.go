@@ -1,18 +1,18 @@
 // Package webhook posts the event feed to the shop's receivers, at least once.
-//
-// What a receiver has not been sent yet is only a place in the feed, so a
-// backlog costs nothing. An event gets a row of its own when an attempt fails.
 package webhook
 
 import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"log/slog"
+	"net/http"
 	"slices"
 	"time"
 
 	"github.com/oklog/ulid/v2"
 
+	"dibs/internal/feed"
 	"dibs/internal/sale"
 )
 
@@ -33,30 +33,7 @@ var (
 type Webhook struct {
 	ID, URL, Secret string
 	CreatedAt       time.Time
-	// TriedUpTo is the last event that was sent, whether or not it arrived.
-	TriedUpTo int64
-	// RetryAt is when the first of its failures is due; zero if none is.
-	RetryAt time.Time
-	// Holder is the node that is sending, until HeldUntil.
-	Holder    string
-	HeldUntil time.Time
-}
-
-// Failure is an event that has not arrived.
-type Failure struct {
-	Event    int64
-	Attempts int64
-	Since    time.Time
-	RetryAt  time.Time // zero once it has been given up
-	Reason   string
-}
-
-// Round is what came of sending some events.
-type Round struct {
-	TriedUpTo int64
-	Failed    []Failure
-	// Mended lists the earlier failures that have now arrived.
-	Mended []int64
+	feed.Cursor
 }
 
 // Store keeps webhooks in the ledger.
@@ -66,22 +43,36 @@ type Store interface {
 	// Webhooks lists them all by id.
 	Webhooks(ctx context.Context) ([]Webhook, error)
 	DeleteWebhook(ctx context.Context, id string) error
-	// HoldWebhook takes or renews the right to send, unless another holder has it.
-	HoldWebhook(ctx context.Context, id, holder string, now, until time.Time) (triedUpTo int64, held bool, err error)
-	// RecordRound also lets go of the webhook.
-	RecordRound(ctx context.Context, id, holder string, round Round) error
-	Failures(ctx context.Context, id string, after int64, limit int) ([]Failure, error)
-	DueFailures(ctx context.Context, id string, now time.Time, limit int) ([]Failure, error)
+	Failures(ctx context.Context, id string, after int64, limit int) ([]feed.Failure, error)
 	// Resend makes one failure due now, or with event 0 all of them, and counts them.
 	Resend(ctx context.Context, id string, event int64, now time.Time) (int, error)
+	cursorStore
 }
 
-// Feed is where events come from.
-type Feed interface {
-	Now() time.Time
-	LastEvent(ctx context.Context) (int64, error)
-	Events(ctx context.Context, after int64, limit int) ([]sale.Event, error)
+// Options are a dispatcher's surroundings.
+type Options struct {
+	Store Store
+	Feed  *feed.Feed
+	// Now is the ledger's clock.
+	Now func() time.Time
+	// Encode makes the body that carries an event.
+	Encode func(sale.Event) ([]byte, error)
+	Log    *slog.Logger
+	// Tick is how often its Follower is run.
+	Tick time.Duration
 }
+
+// Dispatcher manages the webhooks. Its Follower sends to them.
+type Dispatcher struct {
+	Options
+	client *http.Client
+}
+
+// New returns a node's dispatcher.
+func New(opts Options) *Dispatcher { return &Dispatcher{Options: opts, client: newClient()} }
+
+// Close ends the connections to receivers, once the follower has stopped.
+func (d *Dispatcher) Close() { d.client.CloseIdleConnections() }
 
 // Add makes a webhook for the events from now on.
 func (d *Dispatcher) Add(ctx context.Context, url string) (Webhook, error) {
@@ -95,8 +86,14 @@ func (d *Dispatcher) Add(ctx context.Context, url string) (Webhook, error) {
 		return Webhook{}, err
 	}
 	key := make([]byte, 32)
-	_, _ = rand.Read(key) // it never fails
-	w := Webhook{ID: ulid.Make().String(), URL: url, Secret: "whsec_" + base64.StdEncoding.EncodeToString(key), CreatedAt: d.Feed.Now(), TriedUpTo: last}
+	_, _ = rand.Read(key) // It never fails.
+	w := Webhook{
+		ID:        ulid.Make().String(),
+		URL:       url,
+		Secret:    "whsec_" + base64.StdEncoding.EncodeToString(key),
+		CreatedAt: d.Now(),
+		Cursor:    feed.Cursor{TriedUpTo: last},
+	}
 	return w, d.Store.AddWebhook(ctx, w, maxWebhooks)
 }
 
@@ -109,34 +106,39 @@ func (d *Dispatcher) List(ctx context.Context) ([]Webhook, error) {
 
 // Delete removes a webhook with whatever it has not been sent.
 func (d *Dispatcher) Delete(ctx context.Context, id string) error {
-	return d.with(ctx, id, func(ctx context.Context) error { return d.Store.DeleteWebhook(ctx, id) })
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	if err := d.checkExists(ctx, id); err != nil {
+		return err
+	}
+	return d.Store.DeleteWebhook(ctx, id)
 }
 
 // Failures lists the events that were sent to a webhook and have not arrived.
-func (d *Dispatcher) Failures(ctx context.Context, id string, after int64, limit int) (failures []Failure, err error) {
-	err = d.with(ctx, id, func(ctx context.Context) error {
-		failures, err = d.Store.Failures(ctx, id, after, limit)
-		return err
-	})
-	return failures, err
+func (d *Dispatcher) Failures(ctx context.Context, id string, after int64, limit int) ([]feed.Failure, error) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	if err := d.checkExists(ctx, id); err != nil {
+		return nil, err
+	}
+	return d.Store.Failures(ctx, id, after, limit)
 }
 
 // Resend gives one failure, or with event 0 all of them, another day of attempts.
 func (d *Dispatcher) Resend(ctx context.Context, id string, event int64) (count int, err error) {
-	err = d.with(ctx, id, func(ctx context.Context) error {
-		count, err = d.Store.Resend(ctx, id, event, d.Feed.Now())
-		return err
-	})
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	if err := d.checkExists(ctx, id); err != nil {
+		return 0, err
+	}
+	count, err = d.Store.Resend(ctx, id, event, d.Now())
 	if err == nil && event != 0 && count == 0 {
 		return 0, errNoFailure
 	}
 	return count, err
 }
 
-// with calls use if a webhook exists.
-func (d *Dispatcher) with(ctx context.Context, id string, use func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
+func (d *Dispatcher) checkExists(ctx context.Context, id string) error {
 	all, err := d.Store.Webhooks(ctx)
 	if err != nil {
 		return err
@@ -144,7 +146,7 @@ func (d *Dispatcher) with(ctx context.Context, id string, use func(context.Conte
 	if !slices.ContainsFunc(all, func(w Webhook) bool { return w.ID == id }) {
 		return errNoWebhook
 	}
-	return use(ctx)
+	return nil
 }
 
 // Failing counts the webhooks with an event that waits for another attempt.

@@ -6,14 +6,21 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"time"
 
-	"dibs/internal/engine"
+	"dibs/internal/sale"
 	"dibs/internal/tools/client"
 	"dibs/internal/web/public"
 )
 
+// Ledger is what FromLedger reads.
+type Ledger interface {
+	State(ctx context.Context, id string) (sale.State, error)
+	Now(ctx context.Context) (time.Time, error)
+}
+
 // FromLedger reads a sale beside its nodes.
-func FromLedger(ledger engine.Ledger, id string) func(context.Context) (Snapshot, error) {
+func FromLedger(ledger Ledger, id string) func(context.Context) (Snapshot, error) {
 	return func(ctx context.Context) (Snapshot, error) {
 		state, err := ledger.State(ctx, id)
 		if err != nil {

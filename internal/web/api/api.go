@@ -9,8 +9,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"dibs/internal/account/token"
+	"dibs/internal/admin"
 	"dibs/internal/cluster/health"
 	"dibs/internal/engine"
+	"dibs/internal/feed"
 	"dibs/internal/feed/webhook"
 	"dibs/internal/lists"
 	"dibs/internal/sale"
@@ -22,6 +24,8 @@ import (
 // Options are what the API serves, and whom.
 type Options struct {
 	Engine   *engine.Engine
+	Admin    *admin.Admin
+	Feed     *feed.Feed
 	Webhooks *webhook.Dispatcher
 	Lists    *lists.Lists
 	Tokens   *token.Verifier
@@ -44,6 +48,8 @@ type Options struct {
 
 type server struct {
 	engine   *engine.Engine
+	admin    *admin.Admin
+	feed     *feed.Feed
 	webhooks *webhook.Dispatcher
 	tokens   *token.Verifier
 	adminKey [sha256.Size]byte
@@ -68,6 +74,8 @@ type server struct {
 func New(mux *http.ServeMux, opts Options) http.Handler {
 	s := &server{
 		engine:    opts.Engine,
+		admin:     opts.Admin,
+		feed:      opts.Feed,
 		webhooks:  opts.Webhooks,
 		tokens:    opts.Tokens,
 		adminKey:  sha256.Sum256([]byte(opts.AdminKey)),

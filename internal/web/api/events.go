@@ -9,6 +9,7 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
+	"dibs/internal/feed"
 	"dibs/internal/feed/webhook"
 	"dibs/internal/sale"
 	"dibs/internal/web/public"
@@ -81,7 +82,7 @@ type failure struct {
 	RetryAt      *time.Time `json:"retry_at" doc:"Null once the event has been given up."`
 }
 
-func viewFailure(f webhook.Failure) failure {
+func viewFailure(f feed.Failure) failure {
 	return failure{
 		Event:        eventID(f.Event),
 		Attempts:     f.Attempts,
@@ -120,7 +121,7 @@ func (s *server) listEvents(ctx context.Context, in *Page) (*body[eventList], er
 	if !ok {
 		return nil, sale.ErrBadCursor
 	}
-	events, err := s.engine.Events(ctx, after, in.Limit)
+	events, err := s.feed.Events(ctx, after, in.Limit)
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +165,7 @@ func (s *server) listFailures(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	failures, next := trimPage(failures, in.Limit, func(f webhook.Failure) string { return eventID(f.Event) })
+	failures, next := trimPage(failures, in.Limit, func(f feed.Failure) string { return eventID(f.Event) })
 	return reply(failureList{views(failures, viewFailure), next})
 }
 

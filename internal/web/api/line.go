@@ -116,7 +116,7 @@ func (s *server) listEntries(ctx context.Context, in *struct {
 	if err != nil {
 		return list[entryList]{}, sale.ErrBadCursor
 	}
-	state, err := s.engine.Sale(ctx, in.Sale)
+	state, err := s.admin.Sale(ctx, in.Sale)
 	if err != nil {
 		return list[entryList]{}, err
 	}
@@ -125,7 +125,7 @@ func (s *server) listEntries(ctx context.Context, in *struct {
 	return list[entryList]{
 		format: in.Format,
 		page: func(string) (entryList, error) {
-			entries, err := s.engine.Entries(ctx, state, after, in.Limit+1)
+			entries, err := s.admin.Entries(ctx, state, after, in.Limit+1)
 			entries, next := trimPage(entries, in.Limit, cursor)
 			return entryList{views(entries, view), next}, err
 		},

@@ -105,7 +105,7 @@ func (s *server) listOrders(ctx context.Context, in *struct {
 	if err != nil {
 		return list[orderList]{}, err
 	}
-	state, err := s.engine.Sale(ctx, in.Sale)
+	state, err := s.admin.Sale(ctx, in.Sale)
 	if err != nil {
 		return list[orderList]{}, err
 	}
@@ -113,7 +113,7 @@ func (s *server) listOrders(ctx context.Context, in *struct {
 	return list[orderList]{
 		format: in.Format,
 		page: func(string) (orderList, error) {
-			orders, err := s.engine.Orders(ctx, state.Sale, query)
+			orders, err := s.admin.Orders(ctx, state.Sale, query)
 			orders, next := trimPage(orders, in.Limit, orderCursor)
 			return orderList{views(orders, viewOrder), next}, err
 		},
@@ -128,7 +128,7 @@ func (s *server) assign(ctx context.Context, in *struct {
 }) (*assigned, error) {
 	request := in.Body.request(sale.Identity{Buyer: in.Body.Buyer}, in.Key)
 	request.Unit = in.Body.Unit
-	outcome, err := s.engine.Assign(ctx, in.Sale, request)
+	outcome, err := s.admin.Assign(ctx, in.Sale, request)
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +144,7 @@ func (s *server) cancelOrder(ctx context.Context, in *struct {
 	Body *cancellation
 }) (*body[order], error) {
 	restock := in.Body == nil || valueOr(in.Body.Restock, true)
-	return orderReply(s.engine.Cancel(ctx, in.Order, restock))
+	return orderReply(s.admin.Cancel(ctx, in.Order, restock))
 }
 
 func (s *server) confirmOrder(ctx context.Context, in *struct {
@@ -156,14 +156,14 @@ func (s *server) confirmOrder(ctx context.Context, in *struct {
 		p.Amount = in.Body.Amount
 		p.Ref = valueOr(in.Body.PaymentRef, "")
 	}
-	return orderReply(s.engine.Confirm(ctx, in.Order, p))
+	return orderReply(s.admin.Confirm(ctx, in.Order, p))
 }
 
 func (s *server) extendOrder(ctx context.Context, in *struct {
 	OrderPath
 	Body extension
 }) (*body[order], error) {
-	return orderReply(s.engine.Extend(ctx, in.Order, in.Body.ExpiresAt))
+	return orderReply(s.admin.Extend(ctx, in.Order, in.Body.ExpiresAt))
 }
 
 func (s *server) swapUnit(ctx context.Context, in *struct {
@@ -171,5 +171,5 @@ func (s *server) swapUnit(ctx context.Context, in *struct {
 	Body swap
 }) (*body[order], error) {
 	exchange := sale.Swap{From: in.Body.From, To: in.Body.To, Restock: valueOr(in.Body.Restock, true)}
-	return orderReply(s.engine.Swap(ctx, in.Order, exchange))
+	return orderReply(s.admin.Swap(ctx, in.Order, exchange))
 }

@@ -73,11 +73,11 @@ func (s *server) uploadRoster(r *http.Request, in lists.Upload) (lists.Result, e
 }
 
 func (s *server) removeMember(ctx context.Context, in *memberPath) (*struct{}, error) {
-	return nil, s.engine.RemoveMember(ctx, in.Sale, in.Buyer)
+	return nil, s.admin.RemoveMember(ctx, in.Sale, in.Buyer)
 }
 
 func (s *server) renewCode(ctx context.Context, in *memberPath) (*body[member], error) {
-	m, err := s.engine.RenewCode(ctx, in.Sale, in.Buyer)
+	m, err := s.admin.RenewCode(ctx, in.Sale, in.Buyer)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (s *server) listRoster(ctx context.Context, in *struct {
 	ExportPage
 	Buyer string `query:"buyer"`
 }) (list[memberList], error) {
-	state, err := s.engine.Sale(ctx, in.Sale)
+	state, err := s.admin.Sale(ctx, in.Sale)
 	if err != nil {
 		return list[memberList]{}, err
 	}
@@ -101,7 +101,7 @@ func (s *server) listRoster(ctx context.Context, in *struct {
 	return list[memberList]{
 		format: in.Format,
 		page: func(publicURL string) (memberList, error) {
-			members, err := s.engine.Roster(ctx, state.Sale, query)
+			members, err := s.admin.Roster(ctx, state.Sale, query)
 			members, next := trimPage(members, in.Limit, func(m sale.Member) string { return textCursor(m.Buyer) })
 			view := func(m sale.Member) member {
 				return member{Buyer: m.Buyer, Name: m.Name, Code: m.Code, Link: lists.Link(publicURL, in.Sale, m)}

@@ -157,11 +157,11 @@ func (s *server) createSale(ctx context.Context, in *body[newSale]) (*body[opera
 		Lanes:     valueOr(in.Body.Lanes, 1),
 	}
 	in.Body.apply(&created.Terms)
-	return saleReply(s.engine.CreateSale(ctx, created))
+	return saleReply(s.admin.CreateSale(ctx, created))
 }
 
 func (s *server) listSales(ctx context.Context, in *Page) (*body[saleList], error) {
-	states, err := s.engine.Sales(ctx, in.After, in.Limit+1)
+	states, err := s.admin.Sales(ctx, in.After, in.Limit+1)
 	if err != nil {
 		return nil, err
 	}
@@ -170,23 +170,23 @@ func (s *server) listSales(ctx context.Context, in *Page) (*body[saleList], erro
 }
 
 func (s *server) readSale(ctx context.Context, in *SalePath) (*body[operatorSale], error) {
-	return saleReply(s.engine.Sale(ctx, in.Sale))
+	return saleReply(s.admin.Sale(ctx, in.Sale))
 }
 
 func (s *server) editSale(ctx context.Context, in *struct {
 	SalePath
 	Body SaleTerms
 }) (*body[operatorSale], error) {
-	return saleReply(s.engine.EditSale(ctx, in.Sale, in.Body.apply))
+	return saleReply(s.admin.EditSale(ctx, in.Sale, in.Body.apply))
 }
 
 func (s *server) deleteSale(ctx context.Context, in *SalePath) (*struct{}, error) {
-	return nil, s.engine.DeleteSale(ctx, in.Sale)
+	return nil, s.admin.DeleteSale(ctx, in.Sale)
 }
 
 func (s *server) eraseSale(ctx context.Context, in *SalePath) (*body[operatorSale], error) {
 	s.journal.Flush() // or a note that names a buyer could come after
-	if err := s.engine.Erase(ctx, in.Sale); err != nil {
+	if err := s.admin.Erase(ctx, in.Sale); err != nil {
 		return nil, err
 	}
 	return s.readSale(ctx, in)
@@ -196,7 +196,7 @@ func (s *server) addItem(ctx context.Context, in *struct {
 	SalePath
 	Body newItem
 }) (*body[operatorItem], error) {
-	state, err := s.engine.AddItem(ctx, in.Sale, in.Body.item())
+	state, err := s.admin.AddItem(ctx, in.Sale, in.Body.item())
 	return itemReply(in.Body.ID, state, err)
 }
 
@@ -204,7 +204,7 @@ func (s *server) editItem(ctx context.Context, in *struct {
 	ItemPath
 	Body ItemTerms
 }) (*body[operatorItem], error) {
-	state, err := s.engine.EditItem(ctx, in.Sale, in.Item, in.Body.apply)
+	state, err := s.admin.EditItem(ctx, in.Sale, in.Item, in.Body.apply)
 	return itemReply(in.Item, state, err)
 }
 
@@ -213,12 +213,12 @@ func (s *server) restock(ctx context.Context, in *struct {
 	KeyHeader
 	Body restock
 }) (*body[operatorItem], error) {
-	state, err := s.engine.Restock(ctx, in.Sale, sale.Restock{Item: in.Item, Add: in.Body.Add, Key: in.Key})
+	state, err := s.admin.Restock(ctx, in.Sale, sale.Restock{Item: in.Item, Add: in.Body.Add, Key: in.Key})
 	return itemReply(in.Item, state, err)
 }
 
 func (s *server) audit(ctx context.Context, in *SalePath) (*body[auditReport], error) {
-	problems, err := s.engine.Audit(ctx, in.Sale)
+	problems, err := s.admin.Audit(ctx, in.Sale)
 	if err != nil {
 		return nil, err
 	}

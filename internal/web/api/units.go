@@ -59,7 +59,7 @@ func (s *server) listUnits(ctx context.Context, in *struct {
 	ExportPage
 	Label string `query:"label"`
 }) (list[unitList], error) {
-	state, err := s.engine.Sale(ctx, in.Sale)
+	state, err := s.admin.Sale(ctx, in.Sale)
 	if err != nil {
 		return list[unitList]{}, err
 	}
@@ -76,7 +76,7 @@ func (s *server) listUnits(ctx context.Context, in *struct {
 	return list[unitList]{
 		format: in.Format,
 		page: func(string) (unitList, error) {
-			units, err := s.engine.Units(ctx, state.Sale, item, query)
+			units, err := s.admin.Units(ctx, state.Sale, item, query)
 			units, next := trimPage(units, in.Limit, func(u *sale.Unit) string { return textCursor(u.Label) })
 			return unitList{views(units, view), next}, err
 		},
@@ -89,7 +89,7 @@ func (s *server) retireUnit(ctx context.Context, in *struct {
 	Label string `path:"label"`
 	Body  retirement
 }) (*body[unit], error) {
-	item, u, err := s.engine.Retire(ctx, in.Sale, in.Item, in.Label, in.Body.Retired)
+	item, u, err := s.admin.Retire(ctx, in.Sale, in.Item, in.Label, in.Body.Retired)
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +101,6 @@ func (s *server) makeCodes(ctx context.Context, in *struct {
 	KeyHeader
 	Body newCodes
 }) (*body[operatorItem], error) {
-	state, err := s.engine.MakeCodes(ctx, in.Sale, sale.Restock{Item: in.Item, Add: in.Body.Count, Key: in.Key})
+	state, err := s.admin.MakeCodes(ctx, in.Sale, sale.Restock{Item: in.Item, Add: in.Body.Count, Key: in.Key})
 	return itemReply(in.Item, state, err)
 }

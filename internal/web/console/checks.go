@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"net/url"
 
-	"dibs/internal/feed/webhook"
+	"dibs/internal/feed"
 	"dibs/internal/sale"
 	"dibs/internal/tools/rehearse"
 )
@@ -17,7 +17,7 @@ const (
 
 type hookFailures struct {
 	ID, Host string
-	Failures []webhook.Failure
+	Failures []feed.Failure
 }
 
 func checksPage(v *visit) error {

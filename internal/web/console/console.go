@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"dibs/internal/admin"
 	"dibs/internal/cluster/health"
 	"dibs/internal/engine"
 	"dibs/internal/feed/webhook"
@@ -35,6 +36,7 @@ func file(name string) []byte {
 // Options are what the console works on.
 type Options struct {
 	Engine   *engine.Engine
+	Admin    *admin.Admin
 	Lists    *lists.Lists
 	Webhooks *webhook.Dispatcher
 	Accounts *staff.Accounts

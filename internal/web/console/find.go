@@ -49,7 +49,7 @@ func findPage(v *visit) error {
 		return show(v, "find", "Find and assign", f)
 	}
 	standing, err := v.Engine.Standing(v.ctx, v.Sale.ID, sale.Identity{Buyer: f.Query})
-	members, failure := v.Engine.Members(v.ctx, v.Sale, []string{f.Query})
+	members, failure := v.Admin.Members(v.ctx, v.Sale, []string{f.Query})
 	if err = cmp.Or(err, failure); err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func findPage(v *visit) error {
 	orders, ids := slices.Clone(standing.Orders), []string{strings.ToUpper(f.Query)}
 	for index, item := range v.Sale.Items {
 		if item.Kind == sale.KindNumbered || (item.Kind == sale.KindCodes && v.IsOwner()) {
-			units, err := v.Engine.Units(v.ctx, v.Sale, index, admin.TextPage{Only: f.Query, Limit: 1})
+			units, err := v.Admin.Units(v.ctx, v.Sale, index, admin.TextPage{Only: f.Query, Limit: 1})
 			if err != nil {
 				return err
 			}
@@ -87,7 +87,7 @@ func (v *visit) describe(orders []sale.Order) (described []foundOrder, err error
 	for _, order := range orders {
 		buyers = append(buyers, order.Buyer)
 	}
-	members, err := v.Engine.Members(v.ctx, v.Sale, buyers)
+	members, err := v.Admin.Members(v.ctx, v.Sale, buyers)
 	for _, order := range orders {
 		index := v.Sale.ItemIndex(order.Item)
 		numbered := index >= 0 && v.Sale.Items[index].Kind == sale.KindNumbered
@@ -100,7 +100,7 @@ func (v *visit) describe(orders []sale.Order) (described []foundOrder, err error
 }
 
 func refundsPage(v *visit) error {
-	orders, err := v.Engine.Orders(v.ctx, v.Sale, admin.OrderQuery{Status: sale.StatusRefundDue, Limit: ordersPerPage})
+	orders, err := v.Admin.Orders(v.ctx, v.Sale, admin.OrderQuery{Status: sale.StatusRefundDue, Limit: ordersPerPage})
 	described, failure := v.describe(orders)
 	if err = cmp.Or(err, failure); err != nil {
 		return err
@@ -114,7 +114,7 @@ func assign(v *visit) error {
 		return err
 	}
 	buyer := typed(v.Form, "buyer")
-	outcome, err := v.Engine.Assign(v.ctx, v.Sale.ID, sale.Request{
+	outcome, err := v.Admin.Assign(v.ctx, v.Sale.ID, sale.Request{
 		Identity: sale.Identity{Buyer: buyer}, Item: v.Form.Get("item"), Quantity: quantity, Unit: typed(v.Form, "unit"), Key: v.nonce(),
 	})
 	if err == nil {
@@ -137,29 +137,29 @@ func (v *visit) change(action func(id string) (sale.Order, error), subject ...st
 
 func swap(v *visit) error {
 	s := sale.Swap{From: v.Form.Get("label"), To: typed(v.Form, "to"), Restock: v.Form.Get("restock") != "false"}
-	return v.change(func(id string) (sale.Order, error) { return v.Engine.Swap(v.ctx, id, s) }, s.From, "→", s.To)
+	return v.change(func(id string) (sale.Order, error) { return v.Admin.Swap(v.ctx, id, s) }, s.From, "→", s.To)
 }
 
 func confirm(v *visit) error {
-	return v.change(func(id string) (sale.Order, error) { return v.Engine.Confirm(v.ctx, id, sale.Payment{}) })
+	return v.change(func(id string) (sale.Order, error) { return v.Admin.Confirm(v.ctx, id, sale.Payment{}) })
 }
 
 func cancel(v *visit) error {
 	return v.change(func(id string) (sale.Order, error) {
-		return v.Engine.CancelAsSeen(v.ctx, id, sale.Status(v.Form.Get("status")))
+		return v.Admin.CancelAsSeen(v.ctx, id, sale.Status(v.Form.Get("status")))
 	})
 }
 
 func withhold(v *visit) error {
-	_, _, err := v.Engine.Retire(v.ctx, v.Sale.ID, v.r.PathValue("item"), v.Form.Get("label"), v.Form.Get("retired") == "true")
+	_, _, err := v.Admin.Retire(v.ctx, v.Sale.ID, v.r.PathValue("item"), v.Form.Get("label"), v.Form.Get("retired") == "true")
 	return v.done(err, v.Form.Get("label"))
 }
 
 func renewCode(v *visit) error {
-	_, err := v.Engine.RenewCode(v.ctx, v.Sale.ID, v.Form.Get("member"))
+	_, err := v.Admin.RenewCode(v.ctx, v.Sale.ID, v.Form.Get("member"))
 	return v.done(err, v.Form.Get("member"))
 }
 
 func strike(v *visit) error {
-	return v.done(v.Engine.RemoveMember(v.ctx, v.Sale.ID, v.Form.Get("member")), v.Form.Get("member"))
+	return v.done(v.Admin.RemoveMember(v.ctx, v.Sale.ID, v.Form.Get("member")), v.Form.Get("member"))
 }

@@ -26,7 +26,7 @@ func listsPage(v *visit) error {
 func makeCodes(v *visit) error {
 	count, err := wholeNumber("count", v.Form.Get("count"))
 	if err == nil {
-		_, err = v.Engine.MakeCodes(v.r.Context(), v.Sale.ID, sale.Restock{Item: v.r.PathValue("item"), Add: count, Key: v.nonce()})
+		_, err = v.Admin.MakeCodes(v.r.Context(), v.Sale.ID, sale.Restock{Item: v.r.PathValue("item"), Add: count, Key: v.nonce()})
 	}
 	return v.done(err, strconv.FormatInt(count, 10))
 }

@@ -64,7 +64,7 @@ func qrCode(v *visit) error {
 }
 
 func audit(v *visit) error {
-	problems, err := v.Engine.Audit(v.ctx, v.Sale.ID)
+	problems, err := v.Admin.Audit(v.ctx, v.Sale.ID)
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func (c *console) servePicture(w http.ResponseWriter, r *http.Request) {
 	id := r.PathValue("picture")
 	body, err := c.pictures.Get(r.Context(), id, func() (*web.Body, error) {
 		// Only a sale's own picture is looked up, so that invented ones cost no query.
-		if !c.Engine.HasImage(sale.PicturePath + id) {
+		if !c.Admin.HasImage(sale.PicturePath + id) {
 			return nil, sale.ErrNoSale
 		}
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), 10*time.Second)

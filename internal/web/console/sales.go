@@ -14,7 +14,7 @@ import (
 const salesPerPage = 50
 
 func salesPage(v *visit) error {
-	states, err := v.Engine.Sales(v.ctx, v.Query("after"), salesPerPage+1)
+	states, err := v.Admin.Sales(v.ctx, v.Query("after"), salesPerPage+1)
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func newSalePage(v *visit) error {
 		original = v.Form.Get("copy")
 	}
 	if original != "" {
-		state, err := v.Engine.Sale(v.ctx, original)
+		state, err := v.Admin.Sale(v.ctx, original)
 		if err != nil {
 			return err
 		}
@@ -61,7 +61,7 @@ func createSale(v *visit) error {
 		err = v.readItem(&s.Items[0], s.Currency, "item_title", "kind", "price", "stock")
 	}
 	if err == nil {
-		_, err = v.Engine.CreateSale(v.ctx, s)
+		_, err = v.Admin.CreateSale(v.ctx, s)
 	}
 	if errors.Is(err, sale.ErrSaleExists) {
 		return sale.Invalid("id", "is taken")
@@ -86,7 +86,7 @@ func asItemField(err error) error {
 
 // copyItems leaves out lists of units, since a code must not be given twice.
 func (v *visit) copyItems(id, currency string) (items []sale.Item, err error) {
-	original, err := v.Engine.Sale(v.ctx, id)
+	original, err := v.Admin.Sale(v.ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -146,10 +146,10 @@ func (v *visit) revise(edit func(sale.Sale) (sale.Terms, error)) error {
 		if err != nil {
 			return err
 		}
-		if stored, err := v.Engine.ReplaceTerms(v.ctx, v.Sale, terms); stored || err != nil {
+		if stored, err := v.Admin.ReplaceTerms(v.ctx, v.Sale, terms); stored || err != nil {
 			return err
 		}
-		state, err := v.Engine.Sale(v.ctx, v.Sale.ID)
+		state, err := v.Admin.Sale(v.ctx, v.Sale.ID)
 		if err != nil {
 			return err
 		}
@@ -160,7 +160,7 @@ func (v *visit) revise(edit func(sale.Sale) (sale.Terms, error)) error {
 
 func deleteSale(v *visit) error {
 	v.Journal.Flush() // as for erase
-	err := v.Engine.DeleteSale(v.ctx, v.Sale.ID)
+	err := v.Admin.DeleteSale(v.ctx, v.Sale.ID)
 	if err == nil {
 		v.Form.Del("from")
 	}
@@ -169,13 +169,13 @@ func deleteSale(v *visit) error {
 
 func erase(v *visit) error {
 	v.Journal.Flush() // or a note that names a buyer could come after
-	return v.done(v.Engine.Erase(v.r.Context(), v.Sale.ID))
+	return v.done(v.Admin.Erase(v.r.Context(), v.Sale.ID))
 }
 
 func restock(v *visit) error {
 	add, err := wholeNumber("add", v.Form.Get("add"))
 	if err == nil {
-		_, err = v.Engine.Restock(v.ctx, v.Sale.ID, sale.Restock{Item: v.Form.Get("item"), Add: add, Key: v.nonce()})
+		_, err = v.Admin.Restock(v.ctx, v.Sale.ID, sale.Restock{Item: v.Form.Get("item"), Add: add, Key: v.nonce()})
 	}
 	return v.done(err, v.Form.Get("item"), strconv.FormatInt(add, 10))
 }
@@ -187,7 +187,7 @@ func addItem(v *visit) error {
 	}
 	err := v.readItem(&item, v.Sale.Currency, "item_title", "kind", "price", "stock")
 	if err == nil {
-		_, err = v.Engine.AddItem(v.ctx, v.Sale.ID, item)
+		_, err = v.Admin.AddItem(v.ctx, v.Sale.ID, item)
 	}
 	return v.done(err, item.ID)
 }
@@ -203,7 +203,7 @@ func editItem(v *visit) error {
 		err = v.readItem(&edited, v.Sale.Currency, names...)
 	}
 	if err == nil {
-		_, err = v.Engine.EditItem(v.ctx, v.Sale.ID, edited.ID, func(item *sale.Item) {
+		_, err = v.Admin.EditItem(v.ctx, v.Sale.ID, edited.ID, func(item *sale.Item) {
 			if slices.Contains(names, "price") {
 				item.Price = edited.Price
 			}

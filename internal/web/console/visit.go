@@ -91,7 +91,7 @@ func (v *visit) admit() (err error) {
 		}
 	}
 	if id := v.r.PathValue("sale"); id != "" {
-		if v.State, err = v.Engine.Sale(v.ctx, id); err != nil {
+		if v.State, err = v.Admin.Sale(v.ctx, id); err != nil {
 			return err
 		}
 	}

@@ -54,9 +54,10 @@ func (c collector) collectClaims(out sink) {
 	totals.Outcomes(func(outcome string, count int64) {
 		out.counter("claims_total", "Answers to claims.", count, prometheus.Labels{"outcome": outcome})
 	})
-	out.counter("orders_total", "Orders that this node committed.", totals.Orders.Load(), nil)
-	out.counter("commits_total", "Batches that this node committed.", totals.Commits.Load(), nil)
-	out.gauge("queued_requests", "Requests that are queued, or waiting to be.", c.engine.Load(), nil)
+	commits, orders := c.engine.Committer.Committed()
+	out.counter("orders_total", "Orders that this node committed.", orders, nil)
+	out.counter("commits_total", "Batches that this node committed.", commits, nil)
+	out.gauge("queued_requests", "Requests that are queued, or waiting to be.", c.engine.Load.Count(), nil)
 }
 
 func (c collector) collectHealth(out sink) {
@@ -83,7 +84,7 @@ func (c collector) collectAnswerTimes(out sink) {
 }
 
 func (c collector) collectSales(out sink) {
-	states := slices.DeleteFunc(c.engine.InMemory(), func(state sale.State) bool { return state.Sale.Rehearsal })
+	states := slices.DeleteFunc(c.engine.Cache.InMemory(), func(state sale.State) bool { return state.Sale.Rehearsal })
 	slices.SortFunc(states, func(a, b sale.State) int { return b.Sale.OpensAt.Compare(a.Sale.OpensAt) })
 	for _, state := range states[:min(len(states), maxSales)] {
 		sum := state.Sum()

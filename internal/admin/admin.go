@@ -1,0 +1,34 @@
+// Package admin has the operator's use cases: sales, stock, lists, orders and erasure.
+//
+// Reads go to the ledger. Each change is a command, which states what it locks
+// and loads, and waits in the same queues as the claims.
+package admin
+
+import (
+	"dibs/internal/engine"
+	"dibs/internal/engine/commit"
+)
+
+// Ledger is what the use cases need of the database. Each file declares its own part.
+type Ledger interface {
+	salesLedger
+	eraseLedger
+	ordersLedger
+	unitsLedger
+	rosterLedger
+	lineLedger
+}
+
+// Admin runs the use cases on one node.
+type Admin struct {
+	engine *engine.Engine
+	ledger Ledger
+}
+
+// New returns the use cases of an engine, which sells from this ledger.
+func New(e *engine.Engine, ledger Ledger) *Admin { return &Admin{engine: e, ledger: ledger} }
+
+// locksAllLanes is embedded by the commands that need the whole sale locked, and nothing loaded.
+type locksAllLanes struct{}
+
+func (locksAllLanes) Needs() commit.Needs { return commit.Needs{AllLanes: true} }

@@ -1,0 +1,160 @@
+package admin
+
+import (
+	"context"
+	secure "crypto/rand"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/bojanz/currency"
+
+	"dibs/internal/engine"
+	"dibs/internal/engine/commit"
+	"dibs/internal/engine/readiness"
+	"dibs/internal/sale"
+)
+
+type salesLedger interface {
+	// Create stores a new sale.
+	Create(ctx context.Context, state sale.State, seed sale.Seed) error
+	// State reads a sale with all its lanes, as of one moment.
+	State(ctx context.Context, id string) (sale.State, error)
+	// States lists sales by id.
+	States(ctx context.Context, after string, limit int) ([]sale.State, error)
+	// Audit recounts a sale as of one moment, and returns what is wrong.
+	Audit(ctx context.Context, id string) ([]string, error)
+}
+
+// CreateSale stores a new sale, and loads it.
+func (a *Admin) CreateSale(ctx context.Context, s sale.Sale) (sale.State, error) {
+	// A counter would hand out a key again after a restore from backup.
+	s.Key = sale.Key(rand.Int64N(math.MaxInt64) + 1) //nolint:gosec // It is unique, not secret.
+	if err := cleanCurrency(&s.Terms); err != nil {
+		return sale.State{}, err
+	}
+	var seed sale.Seed
+	_, _ = secure.Read(seed[:]) // It never fails.
+	s.Commitment = seed.Commitment(s.ID)
+	state, err := sale.New(s)
+	if err != nil {
+		return sale.State{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, commit.WriteTimeout)
+	defer cancel()
+	if err := a.ledger.Create(ctx, state, seed); err != nil {
+		return sale.State{}, err
+	}
+	a.engine.Cache.LoadNew(ctx, s.ID)
+	return state, nil
+}
+
+// cleanCurrency is the one rule that needs a table from outside the standard library.
+func cleanCurrency(terms *sale.Terms) error {
+	terms.Currency = strings.ToUpper(terms.Currency)
+	if !currency.IsValid(terms.Currency) {
+		return sale.Invalid("currency", "must be an ISO 4217 code, such as CNY or USD")
+	}
+	return nil
+}
+
+// Sale reads a sale from the ledger.
+func (a *Admin) Sale(ctx context.Context, id string) (sale.State, error) {
+	if !sale.ValidID(id) {
+		return sale.State{}, sale.ErrNoSale
+	}
+	ctx, cancel := context.WithTimeout(ctx, readiness.ReadTimeout)
+	defer cancel()
+	return a.ledger.State(ctx, id)
+}
+
+// Sales lists the sales whose ids come after one.
+func (a *Admin) Sales(ctx context.Context, after string, limit int) ([]sale.State, error) {
+	if after != "" && !sale.ValidID(after) {
+		return nil, sale.ErrBadCursor
+	}
+	ctx, cancel := context.WithTimeout(ctx, engine.ListTimeout)
+	defer cancel()
+	return a.ledger.States(ctx, after, limit)
+}
+
+// HasImage reports whether a sale in memory has a picture with this address.
+func (a *Admin) HasImage(address string) bool {
+	return slices.ContainsFunc(a.engine.Cache.InMemory(), func(state sale.State) bool { return state.Sale.Image == address })
+}
+
+// Audit recounts a sale, and returns what is wrong.
+func (a *Admin) Audit(ctx context.Context, id string) ([]string, error) {
+	if !sale.ValidID(id) {
+		return nil, sale.ErrNoSale
+	}
+	ctx, cancel := context.WithTimeout(ctx, engine.ListTimeout)
+	defer cancel()
+	return a.ledger.Audit(ctx, id)
+}
+
+// EditSale changes a sale's terms as they stand when the change is committed.
+func (a *Admin) EditSale(ctx context.Context, id string, edit func(*sale.Terms)) (sale.State, error) {
+	return a.engine.Submit(ctx, id, editSale{edit: edit})
+}
+
+type editSale struct {
+	locksAllLanes
+	edit func(*sale.Terms)
+}
+
+func (c editSale) Apply(batch *sale.Batch) error {
+	terms := batch.Sale.Terms
+	c.edit(&terms)
+	return setTerms(batch, terms)
+}
+
+// ReplaceTerms stores terms that were worked out from a sale, and reports whether that sale was still current.
+func (a *Admin) ReplaceTerms(ctx context.Context, from *sale.Sale, terms sale.Terms) (bool, error) {
+	_, err := a.engine.Submit(ctx, from.ID, replaceTerms{from: from, terms: terms})
+	if errors.Is(err, errEditedSince) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+var errEditedSince = errors.New("the sale has been edited")
+
+type replaceTerms struct {
+	locksAllLanes
+	from  *sale.Sale
+	terms sale.Terms
+}
+
+func (c replaceTerms) Apply(batch *sale.Batch) error {
+	if batch.Sale.Key != c.from.Key || batch.Sale.Revision != c.from.Revision {
+		return errEditedSince
+	}
+	return setTerms(batch, c.terms)
+}
+
+func setTerms(batch *sale.Batch, terms sale.Terms) error {
+	// A currency that has been withdrawn since must not block other edits.
+	if terms.Currency != batch.Sale.Currency {
+		if err := cleanCurrency(&terms); err != nil {
+			return err
+		}
+	}
+	return batch.Edit(terms)
+}
+
+// DeleteSale removes a sale at once. Its orders are purged in the background.
+func (a *Admin) DeleteSale(ctx context.Context, id string) error {
+	if _, err := a.engine.Submit(ctx, id, deleteSale{}); err != nil {
+		return err
+	}
+	// A read that began before the deletion may just have loaded the sale again.
+	_, _ = a.engine.Cache.Refresh(ctx, id)
+	return nil
+}
+
+type deleteSale struct{ locksAllLanes }
+
+func (deleteSale) Apply(batch *sale.Batch) error { return batch.Delete() }

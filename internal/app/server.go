@@ -1,0 +1,74 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"time"
+)
+
+const (
+	// requestTimeout is how long a client has to send its whole request.
+	requestTimeout = 10 * time.Second
+	// answerTimeout leaves room for the audit of a large sale.
+	answerTimeout = time.Minute
+	idleTimeout   = 2 * time.Minute
+	maxHeaders    = 32 << 10
+	// drainTimeout is how long a stopping node waits for open requests.
+	drainTimeout = 20 * time.Second
+)
+
+func (n *Node) listen(ctx context.Context, address string, secure *tls.Config) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		if cause, ok := errors.AsType[*os.SyscallError](err); ok {
+			err = cause.Err
+		}
+		const advice = "free that port, or choose another HOST:PORT with --listen"
+		return nil, fmt.Errorf("cannot listen on %s (%w); %s", address, err, advice)
+	}
+	n.onClose(func() { _ = listener.Close() })
+	scheme := "http://"
+	if secure != nil {
+		scheme = "https://"
+	}
+	n.URL = scheme + listener.Addr().String()
+	return listener, nil
+}
+
+func (n *Node) serve(listener net.Listener, cfg Config, secure *tls.Config) {
+	server := &http.Server{
+		Handler:        n.handler,
+		TLSConfig:      secure,
+		ReadTimeout:    cmp.Or(cfg.RequestTimeout, requestTimeout),
+		WriteTimeout:   answerTimeout,
+		IdleTimeout:    idleTimeout,
+		MaxHeaderBytes: maxHeaders,
+		ErrorLog:       slog.NewLogLogger(cfg.Log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	n.Failed = failed
+	go func() {
+		serve := server.Serve
+		if secure != nil {
+			serve = func(listener net.Listener) error { return server.ServeTLS(listener, "", "") }
+		}
+		if err := serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			failed <- err
+		}
+	}()
+	n.closers = append(n.closers, func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close()
+		}
+		return nil
+	})
+}

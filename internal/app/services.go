@@ -1,0 +1,124 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"dibs/internal/account/token"
+	"dibs/internal/admin"
+	"dibs/internal/cluster/health"
+	"dibs/internal/engine"
+	"dibs/internal/feed"
+	"dibs/internal/feed/webhook"
+	"dibs/internal/jobs"
+	"dibs/internal/lists"
+	"dibs/internal/sqldb"
+	"dibs/internal/staff"
+	"dibs/internal/store"
+	"dibs/internal/web/api"
+	"dibs/internal/web/console"
+	"dibs/internal/web/metrics"
+	"dibs/internal/web/shop"
+)
+
+// defaultTick is how often a node looks for lapsed holds and for events to send.
+const defaultTick = 250 * time.Millisecond
+
+// services are what a node's routes work on.
+type services struct {
+	ledger   *store.Store
+	engine   *engine.Engine
+	admin    *admin.Admin
+	feed     *feed.Feed
+	webhooks *webhook.Dispatcher
+	journal  *staff.Journal
+	// parts are the outside systems that the node can do without.
+	parts []*health.Part
+}
+
+// startServices opens the ledger, and starts the engine and the background work.
+func (n *Node) startServices(ctx context.Context, cfg Config, p plan) (*services, error) {
+	ledger, err := cfg.OpenLedger(ctx, sqldb.Options{Connections: cfg.DBConnections, Clock: cfg.LedgerClock, Log: cfg.Log})
+	if err != nil {
+		return nil, err
+	}
+	n.closers = append(n.closers, ledger.Close)
+	identity, err := ledger.Identity(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the ledger: %w", err)
+	}
+	eng, err := engine.Start(ctx, engine.Options{Ledger: ledger, Log: cfg.Log, Clock: cfg.Clock})
+	if err != nil {
+		return nil, fmt.Errorf("cannot load the sales: %w", err)
+	}
+	tick := cmp.Or(cfg.Tick, defaultTick)
+	s := &services{ledger: ledger, engine: eng, admin: admin.New(eng, ledger), feed: feed.New(ledger)}
+	s.webhooks = webhook.New(webhook.Options{
+		Store: ledger, Feed: s.feed, Now: eng.Now, Encode: api.EncodeEvent, Log: cfg.Log, Tick: tick,
+	})
+	n.onClose(s.webhooks.Close)
+
+	scheduler := jobs.Start(jobs.Options{
+		Engine: eng, Ledger: ledger, Log: cfg.Log, Tick: tick, Reread: cmp.Or(cfg.Reread, time.Second),
+	})
+	scheduler.Every(time.Second, jobs.Func(s.feed.NumberEvents))
+	scheduler.Every(tick, s.webhooks.Follower())
+	n.onClose(scheduler.Stop)
+	// The engine closes before the jobs, since one of them ends the transactions that hang.
+	n.onClose(eng.Close)
+
+	s.parts = n.connect(p.tiers, cfg.Role, n.Secrets.installation(identity), eng, cfg.Log)
+	s.journal = staff.NewJournal(ledger, eng.Now, cfg.Log)
+	n.onClose(s.journal.Close)
+	return s, nil
+}
+
+// routes returns the handler of the API and, unless the node is a worker, of the pages.
+func (n *Node) routes(cfg Config, p plan, s *services) http.Handler {
+	n.accounts = staff.NewAccounts(s.ledger, s.engine.Now)
+	n.publicURL = p.publicURL
+	if p.login != nil {
+		p.login.Refresh(s.engine.Now())
+	}
+	files := lists.New(s.admin)
+	mux := http.NewServeMux()
+	if cfg.Role != RoleWorker {
+		shop.Routes(mux, s.engine)
+		console.Add(mux, console.Options{
+			Engine:    s.engine,
+			Admin:     s.admin,
+			Lists:     files,
+			Webhooks:  s.webhooks,
+			Accounts:  n.accounts,
+			Journal:   s.journal,
+			Pictures:  s.ledger,
+			Parts:     s.parts,
+			Rehearse:  n.rehearse,
+			PublicURL: p.publicURL,
+			Proxies:   p.proxies,
+			Log:       cfg.Log,
+		})
+	}
+	return api.New(mux, api.Options{
+		Engine:     s.engine,
+		Admin:      s.admin,
+		Feed:       s.feed,
+		Webhooks:   s.webhooks,
+		Lists:      files,
+		Tokens:     token.NewVerifier(n.Secrets.BuyerSecret, p.login, s.engine.Now),
+		AdminKey:   n.Secrets.AdminKey,
+		Origins:    p.origins,
+		PublicURL:  p.publicURL,
+		Proxies:    p.proxies,
+		Limiter:    p.limiter,
+		Parts:      s.parts,
+		Journal:    s.journal,
+		Metrics:    metrics.Handler(s.engine, s.webhooks, s.parts),
+		OnlyHealth: cfg.Role == RoleWorker,
+		Version:    Version(),
+		Log:        cfg.Log,
+	})
+}

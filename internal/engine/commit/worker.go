@@ -1,0 +1,106 @@
+package commit
+
+import (
+	"context"
+	"errors"
+	"runtime"
+
+	"dibs/internal/engine/salecache"
+	"dibs/internal/sale"
+)
+
+// work takes what queued while the last commit ran, and never waits for more.
+func (qs *Queues) work(q *queue) {
+	for {
+		runtime.Gosched() // Requests that are ready to run join this batch.
+		requests := q.takeBatch()
+		switch {
+		case len(requests) == 0:
+			return
+		case q.relayed:
+			qs.forward(q.lane, requests)
+		default:
+			qs.commit(q.lane, requests)
+		}
+	}
+}
+
+// commit decides some requests in one transaction, and answers them.
+func (qs *Queues) commit(lane int, requests []*Request) {
+	batch, err := qs.transact(lane, requests)
+	if errors.Is(err, ErrRejected) && len(requests) > 1 {
+		// Halving finds the request at fault, so that it fails alone.
+		half := len(requests) / 2
+		qs.commit(lane, requests[:half])
+		qs.commit(lane, requests[half:])
+		return
+	}
+	if err != nil {
+		failure := qs.noteFailure(err)
+		for _, r := range requests {
+			r.err = failure
+		}
+	} else {
+		qs.noteCommit(batch)
+		for _, r := range requests {
+			r.state = batch.State
+		}
+	}
+	qs.answer(requests)
+}
+
+func (qs *Queues) transact(lane int, requests []*Request) (*sale.Batch, error) {
+	if qs.node.Health.Unreachable() {
+		return nil, sale.ErrUnavailable
+	}
+	ctx, cancel := context.WithTimeout(qs.node.Health.WhileReachable(), requests[0].needs.timeout())
+	defer cancel()
+	scope := scopeOf(qs.entry.State().Sale, lane, requests)
+	return qs.node.Ledger.Transact(ctx, scope, func(batch *sale.Batch) {
+		for _, r := range requests {
+			r.err = r.apply(batch)
+		}
+	})
+}
+
+func (qs *Queues) noteCommit(batch *sale.Batch) {
+	if wrote := batch.Changes.Lanes != 0; wrote {
+		qs.node.Health.NoteWrite(nil)
+	}
+	qs.node.commits.Add(1)
+	qs.node.orders.Add(int64(len(batch.Changes.NewOrders)))
+	qs.entry.Learn(batch)
+	if batch.NotifyPeers {
+		qs.node.Outbox.Add(batch.Sale)
+	}
+}
+
+// noteFailure returns what the requests of a failed transaction are told.
+func (qs *Queues) noteFailure(err error) error {
+	switch {
+	case errors.Is(err, sale.ErrNoSale):
+		qs.entry.Retire()
+		return salecache.ErrRetired
+	case errors.Is(err, ErrRejected):
+		qs.node.Log.Error("the ledger rejected a change; run an audit", "sale", qs.entry.State().Sale.ID, "error", err)
+	case !errors.Is(err, sale.ErrUnavailable):
+		qs.node.Health.NoteWrite(err)
+	}
+	qs.entry.NoteGap() // It may have committed all the same.
+	return sale.ErrUnavailable
+}
+
+// answer ends the wait of requests that have their results. The sale's entry must have
+// heard of those first, so that a buyer is always either undecided or known to it.
+func (qs *Queues) answer(requests []*Request) {
+	for _, r := range requests {
+		if r.ticket != nil {
+			qs.claims.Settle(r.ticket, r.err)
+		}
+	}
+	qs.claims.WakeWaiting()
+	qs.node.Load.Release(len(requests))
+	for _, r := range requests {
+		close(r.done)
+	}
+}

@@ -1,0 +1,94 @@
+// Package readiness knows whether a node can sell, and the time by the ledger's clock.
+package readiness
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+
+	"dibs/internal/sale"
+)
+
+// Monitor remembers whether the ledger works, and whether the node is stopping.
+// It logs changes, so that an outage under load is one line and not thousands.
+type Monitor struct {
+	log          *slog.Logger
+	stopping     atomic.Bool
+	unreachable  atomic.Bool
+	writeFailing atomic.Bool
+	period       atomic.Pointer[reachablePeriod]
+}
+
+// reachablePeriod lasts until the ledger is next found to be unreachable.
+type reachablePeriod struct {
+	ctx context.Context
+	end context.CancelFunc
+}
+
+func newPeriod() *reachablePeriod {
+	ctx, end := context.WithCancel(context.Background()) //nolint:gosec // The period keeps it.
+	return &reachablePeriod{ctx: ctx, end: end}
+}
+
+// NewMonitor takes the ledger to work, until it is told otherwise.
+func NewMonitor(log *slog.Logger) *Monitor {
+	m := &Monitor{log: log}
+	m.period.Store(newPeriod())
+	return m
+}
+
+// Ready says why the node cannot sell, or returns nil.
+func (m *Monitor) Ready() error {
+	switch {
+	case m.Stopping():
+		return sale.Errorf(sale.CodeUnavailable, "This node is stopping. Use another, or wait for it to restart.")
+	case m.Unreachable():
+		return sale.Errorf(sale.CodeUnavailable, "The ledger cannot be reached. See the node's log.")
+	case m.WriteFailing():
+		return sale.Errorf(sale.CodeUnavailable, "The ledger cannot be written; its disk may be full. See the node's log.")
+	default:
+		return nil
+	}
+}
+
+// TakesWork reports whether new requests may wait for the ledger. They may while
+// writes fail, since the next write is how the node learns that they work again.
+func (m *Monitor) TakesWork() bool { return !m.Stopping() && !m.Unreachable() }
+
+// Stop marks the node as stopping.
+func (m *Monitor) Stop() { m.stopping.Store(true) }
+
+// Stopping reports whether Stop was called.
+func (m *Monitor) Stopping() bool { return m.stopping.Load() }
+
+// Unreachable reports whether the last check could not read the ledger.
+func (m *Monitor) Unreachable() bool { return m.unreachable.Load() }
+
+// WriteFailing reports whether the last write failed.
+func (m *Monitor) WriteFailing() bool { return m.writeFailing.Load() }
+
+// WhileReachable returns a context that ends when the ledger is found to be
+// unreachable, and with it the transactions that hang.
+func (m *Monitor) WhileReachable() context.Context { return m.period.Load().ctx }
+
+// NoteRead takes the result of a check that reads the ledger.
+func (m *Monitor) NoteRead(err error) {
+	m.note(&m.unreachable, "reading the ledger", err)
+	if err != nil {
+		m.period.Swap(newPeriod()).end()
+	}
+}
+
+// NoteWrite takes the result of a write.
+func (m *Monitor) NoteWrite(err error) { m.note(&m.writeFailing, "writing to the ledger", err) }
+
+func (m *Monitor) note(flag *atomic.Bool, what string, err error) {
+	failing := err != nil
+	wasFailing := flag.Swap(failing)
+	switch {
+	case failing && !wasFailing:
+		m.log.Error(what+" fails; selling resumes once it works", "error", err)
+	case !failing && wasFailing:
+		m.log.Info(what + " works again")
+	}
+}

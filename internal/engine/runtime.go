@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"dibs/internal/engine/admission"
+	"dibs/internal/engine/commit"
+	"dibs/internal/engine/salecache"
+	"dibs/internal/sale"
+)
+
+// maxSaleLookups bounds how often a request starts again because its sale was replaced or evicted.
+const maxSaleLookups = 4
+
+// saleRuntime is everything that a node keeps in memory for one sale. Each part has its own lock.
+type saleRuntime struct {
+	id     string
+	entry  *salecache.Entry
+	claims *admission.Claims
+	queues *commit.Queues
+	// records and members batch the reads of buyers' orders and of the roster.
+	records *lookups[sale.Record]
+	members *lookups[sale.Member]
+	meter   Meter
+}
+
+func (e *Engine) newRuntime(entry *salecache.Entry) *saleRuntime {
+	s := entry.State().Sale
+	claims := admission.NewClaims(s.Key, e.refusals)
+	return &saleRuntime{
+		id:     s.ID,
+		entry:  entry,
+		claims: claims,
+		queues: e.Committer.NewQueues(entry, claims),
+		records: newLookups(e, func(ctx context.Context, buyers []string) (map[string]sale.Record, error) {
+			return e.ledger.Records(ctx, entry.State().Sale, buyers)
+		}),
+		members: newLookups(e, func(ctx context.Context, buyers []string) (map[string]sale.Member, error) {
+			return e.ledger.Members(ctx, s.Key, buyers)
+		}),
+	}
+}
+
+// withSale calls use with a sale's runtime, which it loads if need be. If use
+// returns salecache.ErrRetired, it is called again with the runtime's successor.
+func withSale[T any](ctx context.Context, e *Engine, id string, use func(*saleRuntime) (T, error)) (T, error) {
+	var none T
+	if !sale.ValidID(id) {
+		return none, sale.ErrNoSale
+	}
+	for range maxSaleLookups {
+		if rt := e.runtimes.get(id); rt != nil {
+			result, err := use(rt)
+			if !errors.Is(err, salecache.ErrRetired) {
+				return result, err
+			}
+		}
+		found, err := e.Cache.Find(ctx, id)
+		if err != nil {
+			return none, err
+		}
+		if found.Entry == nil {
+			return none, sale.ErrNoSale
+		}
+	}
+	return none, sale.ErrBusy
+}
+
+// runtimes has one for each entry in the sale cache, which it observes.
+type runtimes struct {
+	create func(*salecache.Entry) *saleRuntime
+
+	mu   sync.RWMutex
+	byID map[string]*saleRuntime
+}
+
+func (rs *runtimes) get(id string) *saleRuntime {
+	rs.mu.RLock()
+	defer rs.mu.RUnlock()
+	return rs.byID[id]
+}
+
+func (rs *runtimes) Added(id string, entry *salecache.Entry) {
+	rt := rs.create(entry)
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	rs.byID[id] = rt
+}
+
+func (rs *runtimes) Removed(id string) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	delete(rs.byID, id)
+}

@@ -1,0 +1,63 @@
+package salecache
+
+import (
+	"context"
+	"sync"
+
+	"github.com/maypok86/otter/v2"
+)
+
+const (
+	// catalogStep bounds the ids that one round takes in.
+	catalogStep = 20_000
+	maxMisses   = 10_000
+)
+
+// catalog knows which sales there may be, so that invented ids reach neither
+// the ledger nor any cache. Only the reader changes it.
+type catalog struct {
+	mu  sync.RWMutex
+	ids filter
+	// serial is that up to which ids is complete, and behind says that there are more.
+	serial int64
+	behind bool
+	// misses has ids that pass the filter but were not found, each with the serial at the time.
+	misses *otter.Cache[string, int64]
+}
+
+func newCatalog() *catalog {
+	return &catalog{behind: true, misses: otter.Must(&otter.Options[string, int64]{MaximumSize: maxMisses})}
+}
+
+// mayHave is false for a sale that did not exist when the catalog was last read.
+func (c *catalog) mayHave(id string) bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if c.behind {
+		return true
+	}
+	if !c.ids.mayHave(id) {
+		return false
+	}
+	missedAt, missed := c.misses.GetIfPresent(id)
+	return !missed || missedAt != c.serial
+}
+
+// noteMiss remembers that there is no such sale, until another sale is made.
+func (c *catalog) noteMiss(id string) { c.misses.Set(id, c.serial) }
+
+// catchUp takes in some of the sales that are new, and says whether there are more.
+func (c *catalog) catchUp(ctx context.Context, ledger catalogLedger) (behind bool, err error) {
+	added, err := ledger.Catalog(ctx, c.serial, catalogStep)
+	if err != nil {
+		return false, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, listing := range added {
+		c.ids.add(listing.ID)
+		c.serial = listing.Serial
+	}
+	c.behind = len(added) == catalogStep
+	return c.behind, nil
+}

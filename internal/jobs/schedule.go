@@ -1,0 +1,50 @@
+package jobs
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"dibs/internal/engine"
+	"dibs/internal/engine/commit"
+	"dibs/internal/sale"
+)
+
+// Ledger is what the jobs need of the database. Each job declares its own part.
+type Ledger interface {
+	expiryLedger
+	purgeLedger
+	probeLedger
+}
+
+// submitter commits a job's commands. The engine is one.
+type submitter interface {
+	Now() time.Time
+	Submit(ctx context.Context, saleID string, command commit.Command) (sale.State, error)
+}
+
+// Options say what the jobs work on, and how often.
+type Options struct {
+	Engine *engine.Engine
+	Ledger Ledger
+	Log    *slog.Logger
+	// Tick is how often to look for holds that have lapsed.
+	Tick time.Duration
+	// Reread is how often to check the sales in memory against the ledger.
+	Reread time.Duration
+}
+
+// Start schedules the jobs that keep an engine selling.
+func Start(opts Options) *Scheduler {
+	e := opts.Engine
+	s := NewScheduler(opts.Log, e.Ready)
+	s.Every(time.Second, ledgerCheck{clock: e.Clock, health: e.Health, ledger: opts.Ledger})
+	s.Every(opts.Reread, Func(e.Cache.Reread))
+	s.Every(time.Second, Func(e.Cache.ReadFlags))
+	s.Every(opts.Tick, &expiry{engine: e, ledger: opts.Ledger, failedAt: map[string]time.Time{}})
+	s.Every(min(opts.Tick, lineGap), &lines{engine: e, cache: e.Cache})
+	s.Every(signalGap, announcements{outbox: e.Outbox, cache: e.Cache, openRelay: e.Committer.OpenRelay})
+	s.Every(time.Second, &gateStock{cache: e.Cache, openRelay: e.Committer.OpenRelay, now: e.Now})
+	s.Every(time.Second, purge{opts.Ledger})
+	return s
+}
