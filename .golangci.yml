@@ -6,7 +6,7 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
-    # Imports point one way: cmd → app → adapters and handlers → engine → sale.
+    # Imports point one way: cmd → app → web, store and cluster → admin, jobs and feed → engine → sale.
     depguard:
       rules:
         sale:
@@ -14,27 +14,41 @@ linters:
           list-mode: strict
           allow: [$gostd]
         engine:
-          files: ["**/internal/engine/*.go", "!$test"]
+          files: ["**/internal/engine/*.go", "**/internal/engine/*/*.go", "!$test"]
           list-mode: lax
-          allow: [dibs/internal/sale]
+          allow: [dibs/internal/sale, dibs/internal/engine/]
           deny:
             - {pkg: dibs/, desc: the engine declares the interfaces that it needs}
-            - {pkg: database/sql, desc: SQL belongs to the ledger}
+            - {pkg: database/sql, desc: SQL belongs to the store}
             - {pkg: net/http, desc: HTTP belongs to the handlers}
-        adapters:
+        use-cases:
+          files: ["**/internal/admin/*.go", "**/internal/jobs/*.go", "**/internal/feed/*.go", "!$test"]
+          list-mode: lax
+          allow: [dibs/internal/sale, dibs/internal/engine]
+          deny:
+            - {pkg: dibs/, desc: a use case declares the interfaces that it needs}
+            - {pkg: database/sql, desc: SQL belongs to the store}
+            - {pkg: net/http, desc: HTTP belongs to the handlers}
+        sqldb:
+          files: ["**/internal/sqldb/*.go", "**/internal/sqldb/*/*.go", "!$test"]
+          list-mode: lax
+          allow: [dibs/internal/sqldb, dibs/internal/cacert]
+          deny:
+            - {pkg: dibs/, desc: sqldb knows no sale}
+        wiring:
           files: ["**/internal/**/*.go", "!**/internal/app/*.go", "!$test"]
           list-mode: lax
           deny:
             - {pkg: dibs/internal/app, desc: only commands use the wiring}
             - {pkg: dibs/internal/web/api, desc: only app wires in handlers}
+            - {pkg: dibs/internal/store, desc: a use case declares the methods that it calls}
             - {pkg: dibs/internal/sqldb/, desc: only app picks a back end}
             - {pkg: dibs/test/rig, desc: the rig is for tests and benchmarks}
         handlers:
-          files: ["**/internal/web/api/*.go", "**/internal/web/shop/*.go", "**/internal/web/console/*.go", "!$test"]
+          files: ["**/internal/web/*.go", "**/internal/web/*/*.go", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: dibs/internal/sqldb, desc: handlers call the engine}
-            - {pkg: dibs/internal/store, desc: handlers call the engine}
+            - {pkg: dibs/internal/sqldb, desc: handlers call the use cases}
         checker:
           files: ["**/test/faults/check/*.go"]
           list-mode: strict
