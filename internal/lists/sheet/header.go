@@ -26,7 +26,8 @@ func Plain(heading string) string {
 func Find(columns, headings []string) int {
 	for _, heading := range headings {
 		plain := Plain(heading)
-		if i := slices.IndexFunc(columns, func(column string) bool { return column != "" && Plain(column) == plain }); i >= 0 {
+		matches := func(column string) bool { return column != "" && Plain(column) == plain }
+		if i := slices.IndexFunc(columns, matches); i >= 0 {
 			return i
 		}
 	}
@@ -45,23 +46,31 @@ func filled(cells []string) (count int) {
 // findHeader returns the first row that names the id column, and that column; or -1.
 // A title that happens to be such a name, or a label such as "Unit:", gives way to a header below it.
 func findHeader(rows []row, opts Options) (at, column int) {
-	headings := opts.Headings
 	if isDigits(opts.Column) {
 		return -1, -1
-	} else if opts.Column != "" {
+	}
+	headings := opts.Headings
+	if opts.Column != "" {
 		headings = []string{opts.Column}
 	}
 	at, column = -1, -1
-	labelled := false
 	for i, r := range rows {
 		found := Find(r.cells, headings)
-		label := found >= 0 && (strings.HasSuffix(r.cells[found], ":") || strings.HasSuffix(r.cells[found], "："))
-		if found >= 0 && (at < 0 || labelled || (filled(rows[at].cells) == 1 && filled(r.cells) > 1)) {
-			labelled = label
+		if found < 0 {
+			continue
+		}
+		if at < 0 || givesWay(rows[at], column, r) {
 			at, column = i, found
 		}
 	}
 	return at, column
+}
+
+// givesWay reports whether a row that names the id column is only a label or a title above a later one.
+func givesWay(earlier row, column int, later row) bool {
+	isLabel := strings.HasSuffix(earlier.cells[column], ":") || strings.HasSuffix(earlier.cells[column], "：")
+	isTitle := filled(earlier.cells) == 1 && filled(later.cells) > 1
+	return isLabel || isTitle
 }
 
 // layout is where the ids and the other cells are.
@@ -73,29 +82,14 @@ type layout struct {
 
 // arrange finds the layout from the first rows, and returns those of them that are data.
 func (b *builder) arrange(rows []row) ([]row, error) {
-	at, column := findHeader(rows, b.opts)
 	widest := slices.MaxFunc(rows, func(x, y row) int { return filled(x.cells) - filled(y.cells) })
-	switch number, err := strconv.Atoi(b.opts.Column); {
-	case at >= 0:
-	case err == nil && number >= 1 && number <= len(widest.cells):
-		at = slices.IndexFunc(rows, func(r row) bool {
-			return number <= len(r.cells) && Find(r.cells[number-1:number], b.opts.Headings) == 0
-		})
-		if column = number - 1; at < 0 {
-			b.layout = &layout{id: column}
-			return rows, nil
-		}
-	case b.opts.Column != "" || filled(widest.cells) > 1:
-		return nil, b.noIDColumn(widest)
-	default:
-		if at, column = oddHeading(rows), len(rows[len(rows)-1].cells)-1; at < 0 {
-			if first := rows[0].cells; !strings.ContainsAny(first[len(first)-1], "0123456789@") {
-				b.Warn("file.takenForID", sale.Int("row", rows[0].number))
-			}
-			b.layout = &layout{id: column}
-			return rows, nil
-		}
-		b.Warn("file.takenForHeading", sale.Int("row", rows[at].number))
+	at, column, err := b.locateIDs(rows, widest)
+	if err != nil {
+		return nil, err
+	}
+	if at < 0 {
+		b.layout = &layout{id: column}
+		return rows, nil
 	}
 	header := rows[at].cells
 	if column >= len(header) {
@@ -109,37 +103,97 @@ func (b *builder) arrange(rows []row) ([]row, error) {
 			b.Warn("file.aboveHeader", sale.Int("row", above.number))
 		}
 	}
-	b.layout, b.IDColumn = &layout{column, header}, header[column]
+	b.layout = &layout{id: column, header: header}
+	b.IDColumn = header[column]
 	return rows[at+1:], nil
 }
 
-// oddHeading returns the last of the first rows of a lone column that are words, if the rest are nothing like them; or -1.
-func oddHeading(rows []row) int {
-	text := func(r row) string { return r.cells[len(r.cells)-1] }
-	isProse := func(r row) bool {
-		return strings.ContainsFunc(text(r), func(r rune) bool { return r == ' ' || r > unicode.MaxASCII })
+// locateIDs returns the index of the header, or -1 if there is none, and the column of the ids.
+func (b *builder) locateIDs(rows []row, widest row) (at, column int, err error) {
+	at, column = findHeader(rows, b.opts)
+	if at >= 0 {
+		return at, column, nil
 	}
-	if plain := slices.IndexFunc(rows, func(r row) bool { return !isProse(r) }); plain >= 1 && plain <= 3 && len(rows) > plain+1 && !slices.ContainsFunc(rows[plain:], isProse) {
-		return plain + oddHeading(rows[plain:])
+	number, err := strconv.Atoi(b.opts.Column)
+	if err == nil && number >= 1 && number <= len(widest.cells) {
+		hasKnownHeading := func(r row) bool {
+			return number <= len(r.cells) && Find(r.cells[number-1:number], b.opts.Headings) == 0
+		}
+		return slices.IndexFunc(rows, hasKnownHeading), number - 1, nil
 	}
-	isID := func(r row) bool {
-		return strings.ContainsAny(text(r), "0123456789@") && !strings.Contains(text(r), " ")
+	if b.opts.Column != "" || filled(widest.cells) > 1 {
+		return -1, -1, b.noIDColumn(widest)
 	}
-	first := slices.IndexFunc(rows, isID)
-	if first < 1 || first > 3 {
+
+	// The file has a lone column, with no heading that is known.
+	at = guessHeading(rows)
+	if at >= 0 {
+		b.Warn("file.takenForHeading", sale.Int("row", rows[at].number))
+	} else if !strings.ContainsAny(rows[0].lastCell(), idCharacters) {
+		b.Warn("file.takenForID", sale.Int("row", rows[0].number))
+	}
+	return at, len(rows[len(rows)-1].cells) - 1, nil
+}
+
+const (
+	// idCharacters are those of which most ids have one, and most headings none.
+	idCharacters = "0123456789@"
+	// maxTitleRows is how many rows of words may stand above the ids of a lone column.
+	maxTitleRows = 3
+)
+
+func (r row) lastCell() string { return r.cells[len(r.cells)-1] }
+
+func isProse(r row) bool {
+	return strings.ContainsFunc(r.lastCell(), func(c rune) bool { return c == ' ' || c > unicode.MaxASCII })
+}
+
+func looksLikeID(r row) bool {
+	return strings.ContainsAny(r.lastCell(), idCharacters) && !strings.Contains(r.lastCell(), " ")
+}
+
+// sameShape reports whether two texts have one length, and are both or neither in upper case.
+func sameShape(a, b string) bool {
+	return len(a) == len(b) && (strings.ToUpper(a) == a) == (strings.ToUpper(b) == b)
+}
+
+// titleRows counts the rows of prose at the top, if they are few and several rows with no prose follow.
+func titleRows(rows []row) int {
+	count := slices.IndexFunc(rows, func(r row) bool { return !isProse(r) })
+	if count < 1 || count > maxTitleRows {
+		return 0
+	}
+	rest := rows[count:]
+	if len(rest) < 2 || slices.ContainsFunc(rest, isProse) {
+		return 0
+	}
+	return count
+}
+
+// guessHeading finds the heading of a lone column: the last of the first rows that are words, if the rest are nothing
+// like them. It returns -1 if there is none.
+func guessHeading(rows []row) int {
+	if titles := titleRows(rows); titles > 0 {
+		// With no heading below the titles, the last of them is the heading.
+		return titles + guessHeading(rows[titles:])
+	}
+	first := slices.IndexFunc(rows, looksLikeID)
+	if first < 1 || first > maxTitleRows {
 		return -1
 	}
-	heading, ids := text(rows[first-1]), 0
+	heading := rows[first-1].lastCell()
+	ids := 0
 	for _, r := range rows[first:] {
 		// A code that happens to have no digit is as long as its fellows, and in their case.
-		if len(text(r)) == len(heading) && (strings.ToUpper(text(r)) == text(r)) == (strings.ToUpper(heading) == heading) {
+		if sameShape(r.lastCell(), heading) {
 			return -1
 		}
-		if isID(r) {
+		if looksLikeID(r) {
 			ids++
 		}
 	}
-	if 4*ids < 3*len(rows[first:]) {
+	mostAreIDs := 4*ids >= 3*len(rows[first:])
+	if !mostAreIDs {
 		return -1
 	}
 	return first - 1

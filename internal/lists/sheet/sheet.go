@@ -60,7 +60,7 @@ type row struct {
 
 // Read reads a file whole. An error is a *sale.Error that says what to do, or the reader's own.
 func Read(file io.Reader, opts Options) (*Table, error) {
-	b := &builder{opts: opts, Table: new(Table), seen: map[string]int{}}
+	b := &builder{opts: opts, Table: new(Table), indexOfID: map[string]int{}}
 	buffered := bufio.NewReader(file)
 	magic, _ := buffered.Peek(8) // a short file is text, and an error is met again
 	var err error
@@ -108,18 +108,27 @@ func clean(cells []string) []string {
 
 func cleanCell(cell string) string {
 	cell = strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
-	// These are the two ways to make a spreadsheet keep a cell as text.
-	if inner, ok := strings.CutPrefix(cell, `="`); ok && strings.IndexByte(inner, '"') == len(inner)-1 && inner != "" {
-		cell = strings.TrimSpace(inner[:len(inner)-1])
-	} else if inner, ok := strings.CutPrefix(cell, "'"); ok && (isFormula(inner) || isDigits(inner)) {
-		cell = strings.TrimSpace(inner)
-	}
+	cell = unwrapText(cell)
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && unicode.IsSpace(r) {
 			return ' '
 		}
 		return r
 	}, cell)
+}
+
+// unwrapText undoes the two ways to make a spreadsheet keep a cell as text: ="007" and '007.
+func unwrapText(cell string) string {
+	if rest, ok := strings.CutPrefix(cell, `="`); ok {
+		inner, after, closed := strings.Cut(rest, `"`)
+		if closed && after == "" {
+			return strings.TrimSpace(inner)
+		}
+	}
+	if inner, ok := strings.CutPrefix(cell, "'"); ok && (isFormula(inner) || isDigits(inner)) {
+		return strings.TrimSpace(inner)
+	}
+	return cell
 }
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

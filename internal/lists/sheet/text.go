@@ -61,60 +61,69 @@ func readText(file io.Reader, b *builder) error {
 
 // separator returns the one that gives the widest header and, after that, splits the most rows.
 func separator(head []byte, opts Options) (best rune) {
-	enough, bestScore := errors.New("enough"), -1
+	bestScore := -1
 	for _, candidate := range ",\t;|" {
-		var rows []row
-		score := 0
-		_ = split(bytes.NewReader(head), candidate, func(number int, cells []string) error {
-			splits := min(len(cells)-1, 1) // empty cells count, or they would stay on the ids
-			if cells = clean(cells); len(cells) > 0 {
-				rows, score = append(rows, row{number, cells}), score+splits
-			}
-			if len(rows) == headRows {
-				return enough
-			}
-			return nil
-		})
-		if at, _ := findHeader(rows, opts); at >= 0 {
-			score += (headRows + 1) * filled(rows[at].cells)
-		}
-		if score > bestScore {
+		if score := scoreSeparator(head, candidate, opts); score > bestScore {
 			best, bestScore = candidate, score
 		}
 	}
 	return best
 }
 
+func scoreSeparator(head []byte, candidate rune, opts Options) int {
+	enough := errors.New("enough")
+	var rows []row
+	score := 0
+	_ = split(bytes.NewReader(head), candidate, func(number int, cells []string) error {
+		wasSplit := len(cells) > 1 // Empty cells count, or their separators would stay on the ids.
+		cells = clean(cells)
+		if len(cells) == 0 {
+			return nil
+		}
+		rows = append(rows, row{number, cells})
+		if wasSplit {
+			score++
+		}
+		if len(rows) == headRows {
+			return enough
+		}
+		return nil
+	})
+	if at, _ := findHeader(rows, opts); at >= 0 {
+		score += (headRows + 1) * filled(rows[at].cells) // One more heading outweighs all the rows.
+	}
+	return score
+}
+
+func newCSVReader(text io.Reader, separator rune) *csv.Reader {
+	reader := csv.NewReader(text)
+	reader.Comma = separator
+	reader.FieldsPerRecord = -1
+	reader.TrimLeadingSpace = separator != '\t'
+	return reader
+}
+
 // split calls visit for each record.
 func split(text io.Reader, separator rune, visit func(number int, cells []string) error) error {
-	records := func(r io.Reader, lazy bool) *csv.Reader {
-		reader := csv.NewReader(r)
-		reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace, reader.LazyQuotes = separator, -1, separator != '\t', lazy
-		return reader
-	}
 	padding := regexp.MustCompile(`" +(` + regexp.QuoteMeta(string(separator)) + `|\r?\n|$)`)
-	// A quote within a cell is only text, as in 12" shelf, and spaces after a closing one are padding.
-	// One that opens a cell and is not closed is an error: reading on would swallow the rows after it.
 	source := &recorder{from: text}
-	reader := records(source, false)
+	reader := newCSVReader(source, separator)
 	for {
 		cells, err := reader.Read()
-		raw := source.Next(int(max(0, reader.InputOffset()-source.taken)))
-		source.taken += int64(len(raw))
-		number := 0
-		switch broken, _ := errors.AsType[*csv.ParseError](err); {
+		raw := source.takeUpTo(reader.InputOffset())
+		broken, isBroken := errors.AsType[*csv.ParseError](err)
+		var number int
+		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err == nil:
 			number, _ = reader.FieldPos(0)
-		case broken != nil:
+		case isBroken:
 			number = broken.StartLine
-			bare := errors.Is(err, csv.ErrBareQuote)
-			cells, err = records(bytes.NewReader(padding.ReplaceAll(raw, []byte(`"$1`))), bare).Read()
-			if err != nil || (bare && strings.HasSuffix(cells[len(cells)-1], "\n")) {
-				return RefuseRow(number, "file.openQuote")
-			}
-		default:
+			unpadded := padding.ReplaceAll(raw, []byte(`"$1`)) // Spaces after a closing quote are no fault.
+			cells, err = readLeniently(unpadded, separator, broken)
+		}
+		if err != nil {
 			return err
 		}
 		if err := visit(number, cells); err != nil {
@@ -123,11 +132,30 @@ func split(text io.Reader, separator rune, visit func(number int, cells []string
 	}
 }
 
+// readLeniently reads a record again that the strict reader refused. A quote within a cell is only text, as in
+// 12" shelf. One that opens a cell and is not closed is an error: reading on would swallow the rows after it.
+func readLeniently(record []byte, separator rune, broken *csv.ParseError) ([]string, error) {
+	reader := newCSVReader(bytes.NewReader(record), separator)
+	reader.LazyQuotes = errors.Is(broken, csv.ErrBareQuote)
+	cells, err := reader.Read()
+	if err != nil || (reader.LazyQuotes && strings.HasSuffix(cells[len(cells)-1], "\n")) {
+		return nil, RefuseRow(broken.StartLine, "file.openQuote")
+	}
+	return cells, nil
+}
+
 // recorder keeps what has been read and not yet taken, which bounds the length of a record.
 type recorder struct {
 	bytes.Buffer
 	from  io.Reader
 	taken int64
+}
+
+// takeUpTo returns what has been read before an offset in the file, and forgets it.
+func (r *recorder) takeUpTo(offset int64) []byte {
+	raw := r.Next(int(max(0, offset-r.taken)))
+	r.taken += int64(len(raw))
+	return raw
 }
 
 func (r *recorder) Read(p []byte) (int, error) {

@@ -46,12 +46,16 @@ func (f Format) Write(w io.Writer, columns []Column, rows iter.Seq2[[]string, er
 	}
 	out := bufio.NewWriter(w)
 	_, _ = out.WriteString("\uFEFF") // or Excel takes the file for the local code page
-	err := writeLine(out, headings)
-	for cells, failure := range rows {
-		if err = errors.Join(err, failure); err != nil {
+	if err := writeLine(out, headings); err != nil {
+		return err
+	}
+	for cells, err := range rows {
+		if err != nil {
 			return err
 		}
-		err = writeLine(out, cells)
+		if err := writeLine(out, cells); err != nil {
+			return err
+		}
 	}
 	return out.Flush()
 }
@@ -87,48 +91,76 @@ func writeXLSX(w io.Writer, columns []Column, headings []string, rows iter.Seq2[
 	if err != nil {
 		return err
 	}
-	var stream *excelize.StreamWriter
-	sheets, last := 0, 0
-	put := func(cells []string, style int) error {
-		values := make([]any, len(cells))
-		for i, cell := range cells {
-			if number, err := strconv.ParseFloat(cell, 64); columns[i].Numbers && err == nil && len(cell) <= exactDigits {
-				values[i] = number
-			} else if cell != "" {
-				values[i] = excelize.Cell{StyleID: style, Value: cell}
-			}
-		}
-		last++
-		return stream.SetRow("A"+strconv.Itoa(last), values)
-	}
-	newSheet := func() (err error) {
-		sheets, last = sheets+1, 0
-		name := "Sheet" + strconv.Itoa(sheets)
-		if _, err := book.NewSheet(name); err != nil {
-			return err
-		}
-		if stream, err = book.NewStreamWriter(name); err != nil {
-			return err
-		}
-		return errors.Join(stream.SetColWidth(1, len(columns), 24),
-			stream.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}), put(headings, bold))
-	}
-	if err := newSheet(); err != nil {
+	out := &sheetWriter{book: book, columns: columns, headings: headings, textStyle: text, headingStyle: bold}
+	if err := out.startSheet(); err != nil {
 		return err
 	}
 	for cells, err := range rows {
-		if err == nil && last == excelize.TotalRows {
-			err = errors.Join(stream.Flush(), newSheet())
-		}
-		if err == nil {
-			err = put(cells, text)
-		}
 		if err != nil {
 			return err
 		}
+		if err := out.addRow(cells); err != nil {
+			return err
+		}
 	}
-	if err := stream.Flush(); err != nil {
+	if err := out.stream.Flush(); err != nil {
 		return err
 	}
 	return book.Write(w)
+}
+
+// sheetWriter streams rows into a workbook, and starts another sheet when one is full.
+type sheetWriter struct {
+	book                    *excelize.File
+	columns                 []Column
+	headings                []string
+	textStyle, headingStyle int
+
+	stream  *excelize.StreamWriter
+	sheets  int
+	lastRow int
+}
+
+func (s *sheetWriter) startSheet() error {
+	s.sheets++
+	s.lastRow = 0
+	name := "Sheet" + strconv.Itoa(s.sheets)
+	if _, err := s.book.NewSheet(name); err != nil {
+		return err
+	}
+	stream, err := s.book.NewStreamWriter(name)
+	if err != nil {
+		return err
+	}
+	s.stream = stream
+	frozenHeader := &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}
+	return errors.Join(
+		stream.SetColWidth(1, len(s.columns), 24),
+		stream.SetPanes(frozenHeader),
+		s.writeRow(s.headings, s.headingStyle),
+	)
+}
+
+func (s *sheetWriter) addRow(cells []string) error {
+	if s.lastRow == excelize.TotalRows {
+		if err := errors.Join(s.stream.Flush(), s.startSheet()); err != nil {
+			return err
+		}
+	}
+	return s.writeRow(cells, s.textStyle)
+}
+
+func (s *sheetWriter) writeRow(cells []string, style int) error {
+	values := make([]any, len(cells))
+	for i, cell := range cells {
+		number, err := strconv.ParseFloat(cell, 64)
+		isExactNumber := err == nil && len(cell) <= exactDigits
+		if s.columns[i].Numbers && isExactNumber {
+			values[i] = number
+		} else if cell != "" {
+			values[i] = excelize.Cell{StyleID: style, Value: cell}
+		}
+	}
+	s.lastRow++
+	return s.stream.SetRow("A"+strconv.Itoa(s.lastRow), values)
 }

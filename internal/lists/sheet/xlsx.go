@@ -51,7 +51,8 @@ func readWorkbook(path, dir string, b *builder) (err error) {
 			err = errNotXLSX
 		}
 	}()
-	book, err := excelize.OpenFile(path, excelize.Options{UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: inMemory, TmpDir: dir})
+	opts := excelize.Options{UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: inMemory, TmpDir: dir}
+	book, err := excelize.OpenFile(path, opts)
 	if err != nil {
 		return errNotXLSX
 	}
@@ -59,6 +60,11 @@ func readWorkbook(path, dir string, b *builder) (err error) {
 	if len(book.GetSheetList()) == 0 {
 		return errNotXLSX
 	}
+	return readFirstFilledSheet(book, b)
+}
+
+// readFirstFilledSheet reads the first visible sheet that has text, and warns of each later one.
+func readFirstFilledSheet(book *excelize.File, b *builder) error {
 	read := ""
 	for _, name := range book.GetSheetList() {
 		if visible, _ := book.GetSheetVisible(name); !visible {
@@ -90,29 +96,15 @@ func readSheet(book *excelize.File, name string, visit func(number int, cells []
 		return errNotXLSX
 	}
 	defer func() { _ = rows.Close() }()
-	// A number of 12 digits or more is shown as 1.2E+11 though it may be whole. Only then is the sheet read a second time.
-	var stored *excelize.Rows
-	defer func() {
-		if stored != nil {
-			_ = stored.Close()
-		}
-	}()
-	for number, storedAt := 1, 0; rows.Next(); number++ {
+	raw := rawRows{book: book, sheet: name}
+	defer raw.close()
+	for number := 1; rows.Next(); number++ {
 		cells, err := rows.Columns()
-		if err == nil && stored == nil && slices.ContainsFunc(cells, isShortened) {
-			stored, err = book.Rows(name)
-		}
-		var values []string
-		for ; err == nil && stored != nil && storedAt < number && stored.Next(); storedAt++ {
-			values, err = stored.Columns(excelize.Options{RawCellValue: true})
-		}
 		if err != nil {
 			return errNotXLSX
 		}
-		for i, value := range values[:min(len(values), len(cells))] {
-			if isShortened(cells[i]) && isDigits(value) && len(value) <= exactDigits {
-				cells[i] = value
-			}
+		if err := raw.restoreNumbers(number, cells); err != nil {
+			return errNotXLSX
 		}
 		if err := visit(number, cells); err != nil {
 			return err
@@ -122,6 +114,49 @@ func readSheet(book *excelize.File, name string, visit func(number int, cells []
 		return errNotXLSX
 	}
 	return nil
+}
+
+// rawRows reads a sheet a second time, without its formats. A number of 12 digits or more is shown as 1.2E+11 though
+// it may be stored whole. The second reading begins only when such a cell is met.
+type rawRows struct {
+	book  *excelize.File
+	sheet string
+	rows  *excelize.Rows
+	// at is the number of the last row that was read.
+	at int
+}
+
+// restoreNumbers replaces a row's shortened cells with their stored digits.
+func (r *rawRows) restoreNumbers(number int, cells []string) (err error) {
+	if r.rows == nil {
+		if !slices.ContainsFunc(cells, isShortened) {
+			return nil
+		}
+		r.rows, err = r.book.Rows(r.sheet)
+		if err != nil {
+			return err
+		}
+	}
+	var values []string
+	for r.at < number && r.rows.Next() {
+		r.at++
+		values, err = r.rows.Columns(excelize.Options{RawCellValue: true})
+		if err != nil {
+			return err
+		}
+	}
+	for i, value := range values[:min(len(values), len(cells))] {
+		if isShortened(cells[i]) && isDigits(value) && len(value) <= exactDigits {
+			cells[i] = value
+		}
+	}
+	return nil
+}
+
+func (r *rawRows) close() {
+	if r.rows != nil {
+		_ = r.rows.Close()
+	}
 }
 
 func isShortened(cell string) bool { return strings.Contains(cell, "E+") }
@@ -136,9 +171,11 @@ func checkParts(file io.ReaderAt, size int64, table *Table) error {
 	var unpacked, held, parsed uint64
 	var streamed []*zip.File
 	for _, part := range archive.File {
-		name, size := strings.ToLower(part.Name), min(part.UncompressedSize64, maxUnpacked+1)
+		name := strings.ToLower(part.Name)
+		size := min(part.UncompressedSize64, maxUnpacked+1)
 		isCells := strings.HasPrefix(name, "xl/worksheets/sheet") || name == "xl/sharedstrings.xml"
-		if unpacked += size; isCells {
+		unpacked += size
+		if isCells {
 			streamed = append(streamed, part)
 		} else if !strings.HasPrefix(name, "xl/media/") && !strings.HasSuffix(name, ".xml.rels") {
 			parsed += size
@@ -169,10 +206,11 @@ func checkCells(part *zip.File, table *Table) error {
 		return errNotXLSX
 	}
 	defer func() { _ = data.Close() }()
-	closer, ended := []byte("row>"), false
+	closer := []byte("row>")
 	if !strings.HasPrefix(strings.ToLower(part.Name), "xl/worksheets/") {
 		closer = []byte("si>")
 	}
+	ended := false
 	var rest []byte
 	pieces := bufio.NewScanner(data)
 	pieces.Buffer(nil, inMemory)
@@ -180,7 +218,8 @@ func checkCells(part *zip.File, table *Table) error {
 		if i := bytes.Index(text, closer); i >= 0 {
 			return i + len(closer), text[:i], nil
 		}
-		if ended = endOfCells.Match(text); ended || atEOF {
+		ended = endOfCells.Match(text)
+		if ended || atEOF {
 			rest = text
 			return 0, nil, bufio.ErrFinalToken
 		}
@@ -198,11 +237,16 @@ func checkCells(part *zip.File, table *Table) error {
 		return errNotXLSX
 	}
 	more, _ := io.ReadAll(io.LimitReader(data, inMemory)) // the cells are whole
-	for _, merge := range merged.FindAllSubmatch(slices.Concat(rest, more), -1) {
+	warnOfMerges(slices.Concat(rest, more), table)
+	return nil
+}
+
+// warnOfMerges looks, in the XML after a sheet's cells, for the first merge that spans rows.
+func warnOfMerges(xml []byte, table *Table) {
+	for _, merge := range merged.FindAllSubmatch(xml, -1) {
 		if !bytes.Equal(merge[2], merge[3]) {
 			table.Warn("file.merged", sale.Text("cells", string(merge[1])))
-			break
+			return
 		}
 	}
-	return nil
 }
