@@ -56,7 +56,7 @@ func (l Language) Say(m sale.Message) string {
 	text, found := recent.GetIfPresent(id)
 	if !found {
 		text = c.render(m)
-		recent.Set(id, text)
+		recent.Set(id.detached(), text)
 	}
 	return text
 }
@@ -80,6 +80,14 @@ type messageID struct {
 	values   [3]sale.Value
 }
 
+// detached copies the texts, because a short one may be part of a long one that the cache must not keep alive.
+func (id messageID) detached() messageID {
+	for i, value := range id.values {
+		id.values[i].Text = strings.Clone(value.Text)
+	}
+	return id
+}
+
 // maxRecentValue keeps long texts, which a client may have chosen, out of the cache.
 const maxRecentValue = 20
 
@@ -92,8 +100,7 @@ func recentID(l Language, m sale.Message) (id messageID, fits bool) {
 		if len(value.Text) > maxRecentValue {
 			return id, false
 		}
-		// A short text may be part of a long one, which the cache must not keep alive.
-		id.values[i] = sale.Text(value.Name, strings.Clone(value.Text))
+		id.values[i] = value
 	}
 	return id, true
 }

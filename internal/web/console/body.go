@@ -3,6 +3,7 @@ package console
 import (
 	"errors"
 	"io"
+	"mime/multipart"
 	"net/http"
 	"net/url"
 
@@ -10,27 +11,42 @@ import (
 )
 
 // The sizes that a form may have. One with a picture that is too large is still read, so that it can come back.
-const maxAnonymous, maxText, maxForm = 4 << 10, 1 << 20, 100 << 20
+const (
+	maxAnonymous = 4 << 10
+	maxText      = 1 << 20
+	maxForm      = 100 << 20
+)
 
-var errLargeForm = sale.Errorf(sale.CodeTooLarge, "The form was too large. Go back, and choose a picture of up to 5 MiB.")
+var errLargeForm = sale.Refuse(sale.CodeTooLarge, "console.formTooLarge")
 
-func (v *visit) readForm() error {
-	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, map[bool]int64{true: maxForm, false: maxAnonymous}[v.User.Name != ""])
-	parts, err := v.r.MultipartReader()
+func (req *request) readForm() error {
+	limit := int64(maxAnonymous)
+	if req.signedIn() {
+		limit = maxForm
+	}
+	req.r.Body = http.MaxBytesReader(req.w, req.r.Body, limit)
+	parts, err := req.r.MultipartReader()
 	if err != nil {
-		if v.r.ParseForm() != nil {
+		if req.r.ParseForm() != nil {
 			return errLargeForm
 		}
-		v.Form = v.r.PostForm
+		req.Form = req.r.PostForm
 		return nil
 	}
+	return req.readParts(parts)
+}
+
+// readParts reads a form that may have a picture.
+func (req *request) readParts(parts *multipart.Reader) error {
 	form := url.Values{}
-	for room := maxText; room >= 0; {
+	room := maxText
+	for room >= 0 {
 		part, err := parts.NextPart()
 		if errors.Is(err, io.EOF) {
-			v.Form = form
+			req.Form = form
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			break
 		}
 		data, err := io.ReadAll(io.LimitReader(part, maxPicture+1))
@@ -38,7 +54,7 @@ func (v *visit) readForm() error {
 			break
 		}
 		if name := part.FormName(); name == "picture" {
-			v.picture = data
+			req.picture = data
 		} else {
 			form.Add(name, string(data))
 			room -= 1 + len(name) + len(data)

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"net/url"
 
 	"dibs/internal/feed"
@@ -20,42 +19,53 @@ type hookFailures struct {
 	Failures []feed.Failure
 }
 
-func checksPage(v *visit) error {
-	v.initial = url.Values{"buyers": {"20000"}, "stock": {"1000"}}
-	hooks, err := v.Webhooks.List(v.ctx)
-	var shown []hookFailures
-	for _, hook := range hooks {
-		failures, failure := v.Webhooks.Failures(v.ctx, hook.ID, 0, failuresPerHook)
-		address, _ := url.Parse(hook.URL) // the rest of it may hold a secret
-		err, shown = cmp.Or(err, failure), append(shown, hookFailures{hook.ID, cmp.Or(address, new(url.URL)).Host, failures})
-	}
+func checksPage(req *request) error {
+	req.initial = url.Values{"buyers": {"20000"}, "stock": {"1000"}}
+	hooks, err := req.Webhooks.List(req.ctx)
 	if err != nil {
 		return err
 	}
-	return show(v, "checks", "Checks", shown)
+	var shown []hookFailures
+	for _, hook := range hooks {
+		failures, err := req.Webhooks.Failures(req.ctx, hook.ID, 0, failuresPerHook)
+		if err != nil {
+			return err
+		}
+		shown = append(shown, hookFailures{ID: hook.ID, Host: hostOf(hook.URL), Failures: failures})
+	}
+	return show(req, "checks", "console.checks", shown)
 }
 
-func resend(v *visit) error {
-	_, err := v.Webhooks.Resend(v.ctx, v.r.PathValue("webhook"), 0)
-	return v.done(err, v.r.PathValue("webhook"))
+// hostOf leaves out the rest of an address, which may hold a secret.
+func hostOf(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return parsed.Host
 }
 
-func runRehearsal(v *visit) error {
-	crowd := rehearse.Crowd{Connections: 200, Lanes: 1, Draw: v.Form.Get("mode") == "draw"}
+func resend(req *request) error {
+	_, err := req.Webhooks.Resend(req.ctx, req.r.PathValue("webhook"), 0)
+	return req.done(err, req.r.PathValue("webhook"))
+}
+
+func runRehearsal(req *request) error {
+	crowd := rehearse.Crowd{Connections: 200, Lanes: 1, Draw: req.Form.Get("mode") == "draw"}
 	for name, into := range map[string]*int{"buyers": &crowd.Buyers, "stock": &crowd.Stock} {
-		number, err := wholeNumber(name, v.Form.Get(name))
+		number, err := wholeNumber(name, req.Form.Get(name))
 		if err != nil || number < 1 || number > maxRehearsal {
-			return sale.Invalid(name, "must be from %d to %d", 1, maxRehearsal)
+			return sale.RefuseField(name, "field.range", sale.Int("least", 1), sale.Int("most", maxRehearsal))
 		}
 		*into = int(number)
 	}
-	if !v.rehearsing.TryLock() {
-		return sale.Errorf(sale.CodeConflict, "A rehearsal is running already. Wait for it to end.")
+	if !req.rehearsing.TryLock() {
+		return sale.Refuse(sale.CodeConflict, "console.rehearsalRunning")
 	}
-	defer v.rehearsing.Unlock()
-	report, err := v.Rehearse(v.r.Context(), crowd)
+	defer req.rehearsing.Unlock()
+	report, err := req.Rehearse(req.r.Context(), crowd)
 	if err != nil {
 		return err
 	}
-	return show(v, "rehearsal", "Rehearsal", report)
+	return show(req, "rehearsal", "console.live.rehearsal", report)
 }

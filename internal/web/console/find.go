@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	"dibs/internal/admin"
 	"dibs/internal/lists"
 	"dibs/internal/sale"
-	"dibs/internal/web"
 )
 
 const ordersPerPage = 100
@@ -28,6 +26,8 @@ type foundUnit struct {
 	sale.ShownUnit
 	Item  string
 	State sale.UnitState
+	// owner is the id of the order that has it.
+	owner string
 }
 
 type foundOrder struct {
@@ -37,61 +37,107 @@ type foundOrder struct {
 }
 
 // findPage looks for a buyer, a unit and an order by one text. Staff see no codes of either kind.
-func findPage(v *visit) error {
-	f := found{Query: strings.TrimSpace(v.Query("q"))}
-	if v.Form != nil {
-		from, _ := url.Parse(v.origin())
-		f.Query = strings.TrimSpace(cmp.Or(from, new(url.URL)).Query().Get("q"))
-	}
-	v.initial.Set("q", f.Query)
-	v.initial.Set("quantity", "1")
-	if sale.CheckLabel("q", f.Query) != nil {
-		return show(v, "find", "Find and assign", f)
-	}
-	standing, err := v.Engine.Standing(v.ctx, v.Sale.ID, sale.Identity{Buyer: f.Query})
-	members, failure := v.Admin.Members(v.ctx, v.Sale, []string{f.Query})
-	if err = cmp.Or(err, failure); err != nil {
-		return err
-	}
-	if f.Member, f.Place = members[f.Query], standing.Entry; f.Member.Buyer != "" {
-		f.Link = lists.Link(web.BaseURL(v.PublicURL, v.r), v.Sale.ID, f.Member)
-		v.initial.Set("buyer", f.Query)
-	}
-	orders, ids := slices.Clone(standing.Orders), []string{strings.ToUpper(f.Query)}
-	for index, item := range v.Sale.Items {
-		if item.Kind == sale.KindNumbered || (item.Kind == sale.KindCodes && v.IsOwner()) {
-			units, err := v.Admin.Units(v.ctx, v.Sale, index, admin.TextPage{Only: f.Query, Limit: 1})
-			if err != nil {
-				return err
-			}
-			for _, unit := range units {
-				f.Units, ids = append(f.Units, foundUnit{item.Describe(unit), item.ID, unit.State()}), append(ids, unit.Owner)
-			}
+func findPage(req *request) error {
+	f := found{Query: req.searchText()}
+	req.initial.Set("q", f.Query)
+	req.initial.Set("quantity", "1")
+	if sale.CheckLabel("q", f.Query) == nil {
+		if err := req.search(&f); err != nil {
+			return err
 		}
 	}
+	if f.Member.Buyer != "" {
+		f.Link = lists.Link(req.baseURL(), req.Sale.ID, f.Member)
+		req.initial.Set("buyer", f.Query)
+	}
+	return show(req, "find", "console.findAndAssign", f)
+}
+
+// searchText is in the page's address or, when a form has come back, in the address of the page that it was on.
+func (req *request) searchText() string {
+	if req.Form == nil {
+		return strings.TrimSpace(req.Query("q"))
+	}
+	from, err := url.Parse(req.origin())
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(from.Query().Get("q"))
+}
+
+// search fills in whatever matches f.Query.
+func (req *request) search(f *found) error {
+	standing, err := req.Engine.Standing(req.ctx, req.Sale.ID, sale.Identity{Buyer: f.Query})
+	if err != nil {
+		return err
+	}
+	f.Place = standing.Entry
+	members, err := req.Admin.Members(req.ctx, req.Sale, []string{f.Query})
+	if err != nil {
+		return err
+	}
+	f.Member = members[f.Query]
+	f.Units, err = req.findUnits(f.Query)
+	if err != nil {
+		return err
+	}
+	orderIDs := []string{strings.ToUpper(f.Query)}
+	for _, unit := range f.Units {
+		orderIDs = append(orderIDs, unit.owner)
+	}
+	orders, err := req.withOrders(standing.Orders, orderIDs)
+	if err != nil {
+		return err
+	}
+	f.Orders, err = req.describe(orders)
+	return err
+}
+
+// findUnits looks for a label in each item whose labels the user may see.
+func (req *request) findUnits(label string) ([]foundUnit, error) {
+	var matches []foundUnit
+	for index, item := range req.Sale.Items {
+		maySee := item.Kind == sale.KindNumbered || (item.Kind == sale.KindCodes && req.IsOwner())
+		if !maySee {
+			continue
+		}
+		units, err := req.Admin.Units(req.ctx, req.Sale, index, admin.TextPage{Only: label, Limit: 1})
+		if err != nil {
+			return nil, err
+		}
+		for _, unit := range units {
+			matches = append(matches, foundUnit{item.Describe(unit), item.ID, unit.State(), unit.Owner})
+		}
+	}
+	return matches, nil
+}
+
+// withOrders returns the known orders, and after them this sale's other orders with these ids.
+func (req *request) withOrders(known []sale.Order, ids []string) ([]sale.Order, error) {
+	orders := slices.Clone(known)
 	for _, id := range ids {
-		if order, err := v.Engine.Order(v.ctx, id); err != nil && sale.CodeOf(err) != sale.CodeNotFound {
-			return err
-		} else if order.SaleID == v.Sale.ID && !slices.ContainsFunc(orders, func(o sale.Order) bool { return o.ID == id }) {
+		order, err := req.Engine.Order(req.ctx, id)
+		if err != nil && sale.CodeOf(err) != sale.CodeNotFound {
+			return nil, err
+		}
+		listed := slices.ContainsFunc(orders, func(o sale.Order) bool { return o.ID == id })
+		if order.SaleID == req.Sale.ID && !listed {
 			orders = append(orders, order)
 		}
 	}
-	if f.Orders, err = v.describe(orders); err != nil {
-		return err
-	}
-	return show(v, "find", "Find and assign", f)
+	return orders, nil
 }
 
-func (v *visit) describe(orders []sale.Order) (described []foundOrder, err error) {
+func (req *request) describe(orders []sale.Order) (described []foundOrder, err error) {
 	var buyers []string
 	for _, order := range orders {
 		buyers = append(buyers, order.Buyer)
 	}
-	members, err := v.Admin.Members(v.ctx, v.Sale, buyers)
+	members, err := req.Admin.Members(req.ctx, req.Sale, buyers)
 	for _, order := range orders {
-		index := v.Sale.ItemIndex(order.Item)
-		numbered := index >= 0 && v.Sale.Items[index].Kind == sale.KindNumbered
-		if !numbered && !v.IsOwner() {
+		index := req.Sale.ItemIndex(order.Item)
+		numbered := index >= 0 && req.Sale.Items[index].Kind == sale.KindNumbered
+		if !numbered && !req.IsOwner() {
 			order.Shown = nil
 		}
 		described = append(described, foundOrder{order, members[order.Buyer].Name, numbered})
@@ -99,67 +145,77 @@ func (v *visit) describe(orders []sale.Order) (described []foundOrder, err error
 	return described, err
 }
 
-func refundsPage(v *visit) error {
-	orders, err := v.Admin.Orders(v.ctx, v.Sale, admin.OrderQuery{Status: sale.StatusRefundDue, Limit: ordersPerPage})
-	described, failure := v.describe(orders)
-	if err = cmp.Or(err, failure); err != nil {
-		return err
-	}
-	return show(v, "refunds", "Refunds due", described)
-}
-
-func assign(v *visit) error {
-	quantity, err := wholeNumber("quantity", v.Form.Get("quantity"))
+func refundsPage(req *request) error {
+	due := admin.OrderQuery{Status: sale.StatusRefundDue, Limit: ordersPerPage}
+	orders, err := req.Admin.Orders(req.ctx, req.Sale, due)
 	if err != nil {
 		return err
 	}
-	buyer := typed(v.Form, "buyer")
-	outcome, err := v.Admin.Assign(v.ctx, v.Sale.ID, sale.Request{
-		Identity: sale.Identity{Buyer: buyer}, Item: v.Form.Get("item"), Quantity: quantity, Unit: typed(v.Form, "unit"), Key: v.nonce(),
+	described, err := req.describe(orders)
+	if err != nil {
+		return err
+	}
+	return show(req, "refunds", "console.refundsDue", described)
+}
+
+func assign(req *request) error {
+	quantity, err := wholeNumber("quantity", req.Form.Get("quantity"))
+	if err != nil {
+		return err
+	}
+	buyer := typed(req.Form, "buyer")
+	outcome, err := req.Admin.Assign(req.ctx, req.Sale.ID, sale.Request{
+		Identity: sale.Identity{Buyer: buyer},
+		Item:     req.Form.Get("item"),
+		Quantity: quantity,
+		Unit:     typed(req.Form, "unit"),
+		Key:      req.nonce(),
 	})
 	if err == nil {
-		v.Form.Set("from", v.At("/find?q=", url.QueryEscape(buyer), "&"))
+		req.Form.Set("from", req.At("/find?q=", url.QueryEscape(buyer), "&"))
 	}
-	return v.done(err, outcome.Order.ID)
+	return req.done(err, outcome.Order.ID)
 }
 
 // change runs an action on the order in the address, which must be this sale's.
-func (v *visit) change(action func(id string) (sale.Order, error), subject ...string) error {
-	order, err := v.Engine.Order(v.ctx, v.r.PathValue("order"))
-	if err == nil && order.SaleID != v.Sale.ID {
+func (req *request) change(action func(id string) (sale.Order, error), subject ...string) error {
+	order, err := req.Engine.Order(req.ctx, req.r.PathValue("order"))
+	if err == nil && order.SaleID != req.Sale.ID {
 		err = sale.ErrNoOrder
 	}
 	if err == nil {
 		_, err = action(order.ID)
 	}
-	return v.done(err, subject...)
+	return req.done(err, subject...)
 }
 
-func swap(v *visit) error {
-	s := sale.Swap{From: v.Form.Get("label"), To: typed(v.Form, "to"), Restock: v.Form.Get("restock") != "false"}
-	return v.change(func(id string) (sale.Order, error) { return v.Admin.Swap(v.ctx, id, s) }, s.From, "→", s.To)
+func swap(req *request) error {
+	s := sale.Swap{From: req.Form.Get("label"), To: typed(req.Form, "to"), Restock: req.Form.Get("restock") != "false"}
+	return req.change(func(id string) (sale.Order, error) { return req.Admin.Swap(req.ctx, id, s) }, s.From, "→", s.To)
 }
 
-func confirm(v *visit) error {
-	return v.change(func(id string) (sale.Order, error) { return v.Admin.Confirm(v.ctx, id, sale.Payment{}) })
+func confirm(req *request) error {
+	return req.change(func(id string) (sale.Order, error) { return req.Admin.Confirm(req.ctx, id, sale.Payment{}) })
 }
 
-func cancel(v *visit) error {
-	return v.change(func(id string) (sale.Order, error) {
-		return v.Admin.CancelAsSeen(v.ctx, id, sale.Status(v.Form.Get("status")))
+func cancel(req *request) error {
+	return req.change(func(id string) (sale.Order, error) {
+		return req.Admin.CancelAsSeen(req.ctx, id, sale.Status(req.Form.Get("status")))
 	})
 }
 
-func withhold(v *visit) error {
-	_, _, err := v.Admin.Retire(v.ctx, v.Sale.ID, v.r.PathValue("item"), v.Form.Get("label"), v.Form.Get("retired") == "true")
-	return v.done(err, v.Form.Get("label"))
+func withhold(req *request) error {
+	label := req.Form.Get("label")
+	retired := req.Form.Get("retired") == "true"
+	_, _, err := req.Admin.Retire(req.ctx, req.Sale.ID, req.r.PathValue("item"), label, retired)
+	return req.done(err, label)
 }
 
-func renewCode(v *visit) error {
-	_, err := v.Admin.RenewCode(v.ctx, v.Sale.ID, v.Form.Get("member"))
-	return v.done(err, v.Form.Get("member"))
+func renewCode(req *request) error {
+	_, err := req.Admin.RenewCode(req.ctx, req.Sale.ID, req.Form.Get("member"))
+	return req.done(err, req.Form.Get("member"))
 }
 
-func strike(v *visit) error {
-	return v.done(v.Admin.RemoveMember(v.ctx, v.Sale.ID, v.Form.Get("member")), v.Form.Get("member"))
+func removeBuyer(req *request) error {
+	return req.done(req.Admin.RemoveMember(req.ctx, req.Sale.ID, req.Form.Get("member")), req.Form.Get("member"))
 }

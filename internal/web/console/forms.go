@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"dibs/internal/i18n"
 	"dibs/internal/i18n/money"
 	"dibs/internal/sale"
 	"dibs/internal/staff"
@@ -29,97 +30,101 @@ type field struct {
 type option struct{ Value, Label string }
 
 // sent reports whether the form that goes to an address is the one that has come back.
-func (v *visit) sent(action string) bool { return v.Form != nil && action == v.r.URL.Path }
+func (req *request) sent(action string) bool { return req.Form != nil && action == req.r.URL.Path }
 
 // Field describes an input of the form that goes to action. For a select, more are each
-// value and its label; for anything else, a hint.
-func (v *visit) Field(action, name, kind, label string, more ...string) field {
-	f := field{Name: name, Kind: kind, Label: v.T(label), Value: v.initial.Get(name)}
-	if own, found := v.initial[action+" "+name]; found {
+// value and the key of its label; for anything else, the key of a hint.
+func (req *request) Field(action, name, kind string, label sale.MessageKey, more ...string) field {
+	f := field{Name: name, Kind: kind, Label: req.T(label), Value: req.initial.Get(name)}
+	if own, found := req.initial[action+" "+name]; found {
 		f.Value = own[0]
 	}
-	if v.sent(action) && v.Form.Has(name) && kind != "password" {
-		f.Value = v.Form.Get(name)
+	if req.sent(action) && req.Form.Has(name) && kind != "password" {
+		f.Value = req.Form.Get(name)
 	}
-	if v.sent(action) && v.Problem != nil && v.Problem.Field == name {
-		f.Error = v.ProblemText()
+	if req.sent(action) && req.Problem != nil && req.Problem.Field == name {
+		f.Error = req.ProblemText()
 	}
 	if kind == "select" {
 		for pair := range slices.Chunk(more, 2) {
-			f.Options = append(f.Options, option{pair[0], v.T(pair[1])})
+			f.Options = append(f.Options, option{pair[0], req.T(sale.MessageKey(pair[1]))})
 		}
 	} else if len(more) > 0 {
-		f.Hint = v.T(more[0])
+		f.Hint = req.T(sale.MessageKey(more[0]))
 	}
-	for _, offset := range v.choices[name] {
+	for _, offset := range req.choices[name] {
 		f.Options = append(f.Options, option{offset, "UTC" + offset})
 	}
 	return f
 }
 
-// ProblemText is the problem in the page's language. One about a field loses the name that the API has for it.
-func (v *visit) ProblemText() string {
-	text := v.Problem.Error()
-	if rest, found := strings.CutPrefix(text, v.Problem.Field+" "); found && v.Problem.Field != "" {
-		text = "This " + rest
-	}
-	return v.T(plainWords.Replace(text))
+// WithHint gives the field a hint that is not a message.
+func (f field) WithHint(hint string) field {
+	f.Hint = hint
+	return f
 }
-
-var plainWords = strings.NewReplacer("entry_opens_at", "the opening of entry", "opens_at", "the opening")
 
 // hidden is what every form carries.
 type hidden struct{ Once, From, Was string }
 
 // Hidden returns that for the form that goes to action.
-func (v *visit) Hidden(action string) hidden {
-	if v.sent(action) {
-		return hidden{v.nonce(), v.origin(), v.Form.Get("was")}
+func (req *request) Hidden(action string) hidden {
+	if req.sent(action) {
+		return hidden{req.nonce(), req.origin(), req.Form.Get("was")}
 	}
-	h := hidden{rand.Text(), v.origin(), v.initial.Get(action + " was")}
-	if v.Form == nil {
-		h.From = v.here() + "&"
+	h := hidden{rand.Text(), req.origin(), req.initial.Get(action + " was")}
+	if req.Form == nil {
+		h.From = req.here() + "&"
 	}
 	return h
 }
 
 // here is this page's address, with what it is searching for.
-func (v *visit) here() string {
-	query := v.r.URL.Query()
+func (req *request) here() string {
+	query := req.r.URL.Query()
 	query.Del("done")
 	query.Del("lang")
-	return v.r.URL.Path + "?" + query.Encode()
+	return req.r.URL.Path + "?" + query.Encode()
 }
 
 // OtherLanguage is this page in the other language.
-func (v *visit) OtherLanguage() string {
-	return map[bool]string{true: v.here() + "&", false: v.origin()}[v.Form == nil] + "lang=" + map[string]string{"en": "zh", "zh": "en"}[v.Lang]
+func (req *request) OtherLanguage() string {
+	other := i18n.Chinese
+	if req.Lang == i18n.Chinese {
+		other = i18n.English
+	}
+	if req.Form != nil {
+		return req.origin() + "lang=" + string(other)
+	}
+	return req.here() + "&lang=" + string(other)
 }
 
-func (v *visit) IsOwner() bool            { return v.User.Role == staff.Owner }
-func (v *visit) Query(name string) string { return v.r.URL.Query().Get(name) }
-func (v *visit) Path() string             { return v.r.URL.Path }
-func (v *visit) Script() string           { return v.script }
-func (v *visit) Style() string            { return v.style }
-func (v *visit) Origin() string           { return v.origin() }
+func (req *request) IsOwner() bool            { return req.User.Role == staff.Owner }
+func (req *request) Query(name string) string { return req.r.URL.Query().Get(name) }
+func (req *request) Path() string             { return req.r.URL.Path }
+func (req *request) Script() string           { return req.script }
+func (req *request) Style() string            { return req.style }
+func (req *request) Origin() string           { return req.origin() }
 
 // At returns an address under the sale's.
-func (v *visit) At(parts ...string) string {
-	return "/admin/sales/" + v.Sale.ID + strings.Join(parts, "")
+func (req *request) At(parts ...string) string {
+	return "/admin/sales/" + req.Sale.ID + strings.Join(parts, "")
 }
 
 // Link is the buyers' page.
-func (v *visit) Link() string { return web.BaseURL(v.PublicURL, v.r) + "/s/" + v.Sale.ID }
+func (req *request) Link() string { return req.baseURL() + "/s/" + req.Sale.ID }
+
+func (req *request) baseURL() string { return web.BaseURL(req.PublicURL, req.r) }
 
 // Local reports whether links would work on this computer alone.
-func (v *visit) Local() bool {
-	link, _ := url.Parse(v.Link())
+func (req *request) Local() bool {
+	link, _ := url.Parse(req.Link())
 	address, _ := netip.ParseAddr(link.Hostname())
 	return link.Hostname() == "localhost" || address.IsLoopback() || address.IsUnspecified()
 }
 
 // Time writes a time with its zone, which is a sale's, or with nil UTC.
-func (v *visit) Time(s *sale.Sale, t time.Time) string {
+func (req *request) Time(s *sale.Sale, t time.Time) string {
 	zone := time.UTC
 	if s != nil {
 		zone = s.Zone()
@@ -128,39 +133,30 @@ func (v *visit) Time(s *sale.Sale, t time.Time) string {
 }
 
 // Price writes an amount of the sale's currency.
-func (v *visit) Price(minor int64) string {
+func (req *request) Price(minor int64) string {
 	if minor == 0 {
-		return v.T("Free")
+		return req.T("console.free")
 	}
-	return v.Sale.Currency + " " + money.Format(minor, v.Sale.Currency)
+	return req.Sale.Currency + " " + money.Format(minor, req.Sale.Currency)
 }
 
 // Phase names a sale's.
-func (v *visit) Phase(s *sale.Sale) string { return v.Word(string(s.Phase(v.Engine.Now()))) }
-
-// Word puts one of the API's states in plain words.
-func (v *visit) Word(state string) string {
-	return v.T(cmp.Or(map[string]string{
-		"upcoming": "Not open yet", "entry": "Taking entries", "open": "Open", "paused": "Paused", "closed": "Closed",
-		"held": "Waiting for payment", "confirmed": "Confirmed", "expired": "Not paid in time", "cancelled": "Cancelled", "refund_due": "Refund due",
-		"available": "Available", "owned": "Taken", "retired": "Withheld", "owner": "Owner", "staff": "Staff",
-	}[state], state))
-}
+func (req *request) Phase(s *sale.Sale) string { return req.Word(string(s.Phase(req.Engine.Now()))) }
 
 // ItemName is an item's title, or else its id.
-func (v *visit) ItemName(id string) string {
-	if i := v.Sale.ItemIndex(id); i >= 0 {
-		return cmp.Or(v.Sale.Items[i].Title, id)
+func (req *request) ItemName(id string) string {
+	if i := req.Sale.ItemIndex(id); i >= 0 {
+		return cmp.Or(req.Sale.Items[i].Title, id)
 	}
 	return id
 }
 
 // Items lists the sale's, or only the counted ones, as a select for a form.
-func (v *visit) Items(action string, counted bool) field {
-	f := v.Field(action, "item", "select", "Item")
-	for _, item := range v.Sale.Items {
+func (req *request) Items(action string, counted bool) field {
+	f := req.Field(action, "item", "select", "console.item")
+	for _, item := range req.Sale.Items {
 		if !counted || !item.Kind.Listed() {
-			f.Options = append(f.Options, option{item.ID, v.ItemName(item.ID)})
+			f.Options = append(f.Options, option{item.ID, req.ItemName(item.ID)})
 		}
 	}
 	return f
@@ -169,7 +165,7 @@ func (v *visit) Items(action string, counted bool) field {
 func wholeNumber(name, text string) (int64, error) {
 	number, err := strconv.ParseInt(norm.NFKC.String(strings.TrimSpace(text)), 10, 64)
 	if err != nil {
-		return 0, sale.Invalid(name, "must be a whole number")
+		return 0, sale.RefuseField(name, "field.wholeNumber")
 	}
 	return number, nil
 }

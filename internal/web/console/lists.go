@@ -12,61 +12,76 @@ import (
 	"dibs/internal/web"
 )
 
-func listsPage(v *visit) error {
-	for _, item := range v.Sale.Items {
-		action, values := v.At("/items/", item.ID), itemForm(item, v.Sale.Currency)
+func listsPage(req *request) error {
+	for _, item := range req.Sale.Items {
+		action := req.At("/items/", item.ID)
+		values := itemForm(item, req.Sale.Currency)
 		for name := range values {
-			v.initial[action+" "+name] = values[name]
+			req.initial[action+" "+name] = values[name]
 		}
-		v.initial.Set(action+" was", values.Encode())
+		req.initial.Set(action+" was", values.Encode())
 	}
-	return show(v, "lists", "Items and lists", 0)
+	return show(req, "lists", "console.itemsAndLists", 0)
 }
 
-func makeCodes(v *visit) error {
-	count, err := wholeNumber("count", v.Form.Get("count"))
+func makeCodes(req *request) error {
+	count, err := wholeNumber("count", req.Form.Get("count"))
 	if err == nil {
-		_, err = v.Admin.MakeCodes(v.r.Context(), v.Sale.ID, sale.Restock{Item: v.r.PathValue("item"), Add: count, Key: v.nonce()})
+		more := sale.Restock{Item: req.r.PathValue("item"), Add: count, Key: req.nonce()}
+		_, err = req.Admin.MakeCodes(req.r.Context(), req.Sale.ID, more)
 	}
-	return v.done(err, strconv.FormatInt(count, 10))
+	return req.done(err, strconv.FormatInt(count, 10))
 }
 
-// upload answers with a part of a page. The browser keeps the file, and sends it for each preview and then for the import.
-func upload(v *visit) error {
-	in := lists.Upload{DryRun: v.Query("import") == "", Column: strings.TrimSpace(v.Query("column")), Encoding: v.Query("encoding"), File: web.FileBody(v.w, v.r, sheet.MaxBytes)}
+// upload answers with a part of a page. The browser keeps the file, and sends it for each preview and then for
+// the import.
+func upload(req *request) error {
+	in := lists.Upload{
+		DryRun:   req.Query("import") == "",
+		Column:   strings.TrimSpace(req.Query("column")),
+		Encoding: req.Query("encoding"),
+		File:     web.FileBody(req.w, req.r, sheet.MaxBytes),
+	}
 	var result lists.Result
 	var err error
-	if item := v.r.PathValue("item"); item != "" {
-		result, err = v.Lists.ImportUnits(v.r.Context(), v.Sale.ID, item, in)
+	if item := req.r.PathValue("item"); item != "" {
+		result, err = req.Lists.ImportUnits(req.r.Context(), req.Sale.ID, item, in)
 	} else {
-		result, err = v.Lists.ImportRoster(v.r.Context(), v.Sale.ID, in)
+		result, err = req.Lists.ImportRoster(req.r.Context(), req.Sale.ID, in)
 	}
 	if err != nil {
 		_, _ = io.Copy(io.Discard, in.File) // a browser that is still sending would not hear why
-		v.Problem = v.refusal(err)
+		req.Problem = req.refusal(err)
 	} else if !in.DryRun {
-		v.note(strconv.Itoa(result.Added+result.Updated) + " rows")
+		req.note(strconv.Itoa(result.Added+result.Updated) + " rows")
 	}
-	return show(v, "preview", "", struct {
+	return show(req, "preview", "", struct {
 		lists.Result
 		Preview bool
 	}{result, in.DryRun})
 }
 
-func download(v *visit) error {
+func download(req *request) error {
 	var export lists.Export
-	switch list, item := v.r.PathValue("list"), v.Sale.ItemIndex(v.Query("item")); {
+	list := req.r.PathValue("list")
+	item := req.Sale.ItemIndex(req.Query("item"))
+	switch {
 	case list == "orders":
-		export = v.Lists.Orders(v.Sale, admin.OrderQuery{})
+		export = req.Lists.Orders(req.Sale, admin.OrderQuery{})
 	case list == "roster":
-		export = v.Lists.Roster(v.Sale, admin.TextPage{}, web.BaseURL(v.PublicURL, v.r))
+		export = req.Lists.Roster(req.Sale, admin.TextPage{}, req.baseURL())
 	case list == "line":
-		export = v.Lists.Entries(v.State, 0)
+		export = req.Lists.Entries(req.State, 0)
 	case list == "units" && item >= 0:
-		export = v.Lists.Units(v.Sale, item, admin.TextPage{})
+		export = req.Lists.Units(req.Sale, item, admin.TextPage{})
 	default:
 		return sale.ErrNoItem
 	}
-	format := map[bool]sheet.Format{true: sheet.CSV, false: sheet.XLSX}[v.Query("format") == "csv"]
-	return web.Download(v.w, export.Name+"."+string(format), format.ContentType(), func(w io.Writer) error { return v.Lists.Write(v.r.Context(), w, format, export) })
+	format := sheet.XLSX
+	if req.Query("format") == "csv" {
+		format = sheet.CSV
+	}
+	return web.Download(req.w, export.Name+"."+string(format), format.ContentType(), func(w io.Writer) error {
+		return req.Lists.Write(req.r.Context(), w, format, export)
+	})
 }

@@ -14,59 +14,61 @@ type partStatus struct {
 	OK   bool
 }
 
-func (v *visit) health() []partStatus {
-	parts := []partStatus{{"Database", v.Engine.Ready() == nil}}
-	for _, part := range v.Parts {
+func (req *request) health() []partStatus {
+	parts := []partStatus{{"Database", req.Engine.Ready() == nil}}
+	for _, part := range req.Parts {
 		parts = append(parts, partStatus{part.Name, part.Failure() == nil})
 	}
-	failing, err := v.Webhooks.Failing(v.ctx)
+	failing, err := req.Webhooks.Failing(req.ctx)
 	return append(parts, partStatus{"Webhooks", err == nil && failing == 0})
 }
 
-func livePage(v *visit) error {
-	v.offerTerms(v.At("/steer"), "paused", "opens_at", "notice")
-	return show(v, "live", "Live", v.health())
+func livePage(req *request) error {
+	req.offerTerms(req.At("/steer"), "paused", "opens_at", "notice")
+	return show(req, "live", "console.live", req.health())
 }
 
-// liveFigures gives running totals, of which the page works out the rates. Orders are all nodes', and answers this one's.
-func liveFigures(v *visit) error {
+// liveFigures gives running totals, of which the page works out the rates. Orders are all nodes', and
+// answers this one's.
+func liveFigures(req *request) error {
 	var part bytes.Buffer
-	if err := render(v, &part, "figures", "", v.health()); err != nil {
+	if err := render(req, &part, "figures", "", req.health()); err != nil {
 		return err
 	}
-	meter := v.Engine.Meter(v.Sale.ID)
+	meter := req.Engine.Meter(req.Sale.ID)
 	figures := struct {
 		HTML                string
 		At, Orders, Refused int64
 		Bounds              []int64
 		Buckets             []uint64
-	}{HTML: part.String(), At: v.Engine.Now().UnixMilli(), Refused: meter.Refused.Load()}
-	for _, lane := range v.Lanes {
+	}{HTML: part.String(), At: req.Engine.Now().UnixMilli(), Refused: meter.Refused.Load()}
+	for _, lane := range req.Lanes {
 		figures.Orders += lane.Serial
 	}
 	for i := range meter.Buckets {
-		if figures.Buckets = append(figures.Buckets, meter.Buckets[i].Load()); i < len(engine.AnswerTimes) {
-			figures.Bounds = append(figures.Bounds, engine.AnswerTimes[i].Milliseconds())
-		}
+		figures.Buckets = append(figures.Buckets, meter.Buckets[i].Load())
 	}
-	v.w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(v.w).Encode(figures)
+	for _, bound := range engine.AnswerTimes {
+		figures.Bounds = append(figures.Bounds, bound.Milliseconds())
+	}
+	req.w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(req.w).Encode(figures)
 	return nil
 }
 
-func qrCode(v *visit) error {
-	picture, err := qrcode.Encode(v.Link(), qrcode.Medium, 640)
+func qrCode(req *request) error {
+	picture, err := qrcode.Encode(req.Link(), qrcode.Medium, 640)
 	if err == nil {
-		v.w.Header().Set("Content-Type", "image/png")
-		_, _ = v.w.Write(picture)
+		req.w.Header().Set("Content-Type", "image/png")
+		_, _ = req.w.Write(picture)
 	}
 	return err
 }
 
-func audit(v *visit) error {
-	problems, err := v.Admin.Audit(v.ctx, v.Sale.ID)
+func audit(req *request) error {
+	problems, err := req.Admin.Audit(req.ctx, req.Sale.ID)
 	if err != nil {
 		return err
 	}
-	return show(v, "audit", "Audit", problems)
+	return show(req, "audit", "console.live.audit", problems)
 }

@@ -8,117 +8,125 @@ import (
 
 	"dibs/internal/sale"
 	"dibs/internal/staff"
-	"dibs/internal/web"
 )
 
 const notesPerPage = 100
 
-func signInPage(v *visit) error { return show(v, "sign-in", "Sign in", 0) }
+func signInPage(req *request) error { return show(req, "sign-in", "console.people.signIn", 0) }
 
-func (v *visit) begin(session string, err error) error {
+func (req *request) begin(session string, err error) error {
 	if err == nil {
-		v.setCookie(sessionCookie, session, staff.Life)
-		v.redirect("/admin")
+		req.setCookie(sessionCookie, session, staff.Life)
+		req.redirect("/admin")
 	}
 	return err
 }
 
-func signIn(v *visit) error {
-	address := v.Proxies.Client(v.r)
-	key := address + " " + strings.ToLower(typed(v.Form, "name"))
-	if v.signIns.Take(key, v.Engine.Now()) > 0 || v.hashes.Take(address, v.Engine.Now()) > 0 {
-		return &sale.Error{Code: sale.CodeRateLimited, Field: "password", Detail: "There were too many wrong passwords. Try again in a minute."}
+func signIn(req *request) error {
+	address := req.Proxies.Client(req.r)
+	key := address + " " + strings.ToLower(typed(req.Form, "name"))
+	throttled := req.signIns.Take(key, req.Engine.Now()) > 0 || req.hashes.Take(address, req.Engine.Now()) > 0
+	if throttled {
+		return &sale.Error{
+			Code: sale.CodeRateLimited, Field: "password",
+			Message: sale.NewMessage("staff.tooManyPasswords"),
+		}
 	}
-	session, err := v.Accounts.SignIn(v.ctx, v.Form.Get("name"), v.Form.Get("password"))
+	session, err := req.Accounts.SignIn(req.ctx, req.Form.Get("name"), req.Form.Get("password"))
 	if err == nil {
-		v.signIns.Return(key, v.Engine.Now())
+		req.signIns.Return(key, req.Engine.Now())
 	}
-	return v.begin(session, err)
+	return req.begin(session, err)
 }
 
-func signOut(v *visit) error {
-	v.setCookie(sessionCookie, "", -time.Second)
-	err := v.Accounts.End(v.ctx, v.cookie(sessionCookie))
+func signOut(req *request) error {
+	req.setCookie(sessionCookie, "", -time.Second)
+	err := req.Accounts.End(req.ctx, req.cookie(sessionCookie))
 	if err == nil {
-		v.redirect("/admin/sign-in")
+		req.redirect("/admin/sign-in")
 	}
 	return err
 }
 
-func welcomePage(v *visit) error {
-	user, err := v.Accounts.Holder(v.ctx, staff.ForWelcome, v.Query("ticket"))
+func welcomePage(req *request) error {
+	user, err := req.Accounts.Holder(req.ctx, staff.ForWelcome, req.Query("ticket"))
 	if err != nil {
 		return err
 	}
-	return show(v, "welcome", "Welcome to Dibs", user.Name)
+	return show(req, "welcome", "console.people.welcomeToDibs", user.Name)
 }
 
-func welcome(v *visit) error {
-	v.Form.Set("from", v.here()+"&")
-	return v.begin(v.Accounts.Welcome(v.ctx, v.Query("ticket"), v.Form.Get("name"), v.Form.Get("password")))
+func welcome(req *request) error {
+	req.Form.Set("from", req.here()+"&")
+	return req.begin(req.Accounts.Welcome(req.ctx, req.Query("ticket"), req.Form.Get("name"), req.Form.Get("password")))
 }
 
-func enterDemo(v *visit) error {
-	user, err := v.Accounts.Holder(v.ctx, staff.ForDemo, v.Query("ticket"))
+func enterDemo(req *request) error {
+	user, err := req.Accounts.Holder(req.ctx, staff.ForDemo, req.Query("ticket"))
 	if err != nil {
 		return err
 	}
-	return v.begin(v.Accounts.Issue(v.ctx, staff.ForSession, user.Name))
+	return req.begin(req.Accounts.Issue(req.ctx, staff.ForSession, user.Name))
 }
 
-func peoplePage(v *visit) error {
-	users, err := v.Accounts.Users(v.ctx)
+func peoplePage(req *request) error {
+	users, err := req.Accounts.Users(req.ctx)
 	if err != nil {
 		return err
 	}
-	return show(v, "people", "People", users)
+	return show(req, "people", "console.people", users)
 }
 
-func (v *visit) showInvitation(name, ticket string, err error) error {
+func (req *request) showInvitation(name, ticket string, err error) error {
 	if err != nil {
 		return err
 	}
-	v.note(name)
-	return show(v, "invitation", "People", struct{ Name, Link string }{name, web.BaseURL(v.PublicURL, v.r) + staff.WelcomePath + ticket})
+	req.note(name)
+	link := req.baseURL() + staff.WelcomePath + ticket
+	return show(req, "invitation", "console.people", struct{ Name, Link string }{name, link})
 }
 
-func invite(v *visit) error {
-	role := map[bool]staff.Role{true: staff.Owner, false: staff.Staff}[v.Form.Get("role") == string(staff.Owner)]
-	ticket, err := v.Accounts.Invite(v.ctx, v.Form.Get("name"), role)
-	return v.showInvitation(typed(v.Form, "name"), ticket, err)
+func invite(req *request) error {
+	role := staff.Staff
+	if req.Form.Get("role") == string(staff.Owner) {
+		role = staff.Owner
+	}
+	ticket, err := req.Accounts.Invite(req.ctx, req.Form.Get("name"), role)
+	return req.showInvitation(typed(req.Form, "name"), ticket, err)
 }
 
-func resetPassword(v *visit) error {
-	if strings.EqualFold(typed(v.Form, "person"), v.User.Name) {
+func resetPassword(req *request) error {
+	if strings.EqualFold(typed(req.Form, "person"), req.User.Name) {
 		// It would end this session, so a link that got lost on its way would lock them out.
-		return sale.Errorf(sale.CodeConflict, "Only another owner, or dibs reset-password on the server, can reset your password.")
+		return sale.Refuse(sale.CodeConflict, "staff.ownPassword")
 	}
-	ticket, err := v.Accounts.Reset(v.ctx, v.Form.Get("person"))
-	return v.showInvitation(v.Form.Get("person"), ticket, err)
+	ticket, err := req.Accounts.Reset(req.ctx, req.Form.Get("person"))
+	return req.showInvitation(req.Form.Get("person"), ticket, err)
 }
 
-func removePerson(v *visit) error {
-	name := v.Form.Get("person")
-	if name == v.User.Name || sale.CheckBuyer("person", name) != nil {
-		return sale.Errorf(sale.CodeConflict, "Only another owner can remove you.")
+func removePerson(req *request) error {
+	name := req.Form.Get("person")
+	if name == req.User.Name || sale.CheckBuyer("person", name) != nil {
+		return sale.Refuse(sale.CodeConflict, "staff.ownRemoval")
 	}
-	return v.done(v.Accounts.DeleteUser(v.ctx, name), name)
+	return req.done(req.Accounts.DeleteUser(req.ctx, name), name)
 }
 
-func historyPage(v *visit) error {
-	before, err := strconv.ParseInt(v.Query("before"), 10, 64)
+func historyPage(req *request) error {
+	before, err := strconv.ParseInt(req.Query("before"), 10, 64)
 	if err != nil {
 		before = math.MaxInt64
 	}
-	notes, err := v.Journal.Notes(v.ctx, before, notesPerPage)
+	notes, err := req.Journal.Notes(req.ctx, before, notesPerPage)
 	if err != nil {
 		return err
 	}
-	if before = 0; len(notes) == notesPerPage {
-		before = notes[notesPerPage-1].ID
+	var nextBefore int64
+	if len(notes) == notesPerPage {
+		nextBefore = notes[notesPerPage-1].ID
 	}
-	return show(v, "history", "History", struct {
+	return show(req, "history", "console.history", struct {
 		Notes  []staff.Note
 		Before int64
-	}{notes, before})
+	}{notes, nextBefore})
 }

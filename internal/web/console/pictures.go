@@ -25,18 +25,19 @@ type Pictures interface {
 }
 
 // takePicture stores the form's picture, if it has one, and makes it the form's image.
-func (v *visit) takePicture() error {
-	data := v.picture
+func (req *request) takePicture() error {
+	data := req.picture
 	if len(data) == 0 {
 		return nil
 	}
 	_, format, err := image.DecodeConfig(bytes.NewReader(data))
-	if err != nil || len(data) > maxPicture || (format != "png" && format != "jpeg" && format != "webp") {
-		return sale.Invalid("picture", "must be a PNG, JPEG or WebP picture of up to 5 MiB")
+	knownFormat := format == "png" || format == "jpeg" || format == "webp"
+	if err != nil || !knownFormat || len(data) > maxPicture {
+		return sale.RefuseField("picture", "field.picture")
 	}
 	id := web.NewBody("image/"+format, data).Hash
-	v.Form.Set("image", sale.PicturePath+id)
-	return v.Pictures.AddPicture(v.ctx, id, data)
+	req.Form.Set("image", sale.PicturePath+id)
+	return req.Pictures.AddPicture(req.ctx, id, data)
 }
 
 func (c *console) servePicture(w http.ResponseWriter, r *http.Request) {

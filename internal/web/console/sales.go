@@ -13,66 +13,84 @@ import (
 
 const salesPerPage = 50
 
-func salesPage(v *visit) error {
-	states, err := v.Admin.Sales(v.ctx, v.Query("after"), salesPerPage+1)
+func salesPage(req *request) error {
+	states, err := req.Admin.Sales(req.ctx, req.Query("after"), salesPerPage+1)
 	if err != nil {
 		return err
 	}
 	next := ""
 	if len(states) > salesPerPage {
-		states, next = states[:salesPerPage], states[salesPerPage-1].Sale.ID
+		states = states[:salesPerPage]
+		next = states[salesPerPage-1].Sale.ID
 	}
-	return show(v, "sales", "Sales", struct {
+	return show(req, "sales", "console.sales", struct {
 		States []sale.State
 		Next   string
 	}{states, next})
 }
 
-func newSalePage(v *visit) error {
-	terms, original := sale.DefaultTerms(), v.Query("copy")
+func newSalePage(req *request) error {
+	terms := sale.DefaultTerms()
 	terms.Audience = sale.AudienceRoster
-	if v.Form != nil {
-		original = v.Form.Get("copy")
+	original := req.Query("copy")
+	if req.Form != nil {
+		original = req.Form.Get("copy")
 	}
 	if original != "" {
-		state, err := v.Admin.Sale(v.ctx, original)
+		state, err := req.Admin.Sale(req.ctx, original)
 		if err != nil {
 			return err
 		}
 		terms = state.Sale.Terms
 	}
-	v.initial = termsForm(&terms)
+	req.initial = termsForm(&terms)
 	for _, name := range timeFields {
-		v.initial.Del(name)
+		req.initial.Del(name)
 	}
-	return show(v, "new", "New sale", original)
+	return show(req, "new", "console.sales.newSale", original)
 }
 
-func createSale(v *visit) error {
-	s := sale.Sale{ID: strings.ToLower(typed(v.Form, "id")), Lanes: 1, Terms: sale.DefaultTerms(), Items: []sale.Item{{ID: "item-1"}}}
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(termsForm(&s.Terms))), func(name string) bool { return !v.Form.Has(name) })
-	err := v.takePicture()
-	if err == nil {
-		err = v.readTerms(&s.Terms, append(names, "image"))
+func createSale(req *request) error {
+	s, err := req.readNewSale()
+	if err != nil {
+		req.Form.Set("from", "/admin?")
+		return err
 	}
-	if original := v.Form.Get("copy"); err == nil && original != "" {
-		s.Items, err = v.copyItems(original, s.Currency)
-	} else if err == nil {
-		err = v.readItem(&s.Items[0], s.Currency, "item_title", "kind", "price", "stock")
-	}
-	if err == nil {
-		_, err = v.Admin.CreateSale(v.ctx, s)
-	}
+	_, err = req.Admin.CreateSale(req.ctx, s)
 	if errors.Is(err, sale.ErrSaleExists) {
-		return sale.Invalid("id", "is taken")
+		return sale.RefuseField("id", "field.taken")
 	}
-	v.r.SetPathValue("sale", s.ID)
-	v.Form.Set("from", "/admin/sales/"+s.ID+"/lists?")
-	if err = v.done(asItemField(err)); err != nil {
-		v.Form.Set("from", "/admin?")
+	if err != nil {
+		req.Form.Set("from", "/admin?")
+		return asItemField(err)
 	}
-	return err
+	req.r.SetPathValue("sale", s.ID) // for the history
+	req.Form.Set("from", "/admin/sales/"+s.ID+"/lists?")
+	return req.done(nil)
 }
+
+// readNewSale reads the form of a new sale, which has either its first item or a sale to copy the items from.
+func (req *request) readNewSale() (sale.Sale, error) {
+	s := sale.Sale{ID: strings.ToLower(typed(req.Form, "id")), Lanes: 1, Terms: sale.DefaultTerms()}
+	names := slices.Sorted(maps.Keys(termsForm(&s.Terms)))
+	sent := slices.DeleteFunc(names, func(name string) bool { return !req.Form.Has(name) })
+	if err := req.takePicture(); err != nil {
+		return s, err
+	}
+	if err := req.readTerms(&s.Terms, append(sent, "image")); err != nil {
+		return s, err
+	}
+	var err error
+	if original := req.Form.Get("copy"); original != "" {
+		s.Items, err = req.copyItems(original, s.Currency)
+	} else {
+		s.Items = []sale.Item{{ID: "item-1"}}
+		err = req.readItem(&s.Items[0], s.Currency, newItemFields...)
+	}
+	return s, err
+}
+
+var newItemFields = []string{"item_title", "kind", "price", "stock"}
 
 // asItemField moves a refusal of the first item's field to the form's.
 func asItemField(err error) error {
@@ -81,20 +99,22 @@ func asItemField(err error) error {
 		return err
 	}
 	_, name, _ := strings.Cut(refusal.Field, ".")
-	return sale.Invalid(strings.Replace(name, "title", "item_title", 1), "%s", strings.TrimSuffix(strings.TrimPrefix(refusal.Error(), refusal.Field+" "), "."))
+	name = strings.Replace(name, "title", "item_title", 1)
+	return sale.RefuseField(name, refusal.Message.Key, refusal.Message.Values...)
 }
 
 // copyItems leaves out lists of units, since a code must not be given twice.
-func (v *visit) copyItems(id, currency string) (items []sale.Item, err error) {
-	original, err := v.Admin.Sale(v.ctx, id)
+func (req *request) copyItems(id, currency string) (items []sale.Item, err error) {
+	original, err := req.Admin.Sale(req.ctx, id)
 	if err != nil {
 		return nil, err
 	}
+	if err := checkRepricing(original.Sale.Items, original.Sale.Currency, currency); err != nil {
+		return nil, err
+	}
 	for _, item := range original.Sale.Items {
-		if item.Price > 0 && !strings.EqualFold(currency, original.Sale.Currency) {
-			return nil, errRepricing
-		}
-		if item.Columns = ""; item.Kind.Listed() {
+		item.Columns = ""
+		if item.Kind.Listed() {
 			item.Total = 0
 		}
 		items = append(items, item)
@@ -102,108 +122,123 @@ func (v *visit) copyItems(id, currency string) (items []sale.Item, err error) {
 	return items, nil
 }
 
-var errRepricing = sale.Invalid("currency", "cannot change while an item has a price")
+// checkRepricing refuses another currency while an item has a price, which would come to mean another amount.
+func checkRepricing(items []sale.Item, oldCurrency, newCurrency string) error {
+	priced := slices.ContainsFunc(items, func(item sale.Item) bool { return item.Price > 0 })
+	if priced && !strings.EqualFold(oldCurrency, newCurrency) {
+		return sale.RefuseField("currency", "field.currencyFixed")
+	}
+	return nil
+}
 
 // offerTerms readies the forms that change a sale's terms.
-func (v *visit) offerTerms(action string, names ...string) {
-	v.initial = termsForm(&v.Sale.Terms)
+func (req *request) offerTerms(action string, names ...string) {
+	req.initial = termsForm(&req.Sale.Terms)
 	was := url.Values{}
-	for name, values := range v.initial {
+	for name, values := range req.initial {
 		if len(names) == 0 || slices.Contains(names, name) {
 			was[name] = values
 		}
 	}
-	v.initial.Set(action+" was", was.Encode())
+	req.initial.Set(action+" was", was.Encode())
 }
 
-func editPage(v *visit) error {
-	v.offerTerms(v.At("/edit"))
-	return show(v, "edit", "Settings", 0)
+func editPage(req *request) error {
+	req.offerTerms(req.At("/edit"))
+	return show(req, "edit", "console.settings", 0)
 }
 
-func editSale(v *visit) error {
-	if err := v.takePicture(); err != nil {
+func editSale(req *request) error {
+	if err := req.takePicture(); err != nil {
 		return err
 	}
 	var names []string
-	err := v.revise(func(s sale.Sale) (_ sale.Terms, err error) {
-		currency := s.Currency
-		if names, err = v.changed(termsForm(&s.Terms)); err == nil {
-			err = v.readTerms(&s.Terms, names)
+	err := req.revise(func(s sale.Sale) (sale.Terms, error) {
+		var err error
+		names, err = req.changed(termsForm(&s.Terms))
+		if err != nil {
+			return s.Terms, err
 		}
-		if err == nil && !strings.EqualFold(s.Currency, currency) && slices.ContainsFunc(s.Items, func(item sale.Item) bool { return item.Price > 0 }) {
-			err = errRepricing
+		oldCurrency := s.Currency
+		if err := req.readTerms(&s.Terms, names); err != nil {
+			return s.Terms, err
 		}
-		return s.Terms, err
+		return s.Terms, checkRepricing(s.Items, oldCurrency, s.Currency)
 	})
-	return v.done(err, names...)
+	return req.done(err, names...)
 }
 
 // revise works out new terms from the sale as it stands, and again if somebody changes it before they are stored.
-func (v *visit) revise(edit func(sale.Sale) (sale.Terms, error)) error {
+func (req *request) revise(edit func(sale.Sale) (sale.Terms, error)) error {
 	for range 5 {
-		terms, err := edit(*v.Sale)
+		terms, err := edit(*req.Sale)
 		if err != nil {
 			return err
 		}
-		if stored, err := v.Admin.ReplaceTerms(v.ctx, v.Sale, terms); stored || err != nil {
+		if stored, err := req.Admin.ReplaceTerms(req.ctx, req.Sale, terms); stored || err != nil {
 			return err
 		}
-		state, err := v.Admin.Sale(v.ctx, v.Sale.ID)
+		state, err := req.Admin.Sale(req.ctx, req.Sale.ID)
 		if err != nil {
 			return err
 		}
-		v.State = state
+		req.State = state
 	}
 	return sale.ErrBusy
 }
 
-func deleteSale(v *visit) error {
-	v.Journal.Flush() // as for erase
-	err := v.Admin.DeleteSale(v.ctx, v.Sale.ID)
+func deleteSale(req *request) error {
+	req.Journal.Flush() // as for erase
+	err := req.Admin.DeleteSale(req.ctx, req.Sale.ID)
 	if err == nil {
-		v.Form.Del("from")
+		req.Form.Del("from")
 	}
-	return v.done(err)
+	return req.done(err)
 }
 
-func erase(v *visit) error {
-	v.Journal.Flush() // or a note that names a buyer could come after
-	return v.done(v.Admin.Erase(v.r.Context(), v.Sale.ID))
+func erase(req *request) error {
+	req.Journal.Flush() // or a note that names a buyer could come after
+	return req.done(req.Admin.Erase(req.r.Context(), req.Sale.ID))
 }
 
-func restock(v *visit) error {
-	add, err := wholeNumber("add", v.Form.Get("add"))
+func restock(req *request) error {
+	add, err := wholeNumber("add", req.Form.Get("add"))
 	if err == nil {
-		_, err = v.Admin.Restock(v.ctx, v.Sale.ID, sale.Restock{Item: v.Form.Get("item"), Add: add, Key: v.nonce()})
+		change := sale.Restock{Item: req.Form.Get("item"), Add: add, Key: req.nonce()}
+		_, err = req.Admin.Restock(req.ctx, req.Sale.ID, change)
 	}
-	return v.done(err, v.Form.Get("item"), strconv.FormatInt(add, 10))
+	return req.done(err, req.Form.Get("item"), strconv.FormatInt(add, 10))
 }
 
-func addItem(v *visit) error {
-	var item sale.Item
-	for n := len(v.Sale.Items) + 1; item.ID == "" || v.Sale.ItemIndex(item.ID) >= 0; n++ {
-		item.ID = "item-" + strconv.Itoa(n)
-	}
-	err := v.readItem(&item, v.Sale.Currency, "item_title", "kind", "price", "stock")
+func addItem(req *request) error {
+	item := sale.Item{ID: unusedItemID(req.Sale)}
+	err := req.readItem(&item, req.Sale.Currency, newItemFields...)
 	if err == nil {
-		_, err = v.Admin.AddItem(v.ctx, v.Sale.ID, item)
+		_, err = req.Admin.AddItem(req.ctx, req.Sale.ID, item)
 	}
-	return v.done(err, item.ID)
+	return req.done(err, item.ID)
 }
 
-func editItem(v *visit) error {
-	index := v.Sale.ItemIndex(v.r.PathValue("item"))
+func unusedItemID(s *sale.Sale) string {
+	for n := len(s.Items) + 1; ; n++ {
+		if id := "item-" + strconv.Itoa(n); s.ItemIndex(id) < 0 {
+			return id
+		}
+	}
+}
+
+func editItem(req *request) error {
+	index := req.Sale.ItemIndex(req.r.PathValue("item"))
 	if index < 0 {
 		return sale.ErrNoItem
 	}
-	edited := v.Sale.Items[index]
-	names, err := v.changed(itemForm(edited, v.Sale.Currency))
+	edited := req.Sale.Items[index]
+	names, err := req.changed(itemForm(edited, req.Sale.Currency))
 	if err == nil {
-		err = v.readItem(&edited, v.Sale.Currency, names...)
+		err = req.readItem(&edited, req.Sale.Currency, names...)
 	}
 	if err == nil {
-		_, err = v.Admin.EditItem(v.ctx, v.Sale.ID, edited.ID, func(item *sale.Item) {
+		_, err = req.Admin.EditItem(req.ctx, req.Sale.ID, edited.ID, func(item *sale.Item) {
 			if slices.Contains(names, "price") {
 				item.Price = edited.Price
 			}
@@ -212,5 +247,5 @@ func editItem(v *visit) error {
 			}
 		})
 	}
-	return v.done(err, names...)
+	return req.done(err, names...)
 }

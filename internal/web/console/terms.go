@@ -32,113 +32,177 @@ func termsForm(t *sale.Terms) url.Values {
 		}
 		return strconv.FormatFloat(n, 'f', -1, 64)
 	}
+	mode := "draw"
+	if t.EntryOpensAt.IsZero() {
+		mode = "first"
+	}
 	return url.Values{
-		"title": {t.Title}, "description": {t.Description}, "notice": {t.Notice}, "image": {t.Image}, "time_zone": {t.TimeZone},
-		"opens_at": {local(t.OpensAt)}, "closes_at": {local(t.ClosesAt)}, "entry_opens_at": {local(t.EntryOpensAt)},
-		"mode": {map[bool]string{true: "first", false: "draw"}[t.EntryOpensAt.IsZero()]}, "audience": {string(t.Audience)},
-		"limit": {strconv.FormatInt(t.Limit, 10)}, "hold_seconds": {number(float64(t.HoldSeconds) / 60)}, "pace": {number(t.Pace)},
-		"currency": {t.Currency}, "checkout_url": {t.CheckoutURL}, "sign_in_url": {t.SignInURL},
-		"waitlist": {strconv.FormatBool(t.Waitlist)}, "paused": {strconv.FormatBool(t.Paused)},
+		"title":          {t.Title},
+		"description":    {t.Description},
+		"notice":         {t.Notice},
+		"image":          {t.Image},
+		"time_zone":      {t.TimeZone},
+		"opens_at":       {local(t.OpensAt)},
+		"closes_at":      {local(t.ClosesAt)},
+		"entry_opens_at": {local(t.EntryOpensAt)},
+		"mode":           {mode},
+		"audience":       {string(t.Audience)},
+		"limit":          {strconv.FormatInt(t.Limit, 10)},
+		"hold_seconds":   {number(float64(t.HoldSeconds) / 60)}, // the form has minutes
+		"pace":           {number(t.Pace)},
+		"currency":       {t.Currency},
+		"checkout_url":   {t.CheckoutURL},
+		"sign_in_url":    {t.SignInURL},
+		"waitlist":       {strconv.FormatBool(t.Waitlist)},
+		"paused":         {strconv.FormatBool(t.Paused)},
 	}
 }
 
-// changed lists the fields that the operator changed in a form. It refuses one that a colleague has changed since the form was opened.
-func (v *visit) changed(current url.Values) (names []string, err error) {
-	was, _ := url.ParseQuery(v.Form.Get("was"))
-	rezoned := v.Form.Has("time_zone") && typed(v.Form, "time_zone") != typed(was, "time_zone")
+// changed lists the fields that the operator changed in a form. It refuses one that a colleague has changed since
+// the form was opened.
+func (req *request) changed(current url.Values) (names []string, err error) {
+	was, _ := url.ParseQuery(req.Form.Get("was"))
 	for _, name := range slices.Sorted(maps.Keys(current)) {
-		now, mine := typed(current, name), typed(v.Form, name)
-		// The form's times are in the form's zone, so another zone changes them all.
-		moved := rezoned && slices.Contains(timeFields, name)
-		switch {
-		case !v.Form.Has(name), !moved && (mine == now && !v.Form.Has(name+"_offset") || was.Has(name) && mine == typed(was, name)):
-		case was.Has(name) && typed(was, name) != now:
-			was.Set(name, now)
-			v.Form.Set("was", was.Encode())
-			return nil, &sale.Error{Code: sale.CodeConflict, Field: name, Detail: `Somebody has changed this to "` + now + `" meanwhile. Save again to replace it with yours.`}
-		default:
-			names = append(names, name)
+		now := typed(current, name)
+		if !req.edited(name, was, now) {
+			continue
 		}
+		if was.Has(name) && typed(was, name) != now {
+			was.Set(name, now) // so that saving again replaces it
+			req.Form.Set("was", was.Encode())
+			message := sale.NewMessage("console.changedMeanwhile", sale.Text("value", now))
+			return nil, &sale.Error{Code: sale.CodeConflict, Field: name, Message: message}
+		}
+		names = append(names, name)
 	}
 	return names, nil
 }
 
+// edited reports whether the form asks for a change to a field, given what it was opened with and what is stored.
+func (req *request) edited(name string, was url.Values, stored string) bool {
+	if !req.Form.Has(name) {
+		return false
+	}
+	// The form's times are in the form's zone, so another zone changes them all.
+	rezoned := req.Form.Has("time_zone") && typed(req.Form, "time_zone") != typed(was, "time_zone")
+	if rezoned && slices.Contains(timeFields, name) {
+		return true
+	}
+	mine := typed(req.Form, name)
+	sameAsStored := mine == stored && !req.Form.Has(name+"_offset")
+	untouched := was.Has(name) && mine == typed(was, name)
+	return !sameAsStored && !untouched
+}
+
 // readTerms applies some fields of the form.
-func (v *visit) readTerms(t *sale.Terms, names []string) (err error) {
+func (req *request) readTerms(t *sale.Terms, names []string) error {
+	// The zone comes first, because the times are read in it.
 	if slices.Contains(names, "time_zone") {
-		if t.TimeZone = typed(v.Form, "time_zone"); sale.CheckZone(t.TimeZone) != nil {
-			return sale.CheckZone(t.TimeZone)
-		}
-	}
-	texts := map[string]*string{
-		"title": &t.Title, "description": &t.Description, "notice": &t.Notice, "image": &t.Image, "currency": &t.Currency,
-		"checkout_url": &t.CheckoutURL, "sign_in_url": &t.SignInURL, "audience": (*string)(&t.Audience),
-	}
-	times := map[string]*time.Time{"opens_at": &t.OpensAt, "closes_at": &t.ClosesAt, "entry_opens_at": &t.EntryOpensAt}
-	for _, name := range names {
-		text := typed(v.Form, name)
-		number, notNumber := strconv.ParseFloat(cmp.Or(text, "0"), 64)
-		switch {
-		case texts[name] != nil:
-			*texts[name] = text
-		case times[name] != nil:
-			*times[name], err = v.readTime(name, t.Zone())
-		case name == "limit":
-			t.Limit, err = wholeNumber(name, text)
-		case name == "waitlist":
-			t.Waitlist = text == "true"
-		case name == "paused":
-			t.Paused = text == "true"
-		case (name == "pace" || name == "hold_seconds") && (notNumber != nil || !(number >= 0 && number <= 500_000)):
-			err = sale.Invalid(name, "must be a number from 0 to 500000, or empty")
-		case name == "pace":
-			t.Pace = number
-		case name == "hold_seconds":
-			t.HoldSeconds = int64(math.Round(number * 60))
-		}
-		if err != nil {
+		t.TimeZone = typed(req.Form, "time_zone")
+		if err := sale.CheckZone(t.TimeZone); err != nil {
 			return err
 		}
 	}
-	switch mode := v.Form.Get("mode"); {
-	case t.OpensAt.IsZero():
-		return sale.Invalid("opens_at", "is required")
-	case mode == "first" && (slices.Contains(names, "mode") || slices.Contains(names, "entry_opens_at")):
+	for _, name := range names {
+		if err := req.readTerm(t, name); err != nil {
+			return err
+		}
+	}
+	if t.OpensAt.IsZero() {
+		return sale.RefuseField("opens_at", "field.required")
+	}
+	drawEdited := slices.Contains(names, "mode") || slices.Contains(names, "entry_opens_at")
+	mode := req.Form.Get("mode")
+	if drawEdited && mode == "first" {
 		t.EntryOpensAt = time.Time{}
-	case mode == "draw" && t.EntryOpensAt.IsZero() && (slices.Contains(names, "mode") || slices.Contains(names, "entry_opens_at")):
-		return sale.Invalid("entry_opens_at", "is required")
+	}
+	if drawEdited && mode == "draw" && t.EntryOpensAt.IsZero() {
+		return sale.RefuseField("entry_opens_at", "field.required")
 	}
 	return nil
 }
 
+// readTerm applies one field of the form, other than the zone and the mode.
+func (req *request) readTerm(t *sale.Terms, name string) (err error) {
+	text := typed(req.Form, name)
+	switch name {
+	case "title":
+		t.Title = text
+	case "description":
+		t.Description = text
+	case "notice":
+		t.Notice = text
+	case "image":
+		t.Image = text
+	case "currency":
+		t.Currency = text
+	case "checkout_url":
+		t.CheckoutURL = text
+	case "sign_in_url":
+		t.SignInURL = text
+	case "audience":
+		t.Audience = sale.Audience(text)
+	case "opens_at":
+		t.OpensAt, err = req.readTime(name, t.Zone())
+	case "closes_at":
+		t.ClosesAt, err = req.readTime(name, t.Zone())
+	case "entry_opens_at":
+		t.EntryOpensAt, err = req.readTime(name, t.Zone())
+	case "limit":
+		t.Limit, err = wholeNumber(name, text)
+	case "waitlist":
+		t.Waitlist = text == "true"
+	case "paused":
+		t.Paused = text == "true"
+	case "pace":
+		t.Pace, err = optionalNumber(name, text)
+	case "hold_seconds":
+		var minutes float64
+		minutes, err = optionalNumber(name, text)
+		t.HoldSeconds = int64(math.Round(minutes * 60))
+	}
+	return err
+}
+
+// optionalNumber reads a number, or nothing as 0.
+func optionalNumber(name, text string) (float64, error) {
+	number, err := strconv.ParseFloat(cmp.Or(text, "0"), 64)
+	inRange := number >= 0 && number <= 500_000 // which NaN is not
+	if err != nil || !inRange {
+		return 0, sale.RefuseField(name, "field.optionalNumber")
+	}
+	return number, nil
+}
+
 // readTime reads a time on a zone's clocks, which skip an hour in spring and repeat one in autumn.
-func (v *visit) readTime(name string, zone *time.Location) (time.Time, error) {
-	text := typed(v.Form, name)
+func (req *request) readTime(name string, zone *time.Location) (time.Time, error) {
+	text := typed(req.Form, name)
 	if text == "" {
 		return time.Time{}, nil
 	}
 	wall, err := time.Parse(localTime, text)
 	if err != nil {
-		return wall, sale.Invalid(name, "must be a date and a time")
+		return wall, sale.RefuseField(name, "field.dateAndTime")
 	}
 	var moments []time.Time
 	for _, near := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
 		_, offset := wall.Add(near).In(zone).Zone()
-		if t := wall.Add(-time.Duration(offset) * time.Second).In(zone); t.Format(localTime) == text && !slices.ContainsFunc(moments, t.Equal) {
-			moments = append(moments, t)
+		moment := wall.Add(-time.Duration(offset) * time.Second).In(zone)
+		if moment.Format(localTime) == text && !slices.ContainsFunc(moments, moment.Equal) {
+			moments = append(moments, moment)
 		}
 	}
 	switch len(moments) {
 	case 0:
-		return wall, sale.Invalid(name, "time does not exist in %s, because the clocks go forward then. Choose another", zone)
+		return wall, sale.RefuseField(name, "field.skippedTime", sale.Text("zone", zone.String()))
 	case 1:
 		return moments[0], nil
 	}
-	v.choices[name] = []string{moments[0].Format("-07:00"), moments[1].Format("-07:00")}
-	if chosen := slices.Index(v.choices[name], v.Form.Get(name+"_offset")); chosen >= 0 {
+	req.choices[name] = []string{moments[0].Format("-07:00"), moments[1].Format("-07:00")}
+	if chosen := slices.Index(req.choices[name], req.Form.Get(name+"_offset")); chosen >= 0 {
 		return moments[chosen], nil
 	}
-	return wall, sale.Invalid(name, "time happens twice in %s, because the clocks go back then. Choose which is meant; the first is the earlier", zone)
+	return wall, sale.RefuseField(name, "field.repeatedTime", sale.Text("zone", zone.String()))
 }
 
 func itemForm(item sale.Item, currency string) url.Values {
@@ -146,27 +210,40 @@ func itemForm(item sale.Item, currency string) url.Values {
 }
 
 // readItem applies some fields of the form.
-func (v *visit) readItem(item *sale.Item, currency string, names ...string) (err error) {
+func (req *request) readItem(item *sale.Item, currency string, names ...string) (err error) {
 	for _, name := range names {
-		switch text := typed(v.Form, name); name {
+		text := typed(req.Form, name)
+		switch name {
 		case "item_title":
 			item.Title = text
 		case "kind":
 			kind, pick, _ := strings.Cut(text, " ")
-			item.Kind, item.Pick = sale.Kind(kind), sale.Pick(pick)
+			item.Kind = sale.Kind(kind)
+			item.Pick = sale.Pick(pick)
 		case "stock":
 			if !item.Kind.Listed() {
 				item.Total, err = wholeNumber(name, text)
 			}
 		case "price":
-			var ok bool
-			currency = strings.ToUpper(currency)
-			if item.Price, ok = money.Parse(cmp.Or(text, "0"), currency); currency == "" && (!ok || item.Price > 0) {
-				return sale.Invalid(name, "needs a currency. Give the sale one, or leave the price empty")
-			} else if !ok {
-				return sale.Invalid(name, "must be an amount such as %s, with no more decimals than that", money.Format(1999, currency))
+			price, err := parsePrice(text, strings.ToUpper(currency))
+			if err != nil {
+				return err
 			}
+			item.Price = price
 		}
 	}
 	return err
+}
+
+// parsePrice returns minor units. No text means free.
+func parsePrice(text, currency string) (int64, error) {
+	price, ok := money.Parse(cmp.Or(text, "0"), currency)
+	free := ok && price <= 0
+	if currency == "" && !free {
+		return 0, sale.RefuseField("price", "field.needsCurrency")
+	}
+	if !ok {
+		return 0, sale.RefuseField("price", "field.amount", sale.Text("example", money.Format(1999, currency)))
+	}
+	return price, nil
 }

@@ -21,20 +21,22 @@ func render(markdown string) (template.HTML, error) {
 	isHTML := func(p util.PrioritizedValue) bool {
 		return p.Value == parser.NewHTMLBlockParser() || p.Value == parser.NewRawHTMLParser()
 	}
-	var out bytes.Buffer
-	err := goldmark.New(goldmark.WithRendererOptions(html.WithHardWraps()), goldmark.WithParser(parser.NewParser(
+	withoutHTML := parser.NewParser(
 		parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), isHTML)...),
 		parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), isHTML)...),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-		parser.WithASTTransformers(util.Prioritized(tamer{}, 0)),
-	))).Convert([]byte(markdown), &out)
+		parser.WithASTTransformers(util.Prioritized(unwrapper{}, 0)),
+	)
+	converter := goldmark.New(goldmark.WithRendererOptions(html.WithHardWraps()), goldmark.WithParser(withoutHTML))
+	var out bytes.Buffer
+	err := converter.Convert([]byte(markdown), &out)
 	return template.HTML(out.String()), err //nolint:gosec // goldmark has escaped it
 }
 
-// tamer leaves only the words of pictures, and of links that do not lead to the web.
-type tamer struct{}
+// unwrapper leaves only the words of pictures, and of links that do not lead to the web.
+type unwrapper struct{}
 
-func (tamer) Transform(document *ast.Document, reader text.Reader, _ parser.Context) {
+func (unwrapper) Transform(document *ast.Document, reader text.Reader, _ parser.Context) {
 	var unwrap []ast.Node
 	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
@@ -58,9 +60,10 @@ func (tamer) Transform(document *ast.Document, reader text.Reader, _ parser.Cont
 		return ast.WalkContinue, nil
 	})
 	for _, node := range unwrap {
-		for parent := node.Parent(); node.HasChildren(); {
+		parent := node.Parent()
+		for node.HasChildren() {
 			parent.InsertBefore(parent, node, node.FirstChild())
 		}
-		node.Parent().RemoveChild(node.Parent(), node)
+		parent.RemoveChild(parent, node)
 	}
 }

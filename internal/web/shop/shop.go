@@ -1,10 +1,11 @@
-// Package shop makes the page that buyers see. It is the same bytes for everybody; its script does the rest through the API.
+// Package shop makes the page that buyers see. It is the same bytes for everybody; its script does the
+// rest through the API.
 package shop
 
 import (
 	"bytes"
-	"cmp"
 	"embed"
+	"encoding/json"
 	"html/template"
 	"net/http"
 	"net/url"
@@ -13,6 +14,7 @@ import (
 	"strings"
 
 	"dibs/internal/engine"
+	"dibs/internal/i18n"
 	"dibs/internal/i18n/money"
 	"dibs/internal/sale"
 	"dibs/internal/web"
@@ -39,13 +41,27 @@ type Site struct {
 
 // NewSite bundles the assets.
 func NewSite() *Site {
-	s := &Site{Assets: web.Assets{}, templates: template.Must(template.ParseFS(files, "assets/*.html"))}
+	// What is shown without the script is shown in both languages.
+	words := template.FuncMap{"en": i18n.English.Text, "zh": i18n.Chinese.Text}
+	s := &Site{
+		Assets:    web.Assets{},
+		templates: template.Must(template.New("").Funcs(words).ParseFS(files, "assets/*.html")),
+	}
 	s.style = s.Assets.Add("shop.css", slices.Concat([]byte(web.BaseStyle), file("shop.css")))
 	s.script = s.Assets.Add("shop.js", slices.Concat(
-		[]byte("(function () {\n'use strict'\nconst messages = {en: "), file("en.json"), []byte(", zh: "), file("zh.json"), []byte("}\n"),
+		[]byte("(function () {\n'use strict'\nconst messages = "), scriptMessages(), []byte("\n"),
 		file("basics.js"), file("buyer.js"), file("scene.js"), file("view.js"), []byte("})()\n"),
 	))
 	return s
+}
+
+// scriptMessages is the catalogs' area "shop" as a JavaScript object, by language and then by name.
+func scriptMessages() []byte {
+	data, _ := json.Marshal(map[i18n.Language]map[string]string{ // strings always encode
+		i18n.English: i18n.English.ForScript("shop"),
+		i18n.Chinese: i18n.Chinese.ForScript("shop"),
+	})
+	return data
 }
 
 // Place says where a page finds the rest, from where it is.
@@ -63,22 +79,41 @@ type settings struct {
 	Digits uint8       `json:"digits"`
 }
 
+// salePage is what sale.html is given.
+type salePage struct {
+	Script, Style, Policy string
+	Description           template.HTML
+	Settings              settings
+}
+
 // Page returns a sale's page, which expects the assets in a folder "assets" beside it.
 func (s *Site) Page(view public.Sale, place Place) ([]byte, error) {
 	description, err := render(view.Description)
 	if err != nil {
 		return nil, err
 	}
-	if view.Description = ""; view.Image != nil && strings.HasPrefix(*view.Image, sale.PicturePath) {
-		view.Image = new(place.API + *view.Image)
+	view.Description = "" // the page has it as HTML, so the script need not
+	image := orEmpty(view.Image)
+	if strings.HasPrefix(image, sale.PicturePath) {
+		image = place.API + image
+		view.Image = &image
 	}
 	var page bytes.Buffer
-	err = s.templates.ExecuteTemplate(&page, "sale.html", struct {
-		Script, Style, Policy string
-		Description           template.HTML
-		Settings              settings
-	}{s.script, s.style, policy(place.API, *cmp.Or(view.Image, new(""))), description, settings{place, view, money.Digits(*cmp.Or(view.Currency, new("")))}})
+	err = s.templates.ExecuteTemplate(&page, "sale.html", salePage{
+		Script:      s.script,
+		Style:       s.style,
+		Policy:      policy(place.API, image),
+		Description: description,
+		Settings:    settings{Place: place, Sale: view, Digits: money.Digits(orEmpty(view.Currency))},
+	})
 	return page.Bytes(), err
+}
+
+func orEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
 }
 
 var plainHost = regexp.MustCompile(`^[\w.:\[\]-]+$`)
@@ -91,7 +126,9 @@ func policy(api, image string) string {
 		}
 		return ""
 	}
-	return "default-src 'none'; script-src 'self'; style-src 'self'; base-uri 'none'; form-action 'none'; img-src 'self' data:" + origin(image) + "; connect-src 'self'" + origin(api)
+	return "default-src 'none'; script-src 'self'; style-src 'self'; base-uri 'none'; form-action 'none'" +
+		"; img-src 'self' data:" + origin(image) +
+		"; connect-src 'self'" + origin(api)
 }
 
 // Routes serves every sale's page under /s/.
@@ -100,7 +137,8 @@ func Routes(mux *http.ServeMux, e *engine.Engine) {
 		sale     sale.Key
 		revision int64
 	}
-	site, pages := NewSite(), web.NewMemo[edition](16<<20)
+	site := NewSite()
+	pages := web.NewMemo[edition](16 << 20)
 	mux.Handle("GET /s/assets/{asset}", site.Assets)
 	mux.HandleFunc("GET /s/{sale}/{$}", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Location", "../"+url.PathEscape(r.PathValue("sale")))

@@ -1,0 +1,230 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"dibs/internal/i18n"
+	"dibs/internal/lists/sheet"
+	"dibs/internal/sale"
+	"dibs/internal/staff"
+	"dibs/internal/web"
+)
+
+const (
+	sessionCookie  = "dibs_session"
+	languageCookie = "dibs_language"
+	// actionTimeout bounds everything but files.
+	actionTimeout = 50 * time.Second
+	contentPolicy = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; " +
+		"frame-ancestors 'none'"
+)
+
+// request is one HTTP request to the console. Templates see its exported parts.
+type request struct {
+	*console
+	ctx   context.Context
+	w     http.ResponseWriter
+	r     *http.Request
+	route Route
+
+	Lang i18n.Language
+	User staff.User
+	// State is the sale that the address names.
+	sale.State
+	// Form has what was typed, and Problem what is wrong with it.
+	Form    url.Values
+	Problem *sale.Error
+	// picture is the form's file, cut just past the size that is allowed.
+	picture []byte
+	// initial has the values of a form that has not been sent.
+	initial url.Values
+	// choices has, by field, the offsets that a repeated time may have.
+	choices map[string][]string
+}
+
+func (c *console) serve(route Route, w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Cache-Control", web.NoStore)
+	header.Set("Referrer-Policy", "same-origin")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Content-Security-Policy", contentPolicy)
+	ctx := r.Context()
+	if r.Method == http.MethodPost {
+		ctx = context.WithoutCancel(ctx) // a double click hangs up on the request that acts
+	}
+	ctx, cancel := context.WithTimeout(ctx, actionTimeout)
+	defer cancel()
+	req := &request{
+		console: c, ctx: ctx, w: w, r: r, route: route,
+		initial: url.Values{}, choices: map[string][]string{},
+	}
+	req.chooseLanguage()
+	err := req.admit()
+	if errors.Is(err, staff.ErrTicket) {
+		req.redirect("/admin/sign-in")
+		return
+	}
+	if err == nil {
+		err = req.act()
+		if err != nil && route.back != nil {
+			req.Problem = req.refusal(err)
+			err = route.back(req)
+		}
+	}
+	if err != nil {
+		req.Problem = req.refusal(err)
+		_ = show(req, "problem", "console.thatDidNotWork", 0)
+	}
+}
+
+var errForbidden = sale.Refuse(sale.CodeForbidden, "staff.ownersOnly")
+
+// admit checks who asks, and loads the sale and the form.
+func (req *request) admit() (err error) {
+	if req.route.Needs != anybody {
+		req.User, err = req.Accounts.Holder(req.ctx, staff.ForSession, req.cookie(sessionCookie))
+		if err != nil {
+			return err
+		}
+		if req.route.Needs == staff.Owner && !req.IsOwner() {
+			return errForbidden
+		}
+	}
+	if id := req.r.PathValue("sale"); id != "" {
+		req.State, err = req.Admin.Sale(req.ctx, id)
+		if err != nil {
+			return err
+		}
+	}
+	if req.r.Method != http.MethodPost {
+		return nil
+	}
+	if req.signedIn() {
+		web.AllowFile(req.w)
+	}
+	if req.route.back == nil {
+		req.r.Body = http.MaxBytesReader(req.w, req.r.Body, sheet.MaxBytes+1<<20)
+		return nil
+	}
+	return req.readForm()
+}
+
+func (req *request) signedIn() bool { return req.User.Name != "" }
+
+// act runs the route. A destructive action asks first, and none runs twice for one form.
+func (req *request) act() error {
+	if req.route.asks != "" && req.Form.Get("sure") == "" {
+		return show(req, "ask", nameKeys[req.route.does], req.route.asks)
+	}
+	if req.route.does == "" || req.route.back == nil {
+		return req.route.handle(req)
+	}
+	repeat, err := req.Accounts.Once(req.ctx, req.nonce(), func() error { return req.route.handle(req) })
+	if repeat {
+		req.redirect(req.origin() + "done=twice")
+	}
+	return err
+}
+
+func (req *request) nonce() string {
+	if nonce := req.Form.Get("once"); len(nonce) == len(rand.Text()) && sale.CheckKey(nonce) == nil {
+		return nonce
+	}
+	req.Form.Set("once", rand.Text())
+	return req.Form.Get("once")
+}
+
+// origin is the page that an action's form is on, ready for one more parameter.
+func (req *request) origin() string {
+	if from := req.Form.Get("from"); strings.HasPrefix(from, "/admin") {
+		return from
+	}
+	return "/admin?"
+}
+
+// note puts the route's action in the history.
+func (req *request) note(subject ...string) {
+	subject = append(subject, req.r.PathValue("item"), req.r.PathValue("order"))
+	req.Journal.Add(req.User.Name, req.route.does, req.r.PathValue("sale"), subject...)
+}
+
+// done ends an action that had a result, and goes back to its page.
+func (req *request) done(err error, subject ...string) error {
+	if err == nil {
+		req.note(subject...)
+		req.redirect(req.origin() + "done=yes")
+	}
+	return err
+}
+
+func (req *request) redirect(to string) {
+	http.Redirect(req.w, req.r, to, http.StatusSeeOther) //nolint:gosec // always under /admin
+}
+
+func (req *request) refusal(err error) *sale.Error {
+	if refusal, ok := errors.AsType[*sale.Error](err); ok {
+		return refusal
+	}
+	if req.Engine.Ready() == nil && req.r.Context().Err() == nil {
+		req.Log.Error("request failed", "route", req.route.Pattern, "error", err)
+	}
+	return sale.ErrUnavailable
+}
+
+func (req *request) cookie(name string) string {
+	cookie, err := req.r.Cookie(name)
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
+}
+
+func (req *request) setCookie(name, value string, life time.Duration) {
+	http.SetCookie(req.w, &http.Cookie{ //nolint:gosec // Secure wherever there is HTTPS
+		Name:     name,
+		Value:    value,
+		Path:     "/admin",
+		MaxAge:   int(life.Seconds()),
+		HttpOnly: true,
+		SameSite: http.SameSiteLaxMode,
+		Secure:   req.r.TLS != nil || req.r.Header.Get("X-Forwarded-Proto") == "https",
+	})
+}
+
+func (req *request) chooseLanguage() {
+	asked := req.r.URL.Query().Get("lang")
+	req.Lang = i18n.Match(cmp.Or(asked, req.cookie(languageCookie), req.r.Header.Get("Accept-Language")))
+	if asked != "" {
+		req.setCookie(languageCookie, string(req.Lang), 365*24*time.Hour)
+	}
+}
+
+// show draws a page, whose template gets the request as Request and data as Data.
+func show[T any](req *request, page string, title sale.MessageKey, data T) error {
+	var out bytes.Buffer
+	if err := render(req, &out, page, title, data); err != nil {
+		return err
+	}
+	req.w.Header().Set("Content-Type", web.HTML)
+	if req.Problem != nil {
+		req.w.WriteHeader(web.StatusOf(req.Problem.Code))
+	}
+	_, _ = req.w.Write(out.Bytes())
+	return nil
+}
+
+func render[T any](req *request, out *bytes.Buffer, page string, title sale.MessageKey, data T) error {
+	return req.pages.ExecuteTemplate(out, page, struct {
+		Request *request
+		Title   string
+		Data    T
+	}{req, req.T(title), data})
+}

@@ -1,0 +1,132 @@
+package console
+
+import (
+	"slices"
+
+	"dibs/internal/sale"
+	"dibs/internal/staff"
+)
+
+// Route is a page or an action.
+type Route struct {
+	Pattern string
+	// Needs is the least role that may use it; none for those that anybody may.
+	Needs staff.Role
+	// does names an action for the history. It needs an entry in nameKeys.
+	does string
+	// asks is the question that comes before a destructive action.
+	asks sale.MessageKey
+	// handle returns a refusal to have back drawn again, with what was typed.
+	// An action with no back reads its own body.
+	handle, back handler
+}
+
+type handler func(*request) error
+
+const (
+	salePath            = "/admin/sales/{sale}"
+	anybody  staff.Role = ""
+)
+
+func page(path string, needs staff.Role, handle handler) Route {
+	return Route{Pattern: "GET " + path, Needs: needs, handle: handle}
+}
+
+func action(path string, needs staff.Role, handle, back handler) Route {
+	return Route{Pattern: "POST " + path, Needs: needs, handle: handle, back: back}
+}
+
+// noted gives an action its name in the history.
+func (r Route) noted(name string) Route {
+	r.does = name
+	return r
+}
+
+// asking makes an action wait for a yes to a question.
+func (r Route) asking(question sale.MessageKey) Route {
+	r.asks = question
+	return r
+}
+
+// Routes lists them all.
+func Routes() []Route {
+	return slices.Concat(signInRoutes(), saleRoutes(), listRoutes(), orderRoutes(), ownerRoutes())
+}
+
+func signInRoutes() []Route {
+	return []Route{
+		page("/admin/sign-in", anybody, signInPage),
+		action("/admin/sign-in", anybody, signIn, signInPage),
+		page("/admin/welcome", anybody, welcomePage),
+		action("/admin/welcome", anybody, welcome, welcomePage),
+		page("/admin/enter", anybody, enterDemo),
+		action("/admin/sign-out", staff.Staff, signOut, nil),
+	}
+}
+
+func saleRoutes() []Route {
+	return []Route{
+		page("/admin", staff.Staff, salesPage),
+		page("/admin/{$}", staff.Staff, salesPage),
+		page("/admin/new", staff.Owner, newSalePage),
+		action("/admin/new", staff.Owner, createSale, newSalePage).noted("Create a sale"),
+		page(salePath, staff.Staff, livePage),
+		page(salePath+"/live", staff.Staff, liveFigures),
+		page(salePath+"/qr.png", staff.Staff, qrCode),
+		page(salePath+"/edit", staff.Owner, editPage),
+		action(salePath+"/edit", staff.Owner, editSale, editPage).noted("Change a sale"),
+		action(salePath+"/steer", staff.Owner, editSale, livePage).noted("Change a sale"),
+		action(salePath+"/stock", staff.Owner, restock, livePage).noted("Change stock"),
+		action(salePath+"/audit", staff.Owner, audit, livePage),
+		action(salePath+"/delete", staff.Owner, deleteSale, editPage).
+			noted("Delete a sale").asking("console.action.askDelete"),
+		action(salePath+"/erase", staff.Owner, erase, editPage).
+			noted("Erase personal data").asking("console.action.askErase"),
+	}
+}
+
+func listRoutes() []Route {
+	return []Route{
+		page(salePath+"/lists", staff.Owner, listsPage),
+		page(salePath+"/download/{list}", staff.Owner, download),
+		action(salePath+"/items", staff.Owner, addItem, listsPage).noted("Add an item"),
+		action(salePath+"/items/{item}", staff.Owner, editItem, listsPage).noted("Change an item"),
+		action(salePath+"/items/{item}/codes", staff.Owner, makeCodes, listsPage).noted("Make codes"),
+		action(salePath+"/items/{item}/units", staff.Owner, upload, nil).noted("Upload units"),
+		action(salePath+"/roster", staff.Owner, upload, nil).noted("Upload a roster"),
+	}
+}
+
+func orderRoutes() []Route {
+	return []Route{
+		page(salePath+"/find", staff.Staff, findPage),
+		page(salePath+"/refunds", staff.Owner, refundsPage),
+		action(salePath+"/assign", staff.Staff, assign, findPage).noted("Assign an order"),
+		action(salePath+"/orders/{order}/swap", staff.Staff, swap, findPage).noted("Swap a unit"),
+		action(salePath+"/orders/{order}/confirm", staff.Owner, confirm, findPage).
+			noted("Confirm a payment").asking("console.action.askPaid"),
+		action(salePath+"/orders/{order}/cancel", staff.Owner, cancel, findPage).
+			noted("Cancel an order").asking("console.action.askCancel"),
+		action(salePath+"/items/{item}/withhold", staff.Owner, withhold, findPage).
+			noted("Withhold a unit, or put it back"),
+		action(salePath+"/roster/renew", staff.Owner, renewCode, findPage).
+			noted("Renew a code").asking("console.action.askRenew"),
+		action(salePath+"/roster/remove", staff.Owner, removeBuyer, findPage).
+			noted("Remove a buyer").asking("console.action.askRemoveBuyer"),
+	}
+}
+
+func ownerRoutes() []Route {
+	return []Route{
+		page("/admin/people", staff.Owner, peoplePage),
+		action("/admin/people", staff.Owner, invite, peoplePage).noted("Add a person"),
+		action("/admin/people/reset", staff.Owner, resetPassword, peoplePage).
+			noted("Reset a password").asking("console.action.askResetPassword"),
+		action("/admin/people/remove", staff.Owner, removePerson, peoplePage).
+			noted("Remove a person").asking("console.action.askRemovePerson"),
+		page("/admin/history", staff.Owner, historyPage),
+		page("/admin/checks", staff.Owner, checksPage),
+		action("/admin/checks", staff.Owner, runRehearsal, checksPage),
+		action("/admin/webhooks/{webhook}/resend", staff.Owner, resend, checksPage).noted("Send events again"),
+	}
+}
