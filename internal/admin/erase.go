@@ -28,7 +28,7 @@ func (a *Admin) Erase(ctx context.Context, id string) error {
 		return err
 	}
 	if len(refundsDue) > 0 && !state.Sale.Erased {
-		return sale.Errorf(sale.CodeConflict, "A refund is still due in this sale. Make it first.")
+		return sale.Refuse(sale.CodeConflict, "sale.refundDue")
 	}
 	state, err = a.engine.Submit(ctx, id, markErased{})
 	if err != nil {

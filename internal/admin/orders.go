@@ -98,7 +98,7 @@ type cancelAsSeen struct {
 
 func (c cancelAsSeen) Apply(batch *sale.Batch, order *sale.Order) error {
 	if order.Status != c.seen && order.Status != sale.StatusCancelled {
-		return sale.Errorf(sale.CodeConflict, "This order has changed since the page was opened. Look at it again.")
+		return sale.Refuse(sale.CodeConflict, "order.changed")
 	}
 	batch.Cancel(order, true)
 	return nil

@@ -55,7 +55,7 @@ func (a *Admin) CreateSale(ctx context.Context, s sale.Sale) (sale.State, error)
 func cleanCurrency(terms *sale.Terms) error {
 	terms.Currency = strings.ToUpper(terms.Currency)
 	if !currency.IsValid(terms.Currency) {
-		return sale.Invalid("currency", "must be an ISO 4217 code, such as CNY or USD")
+		return sale.RefuseField("currency", "field.currency")
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ func (e *Engine) Draw(ctx context.Context, saleID string) (sale.State, error) {
 			}
 		}
 		if state.Sale.EntryOpensAt.IsZero() {
-			return sale.State{}, sale.Errorf(sale.CodeNotFound, "This sale has no draw.")
+			return sale.State{}, sale.Refuse(sale.CodeNotFound, "line.noDraw")
 		}
 		return state, nil
 	})
@@ -53,7 +53,7 @@ func (e *Engine) Draw(ctx context.Context, saleID string) (sale.State, error) {
 // Drawn reads the seed and the entrants, by number, of a draw that has been made.
 func (e *Engine) Drawn(ctx context.Context, state sale.State) (sale.Seed, []sale.DrawEntry, error) {
 	if !state.Line().Drawn {
-		return sale.Seed{}, nil, sale.Errorf(sale.CodeConflict, "The draw has not been made.")
+		return sale.Seed{}, nil, sale.Refuse(sale.CodeConflict, "line.notDrawn")
 	}
 	ctx, cancel := context.WithTimeout(ctx, ListTimeout)
 	defer cancel()

@@ -2,7 +2,6 @@ package sale
 
 import (
 	"errors"
-	"fmt"
 	"time"
 )
 
@@ -35,8 +34,6 @@ type Error struct {
 	Code Code
 	// Message says what to do.
 	Message Message
-	// Detail is the English of a refusal that has no Message.
-	Detail string
 	// Field names the input at fault, with CodeInvalid.
 	Field string
 	// MayReturn says, with CodeSoldOut, that units are held and may come back.
@@ -45,12 +42,8 @@ type Error struct {
 	RetryAfter time.Duration
 }
 
-func (e *Error) Error() string {
-	if e.Message.Key == "" {
-		return e.Detail
-	}
-	return e.Message.String()
-}
+// Error returns the message in English.
+func (e *Error) Error() string { return e.Message.String() }
 
 // Refuse makes a refusal.
 func Refuse(code Code, key MessageKey, values ...Value) *Error {
@@ -60,16 +53,6 @@ func Refuse(code Code, key MessageKey, values ...Value) *Error {
 // RefuseField refuses one field. Its message gets the field's name as the value "field".
 func RefuseField(field string, key MessageKey, values ...Value) *Error {
 	return &Error{Code: CodeInvalid, Field: field, Message: NewMessage(key, values...).With(Text("field", field))}
-}
-
-// Errorf makes a refusal.
-func Errorf(code Code, format string, args ...any) *Error {
-	return &Error{Code: code, Detail: fmt.Sprintf(format, args...)}
-}
-
-// Invalid refuses one field; the text continues a sentence that begins with its name.
-func Invalid(field, format string, args ...any) *Error {
-	return &Error{Code: CodeInvalid, Field: field, Detail: field + " " + fmt.Sprintf(format, args...) + "."}
 }
 
 // CodeOf returns the code of a refusal, and "" for any other error.
@@ -89,7 +72,7 @@ var (
 	ErrBadCursor   = RefuseField("after", "field.cursor")
 	errBadPace     = RefuseField("pace", "field.pace")
 	ErrErased      = Refuse(CodeConflict, "sale.erased")
-	ErrBusy        = Errorf(CodeBusy, "Too many requests are waiting. Repeat this one in a moment.")
+	ErrBusy        = Refuse(CodeBusy, "node.busy")
 	ErrUnavailable = Refuse(CodeUnavailable, "node.noAnswer")
 
 	errNoUnit      = Refuse(CodeNotFound, "unit.notFound")

@@ -41,11 +41,11 @@ func NewMonitor(log *slog.Logger) *Monitor {
 func (m *Monitor) Ready() error {
 	switch {
 	case m.Stopping():
-		return sale.Errorf(sale.CodeUnavailable, "This node is stopping. Use another, or wait for it to restart.")
+		return sale.Refuse(sale.CodeUnavailable, "node.stopping")
 	case m.Unreachable():
-		return sale.Errorf(sale.CodeUnavailable, "The ledger cannot be reached. See the node's log.")
+		return sale.Refuse(sale.CodeUnavailable, "node.ledgerUnreachable")
 	case m.WriteFailing():
-		return sale.Errorf(sale.CodeUnavailable, "The ledger cannot be written; its disk may be full. See the node's log.")
+		return sale.Refuse(sale.CodeUnavailable, "node.ledgerUnwritable")
 	default:
 		return nil
 	}

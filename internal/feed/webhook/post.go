@@ -44,7 +44,7 @@ func checkURL(address string) error {
 		return err
 	}
 	if ip, err := netip.ParseAddr(u.Hostname()); err == nil && forbidden(ip) {
-		return sale.Invalid("url", "cannot be used: %v", errForbidden)
+		return sale.RefuseField("url", "field.unusable", sale.Text("reason", errForbidden.Error()))
 	}
 	return nil
 }

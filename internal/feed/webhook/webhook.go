@@ -24,9 +24,9 @@ const (
 
 // Refusals.
 var (
-	ErrTooMany   = sale.Errorf(sale.CodeConflict, "There may be at most %d webhooks. Delete one first.", maxWebhooks)
-	errNoWebhook = sale.Errorf(sale.CodeNotFound, "There is no such webhook. Check its id.")
-	errNoFailure = sale.Errorf(sale.CodeNotFound, "That event is not among this webhook's failures.")
+	ErrTooMany   = sale.Refuse(sale.CodeConflict, "webhook.tooMany", sale.Int("most", maxWebhooks))
+	errNoWebhook = sale.Refuse(sale.CodeNotFound, "webhook.notFound")
+	errNoFailure = sale.Refuse(sale.CodeNotFound, "webhook.noFailure")
 )
 
 // Webhook is a receiver of events.
