@@ -36,6 +36,9 @@ func (a Access) login(log *slog.Logger) (*token.Login, error) {
 	return &token.Login{URL: a.JWKSURL, Issuer: a.JWTIssuer, Audience: a.JWTAudience, Log: log}, nil
 }
 
+// defaultPorts are those that a browser leaves out of an origin.
+var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
+
 // origins returns the allowed origins as browsers write them.
 func (a Access) origins() ([]string, error) {
 	var origins []string
@@ -44,9 +47,10 @@ func (a Access) origins() ([]string, error) {
 		if origin != "*" {
 			u, err := sale.ParseURL("--cors-origin", origin)
 			if err != nil || origin != u.Scheme+"://"+u.Host {
-				return nil, fmt.Errorf("--cors-origin %q is not an origin; write it like https://shop.example, with no path", origin)
+				return nil, fmt.Errorf("--cors-origin %q is not an origin; "+
+					"write it like https://shop.example, with no path", origin)
 			}
-			origin = strings.TrimSuffix(origin, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+			origin = strings.TrimSuffix(origin, defaultPorts[u.Scheme])
 		}
 		origins = append(origins, origin)
 	}
@@ -58,7 +62,8 @@ func CleanPublicURL(address string) (string, error) {
 	if address == "" {
 		return "", nil
 	}
-	if u, err := sale.ParseURL("--public-url", address); err != nil || u.User != nil || strings.ContainsAny(address, "?# ;,'\"") {
+	u, err := sale.ParseURL("--public-url", address)
+	if err != nil || u.User != nil || strings.ContainsAny(address, "?# ;,'\"") {
 		return "", errors.New("--public-url must look like https://dibs.example, with nothing after its path")
 	}
 	return strings.TrimRight(address, "/"), nil
@@ -66,13 +71,21 @@ func CleanPublicURL(address string) (string, error) {
 
 func (a Access) proxies() (proxies throttle.Proxies, err error) {
 	for _, text := range a.TrustedProxy {
-		prefix, err := netip.ParsePrefix(strings.TrimSpace(text))
-		if address, single := netip.ParseAddr(strings.TrimSpace(text)); single == nil {
-			prefix = netip.PrefixFrom(address.Unmap(), address.Unmap().BitLen())
-		} else if err != nil {
+		prefix, err := parseRange(strings.TrimSpace(text))
+		if err != nil {
 			return nil, fmt.Errorf("--trusted-proxy %q is not an address; write it like 10.0.0.7 or 10.0.0.0/8", text)
 		}
 		proxies = append(proxies, prefix)
 	}
 	return proxies, nil
+}
+
+// parseRange reads a range of addresses, or one address as a range of its own.
+func parseRange(text string) (netip.Prefix, error) {
+	address, err := netip.ParseAddr(text)
+	if err != nil {
+		return netip.ParsePrefix(text)
+	}
+	address = address.Unmap()
+	return netip.PrefixFrom(address, address.BitLen()), nil
 }

@@ -17,16 +17,23 @@ import (
 	"dibs/internal/sqldb/sqlite"
 )
 
-var errNotSQLite = errors.New("this is only for SQLite; with --db, use the database's own tools, such as pg_dump or mysqldump")
+var errNotSQLite = errors.New("this is only for SQLite; " +
+	"with --db, use the database's own tools, such as pg_dump or mysqldump")
 
 // Backup writes a zip file of the ledger and the secrets, those given or else those kept.
 // It returns the variables of those that it found in neither place.
 func (st Storage) Backup(ctx context.Context, file string, given Secrets) (lacks []string, err error) {
+	if st.DB != "" {
+		return nil, errNotSQLite
+	}
 	found := map[secret]string{}
 	for s, value := range map[secret]string{adminKey: given.AdminKey, buyerSecret: given.BuyerSecret} {
-		if value == "" && s.missing(st) || st.DB != "" {
+		if value == "" && s.missing(st) {
 			lacks = append(lacks, s.variable)
-		} else if found[s], err = s.find(st, value); err != nil {
+			continue
+		}
+		found[s], err = s.find(st, value)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -34,10 +41,8 @@ func (st Storage) Backup(ctx context.Context, file string, given Secrets) (lacks
 	return lacks, st.pack(ctx, file, found)
 }
 
+// pack gathers the parts in a folder beside the file, so that the file appears whole or not at all.
 func (st Storage) pack(ctx context.Context, file string, secrets map[secret]string) error {
-	if st.DB != "" {
-		return errNotSQLite
-	}
 	if _, err := os.Lstat(file); err == nil {
 		return fmt.Errorf("%s exists; choose another name", file)
 	}
@@ -50,7 +55,8 @@ func (st Storage) pack(ctx context.Context, file string, secrets map[secret]stri
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	parts := Storage{Data: filepath.Join(dir, "parts")}
-	if err := errors.Join(os.Mkdir(parts.Data, 0o700), sqlite.Copy(ctx, st.LedgerPath(), parts.LedgerPath())); err != nil {
+	err = errors.Join(os.Mkdir(parts.Data, 0o700), sqlite.Copy(ctx, st.LedgerPath(), parts.LedgerPath()))
+	if err != nil {
 		return fmt.Errorf("cannot copy the ledger: %w", err)
 	}
 	for s, value := range secrets {
@@ -58,17 +64,21 @@ func (st Storage) pack(ctx context.Context, file string, secrets map[secret]stri
 			return err
 		}
 	}
+	whole := filepath.Join(dir, "whole")
+	if err := writeZip(whole, parts.Data); err != nil {
+		return err
+	}
+	return os.Rename(whole, file)
+}
+
+func writeZip(path, folder string) error {
 	reader, writer := io.Pipe()
 	defer func() { _ = reader.Close() }()
 	go func() {
 		archive := zip.NewWriter(writer)
-		_ = writer.CloseWithError(errors.Join(archive.AddFS(os.DirFS(parts.Data)), archive.Close()))
+		_ = writer.CloseWithError(errors.Join(archive.AddFS(os.DirFS(folder)), archive.Close()))
 	}()
-	whole := filepath.Join(dir, "whole")
-	if err := writeSynced(whole, reader); err != nil {
-		return err
-	}
-	return os.Rename(whole, file)
+	return writeSynced(path, reader)
 }
 
 func writeSynced(path string, from io.Reader) error {
@@ -85,7 +95,8 @@ func (st Storage) Restore(ctx context.Context, file string) (err error) {
 	if st.DB != "" {
 		return errNotSQLite
 	}
-	present, missing := os.ReadDir(st.Data)
+	present, err := os.ReadDir(st.Data)
+	wasMissing := errors.Is(err, fs.ErrNotExist)
 	if len(present) > 0 {
 		return fmt.Errorf("%s is not empty; move it away, or choose another folder with --data", st.Data)
 	}
@@ -94,7 +105,8 @@ func (st Storage) Restore(ctx context.Context, file string) (err error) {
 		return err
 	}
 	defer func() {
-		if _ = os.RemoveAll(unpacked.Data); err != nil && errors.Is(missing, fs.ErrNotExist) {
+		_ = os.RemoveAll(unpacked.Data)
+		if err != nil && wasMissing {
 			_ = os.Remove(st.Data)
 		}
 	}()
@@ -115,11 +127,13 @@ func (st Storage) unpack(ctx context.Context, file string) (names []string, err 
 		return nil, err
 	}
 	defer func() { _ = archive.Close() }()
-	for _, name := range []string{adminKey.file, buyerSecret.file, filepath.Base(st.LedgerPath())} {
+	ledgerFile := filepath.Base(st.LedgerPath())
+	for _, name := range []string{adminKey.file, buyerSecret.file, ledgerFile} {
 		part, err := archive.Open(name)
-		if errors.Is(err, fs.ErrNotExist) && !strings.HasSuffix(name, ".db") {
-			continue
-		} else if err != nil {
+		if errors.Is(err, fs.ErrNotExist) && name != ledgerFile {
+			continue // a backup may lack a secret
+		}
+		if err != nil {
 			return nil, err
 		}
 		if err := errors.Join(writeSynced(filepath.Join(st.Data, name), part), part.Close()); err != nil {
@@ -130,9 +144,9 @@ func (st Storage) unpack(ctx context.Context, file string) (names []string, err 
 	if err := sqlite.Revive(ctx, st.LedgerPath()); err != nil {
 		return nil, err
 	}
-	l, err := st.OpenLedger(ctx, sqldb.Options{})
+	ledger, err := st.OpenLedger(ctx, sqldb.Options{})
 	if err != nil {
-		return nil, errors.Unwrap(err)
+		return nil, errors.Unwrap(err) // without the name of the temporary file
 	}
-	return names, l.Close()
+	return names, ledger.Close()
 }

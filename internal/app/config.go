@@ -41,13 +41,15 @@ type Config struct {
 
 // limiter returns nil for no limit.
 func (c *Config) limiter() (*throttle.Limiter, error) {
-	switch {
-	case c.RateLimit == 0:
+	if c.RateLimit == 0 {
 		return nil, nil
-	case c.RateLimit >= 0.001 && c.RateLimit <= 1e6 && c.RateBurst >= 1 && c.RateBurst <= 1e6:
-		return throttle.New(time.Duration(float64(time.Second)/c.RateLimit), c.RateBurst), nil
 	}
-	return nil, errors.New("--rate-limit must be 0 or from 0.001 to 1000000, and --rate-burst from 1 to 1000000")
+	limitInRange := c.RateLimit >= 0.001 && c.RateLimit <= 1e6
+	burstInRange := c.RateBurst >= 1 && c.RateBurst <= 1e6
+	if !limitInRange || !burstInRange {
+		return nil, errors.New("--rate-limit must be 0 or from 0.001 to 1000000, and --rate-burst from 1 to 1000000")
+	}
+	return throttle.New(time.Duration(float64(time.Second)/c.RateLimit), c.RateBurst), nil
 }
 
 // Version is the version that Go stamped into the binary.

@@ -39,21 +39,21 @@ func (st Storage) ResetPassword(ctx context.Context, name string) (string, error
 		return "", st.errNoLedger()
 	}
 	quiet := slog.New(slog.DiscardHandler)
-	store, err := st.OpenLedger(ctx, sqldb.Options{Log: quiet})
+	ledger, err := st.OpenLedger(ctx, sqldb.Options{Log: quiet})
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = store.Close() }()
-	ticket, err := staff.NewAccounts(store, time.Now).Reset(ctx, name)
+	defer func() { _ = ledger.Close() }()
+	ticket, err := staff.NewAccounts(ledger, time.Now).Reset(ctx, name)
 	if err != nil {
-		users, _ := store.Users(ctx)
+		users, _ := ledger.Users(ctx)
 		names := make([]string, len(users))
 		for i, u := range users {
 			names[i] = u.Name
 		}
 		return "", fmt.Errorf("%w The names are %q", err, names)
 	}
-	journal := staff.NewJournal(store, time.Now, quiet)
+	journal := staff.NewJournal(ledger, time.Now, quiet)
 	journal.Add("dibs reset-password", "Reset a password", "", name)
 	journal.Close()
 	return ticket, nil
@@ -68,5 +68,10 @@ func (n *Node) rehearse(ctx context.Context, crowd rehearse.Crowd) (*rehearse.Re
 	server := &http.Server{Handler: n.handler, ReadTimeout: requestTimeout}
 	go func() { _ = server.Serve(listener) }()
 	defer func() { _ = server.Close() }()
-	return rehearse.Run(ctx, rehearse.Options{URLs: []string{"http://" + listener.Addr().String()}, AdminKey: n.Secrets.AdminKey, BuyerSecret: n.Secrets.BuyerSecret, Crowd: crowd})
+	return rehearse.Run(ctx, rehearse.Options{
+		URLs:        []string{"http://" + listener.Addr().String()},
+		AdminKey:    n.Secrets.AdminKey,
+		BuyerSecret: n.Secrets.BuyerSecret,
+		Crowd:       crowd,
+	})
 }

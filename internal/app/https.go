@@ -23,36 +23,60 @@ type HTTPS struct {
 
 // tls returns nil for plain HTTP.
 func (h HTTPS) tls(st Storage) (*tls.Config, error) {
+	halfAPair := (h.TLSCert == "") != (h.TLSKey == "")
+	twoSources := h.TLSCert != "" && h.Domain != ""
+	acmeWithoutDomain := h.ACMEURL != "" && h.Domain == ""
 	switch {
-	case (h.TLSCert == "") != (h.TLSKey == "") || (h.TLSCert != "" && h.Domain != "") || (h.ACMEURL != "" && h.Domain == ""):
+	case halfAPair, twoSources, acmeWithoutDomain:
 		return nil, errors.New("for HTTPS give either --tls-cert and --tls-key, or --domain")
 	case h.Domain != "":
-		if strings.ContainsAny(h.Domain, ":/* ") || !strings.Contains(h.Domain, ".") {
-			return nil, errors.New("--domain must be a bare name, such as dibs.example.org")
-		}
-		manager := &autocert.Manager{
-			Prompt: autocert.AcceptTOS, HostPolicy: autocert.HostWhitelist(h.Domain),
-			Cache: autocert.DirCache(filepath.Join(st.Data, "certificates")), Client: &acme.Client{DirectoryURL: h.ACMEURL},
-		}
-		return manager.TLSConfig(), nil
-	case h.TLSCert == "":
-		return nil, nil
+		return h.fromACME(st)
+	case h.TLSCert != "":
+		return h.fromFiles()
 	}
+	return nil, nil
+}
+
+func (h HTTPS) fromACME(st Storage) (*tls.Config, error) {
+	if strings.ContainsAny(h.Domain, ":/* ") || !strings.Contains(h.Domain, ".") {
+		return nil, errors.New("--domain must be a bare name, such as dibs.example.org")
+	}
+	manager := &autocert.Manager{
+		Prompt:     autocert.AcceptTOS,
+		HostPolicy: autocert.HostWhitelist(h.Domain),
+		Cache:      autocert.DirCache(filepath.Join(st.Data, "certificates")),
+		Client:     &acme.Client{DirectoryURL: h.ACMEURL},
+	}
+	return manager.TLSConfig(), nil
+}
+
+func (h HTTPS) fromFiles() (*tls.Config, error) {
 	first, err := tls.LoadX509KeyPair(h.TLSCert, h.TLSKey)
 	if err != nil {
 		return nil, fmt.Errorf("cannot use --tls-cert and --tls-key: %w", err)
 	}
-	var mu sync.Mutex
-	current, readAt := &first, time.Now()
-	return &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-		mu.Lock()
-		defer mu.Unlock()
-		if time.Since(readAt) > time.Minute {
-			readAt = time.Now()
-			if renewed, err := tls.LoadX509KeyPair(h.TLSCert, h.TLSKey); err == nil { // it fails halfway through a renewal
-				current = &renewed
-			}
+	files := &certificateFiles{certPath: h.TLSCert, keyPath: h.TLSKey, current: &first, readAt: time.Now()}
+	return &tls.Config{GetCertificate: files.get}, nil
+}
+
+// certificateFiles is a certificate that is read again every minute, so that a renewal needs no restart.
+type certificateFiles struct {
+	certPath, keyPath string
+
+	mu      sync.Mutex
+	current *tls.Certificate
+	readAt  time.Time
+}
+
+func (c *certificateFiles) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Since(c.readAt) > time.Minute {
+		c.readAt = time.Now()
+		// Halfway through a renewal the files do not match, and the old certificate stays.
+		if renewed, err := tls.LoadX509KeyPair(c.certPath, c.keyPath); err == nil {
+			c.current = &renewed
 		}
-		return current, nil
-	}}, nil
+	}
+	return c.current, nil
 }

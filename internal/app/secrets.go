@@ -32,7 +32,8 @@ var (
 
 // FindSecrets fills in, from the data folder, the secrets that were not given.
 func (st Storage) FindSecrets(given Secrets) (found Secrets, err error) {
-	if found.AdminKey, err = adminKey.find(st, given.AdminKey); err != nil {
+	found.AdminKey, err = adminKey.find(st, given.AdminKey)
+	if err != nil {
 		return Secrets{}, err
 	}
 	found.BuyerSecret, err = st.FindBuyerSecret(given.BuyerSecret)
@@ -68,10 +69,11 @@ func (s Secrets) check() error {
 	return nil
 }
 
-// installation names what shares a Redis, a cache or a ZooKeeper. A copy of a ledger has its identity, but should have other secrets.
-func (s Secrets) installation(ledger string) string {
+// installation names what shares a Redis, a cache or a ZooKeeper.
+// A copy of a ledger has its identity, but should have other secrets.
+func (s Secrets) installation(ledgerIdentity string) string {
 	mac := hmac.New(sha256.New, []byte(s.BuyerSecret))
-	mac.Write([]byte("installation " + ledger))
+	mac.Write([]byte("installation " + ledgerIdentity))
 	return hex.EncodeToString(mac.Sum(nil)[:10])
 }
 
@@ -92,12 +94,15 @@ func (s secret) find(st Storage, given string) (string, error) {
 		return given, checkSecret(s.variable, given)
 	}
 	if st.DB != "" {
-		return "", fmt.Errorf("with --db, set %s, to the same %d characters or more on every node", s.variable, minSecret)
+		return "", fmt.Errorf("with --db, set %s, to the same %d characters or more on every node",
+			s.variable, minSecret)
 	}
 	data, err := os.ReadFile(s.path(st))
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%s does not exist; set %s, or point --data at the folder that dibs serve uses", s.path(st), s.variable)
-	} else if err != nil {
+		return "", fmt.Errorf("%s does not exist; set %s, or point --data at the folder that dibs serve uses",
+			s.path(st), s.variable)
+	}
+	if err != nil {
 		return "", err
 	}
 	value := strings.TrimSpace(string(data))

@@ -55,6 +55,11 @@ func (m Migrations) Run(ctx context.Context, db *sql.DB, readOnly bool) error {
 	case readOnly:
 		return errOlder
 	}
+	return m.upgrade(ctx, db, provider)
+}
+
+// upgrade runs the missing steps, while no other node does.
+func (m Migrations) upgrade(ctx context.Context, db *sql.DB, provider *goose.Provider) error {
 	if m.Lock != "" {
 		conn, err := db.Conn(ctx)
 		if err != nil {
@@ -62,7 +67,8 @@ func (m Migrations) Run(ctx context.Context, db *sql.DB, readOnly bool) error {
 		}
 		defer func() { _ = conn.Close() }()
 		var locked int
-		if err := conn.QueryRowContext(ctx, m.Lock).Scan(&locked); err != nil || locked != 1 {
+		err = conn.QueryRowContext(ctx, m.Lock).Scan(&locked)
+		if err != nil || locked != 1 {
 			return errors.New("another node has been upgrading it for minutes; start this one when that has finished")
 		}
 	}

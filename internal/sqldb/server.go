@@ -35,9 +35,9 @@ func (o Options) Shares() (writers, readers int) {
 // ParseURL reads a database server's address. Its errors never repeat it, because of the password.
 func ParseURL(address string) (*url.URL, error) {
 	u, err := url.Parse(address)
-	// A stray @ is the end of a password that was cut short by a character with a meaning.
-	if err != nil || u.Host == "" || u.Fragment != "" || strings.Contains(u.Path, "@") || (u.User == nil && strings.Contains(u.RawQuery, "@")) {
-		return nil, errors.New("--db must look like postgres://user:password@host:5432/name or mysql://user:password@host:3306/name, " +
+	if err != nil || u.Host == "" || passwordCutShort(u) {
+		return nil, errors.New("--db must look like postgres://user:password@host:5432/name " +
+			"or mysql://user:password@host:3306/name, " +
 			"with any / ? # or % in the password written as %2F %3F %23 or %25")
 	}
 	if strings.Trim(u.Path, "/") == "" {
@@ -46,11 +46,18 @@ func ParseURL(address string) (*url.URL, error) {
 	return u, nil
 }
 
+// passwordCutShort reports whether an unescaped #, / or ? has pushed the rest of a password into a later part.
+func passwordCutShort(u *url.URL) bool {
+	inQuery := u.User == nil && strings.Contains(u.RawQuery, "@")
+	return u.Fragment != "" || strings.Contains(u.Path, "@") || inQuery
+}
+
 // Why a server cannot be used.
 var (
 	ErrPassword   = errors.New("the server refuses the user or password; correct them in --db")
-	ErrNoDatabase = errors.New("there is no such database, or this user may not use it; create it, or correct its name in --db")
-	ErrReplica    = errors.New("the server is read-only; point --db at the primary")
+	ErrNoDatabase = errors.New("there is no such database, or this user may not use it; " +
+		"create it, or correct its name in --db")
+	ErrReplica = errors.New("the server is read-only; point --db at the primary")
 )
 
 // TooOld refuses a server's version.

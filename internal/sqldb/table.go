@@ -32,6 +32,12 @@ func (t Table) ColumnList() string { return strings.Join(t.Columns, ", ") }
 // Insert returns the start of a statement that adds rows.
 func (t Table) Insert() string { return "INSERT INTO " + t.Name + " (" + t.ColumnList() + ") " }
 
+// Values returns the middle of that statement, with parameters for one row or more.
+func (t Table) Values(rows int) string {
+	row := Placeholders(len(t.Columns))
+	return "VALUES " + row + strings.Repeat(", "+row, rows-1)
+}
+
 // OnConflict returns the end of that statement, as SQLite and PostgreSQL write it.
 func (t Table) OnConflict() string {
 	if len(t.Updates) == 0 {

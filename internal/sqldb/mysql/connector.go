@@ -2,12 +2,46 @@ package mysql
 
 import (
 	"context"
+	"database/sql"
 	"database/sql/driver"
+	"fmt"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
 	"dibs/internal/sqldb"
 )
+
+// role is how the connections of one pool are set up.
+type role struct {
+	isolation, settings string
+	// timeout bounds the wait for any answer. The driver cannot cancel a COMMIT.
+	timeout time.Duration
+	// onlyTransactions says that no statement runs outside one.
+	onlyTransactions bool
+}
+
+var (
+	writing = role{
+		isolation: "READ COMMITTED",
+		// MySQL has no limit for an idle transaction alone, so it closes any idle writer.
+		settings: fmt.Sprintf(`innodb_lock_wait_timeout = %.0f, wait_timeout = %.0[2]f, `+
+			`net_read_timeout = %.0[2]f, net_write_timeout = %.0[2]f`,
+			sqldb.LockWait.Seconds(), sqldb.FrozenWait.Seconds()),
+		timeout:          15 * time.Second,
+		onlyTransactions: true,
+	}
+	reading   = role{isolation: "REPEATABLE READ", settings: `wait_timeout = 120`, timeout: time.Minute}
+	watching  = role{isolation: reading.isolation, settings: reading.settings, timeout: sqldb.ConnectWait}
+	migrating = role{isolation: "READ COMMITTED", settings: `wait_timeout = 3600`}
+)
+
+func connect(config *mysql.Config, r role) *sql.DB {
+	own := config.Clone()
+	own.ReadTimeout = r.timeout
+	own.WriteTimeout = r.timeout
+	return sql.OpenDB(connector{config: own, role: r})
+}
 
 // connector sets each connection up for its role.
 type connector struct {
@@ -39,9 +73,11 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn, autocommit := opened.(connection), "1"
+	conn := opened.(connection)
+	autocommit := "1"
 	if c.onlyTransactions {
-		opened, autocommit = begun{conn}, "0"
+		opened = implicitTx{conn}
+		autocommit = "0"
 	}
 	_, err = conn.ExecContext(ctx, `SET SESSION TRANSACTION ISOLATION LEVEL `+c.isolation+
 		`; SET autocommit = `+autocommit+`, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', `+c.settings, nil)
@@ -52,16 +88,17 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	return opened, nil
 }
 
-// begun is a connection with autocommit off. Its first statement begins a transaction, which saves a round trip.
-type begun struct{ connection }
+// implicitTx is a connection with autocommit off.
+// Its first statement begins a transaction, which saves a round trip.
+type implicitTx struct{ connection }
 
-func (c begun) BeginTx(context.Context, driver.TxOptions) (driver.Tx, error) { return c, nil }
+func (c implicitTx) BeginTx(context.Context, driver.TxOptions) (driver.Tx, error) { return c, nil }
 
-func (c begun) Commit() error   { return c.end("COMMIT") }
-func (c begun) Rollback() error { return c.end("ROLLBACK") }
+func (c implicitTx) Commit() error   { return c.end("COMMIT") }
+func (c implicitTx) Rollback() error { return c.end("ROLLBACK") }
 
 // end closes the connection if it fails, so that the next transaction cannot commit what this one left.
-func (c begun) end(statement string) error {
+func (c implicitTx) end(statement string) error {
 	_, err := c.ExecContext(context.Background(), statement, nil)
 	if err != nil {
 		_ = c.Close()

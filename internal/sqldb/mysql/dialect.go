@@ -28,27 +28,54 @@ func (dialect) Find(lookup sqldb.Lookup) (string, []any) {
 
 // Write sends a statement for each table, and all of them in one packet if they fit.
 func (dialect) Write(ctx context.Context, tx *sql.Tx, writes []sqldb.Write) error {
-	var statements []string
-	var args []any
-	size := 0
-	for n, w := range writes {
-		for rows := w.Rows; len(rows) > 0; {
-			count := 0
-			for ; count < len(rows) && size < packetSize; count++ {
-				args, size = append(args, rows[count]...), size+sizeOf(rows[count])
+	var p packet
+	for _, w := range writes {
+		rows := w.Rows
+		for len(rows) > 0 {
+			rows = p.add(w.Table, rows)
+			if !p.full() {
+				continue
 			}
-			statements, rows = append(statements, insert(w.Table, count)), rows[count:]
-			if size >= packetSize || n == len(writes)-1 {
-				if _, err := tx.ExecContext(ctx, strings.Join(statements, "; "), args...); err != nil {
-					return err
-				}
-				statements, args, size = nil, nil, 0
+			if err := p.send(ctx, tx); err != nil {
+				return err
 			}
 		}
 	}
-	return nil
+	return p.send(ctx, tx)
 }
 
+// packet is statements that are sent in one round trip.
+type packet struct {
+	statements []string
+	args       []any
+	size       int
+}
+
+func (p *packet) full() bool { return p.size >= packetSize }
+
+// add inserts as many of the rows as fit, and returns the rest.
+func (p *packet) add(table sqldb.Table, rows []sqldb.Row) (rest []sqldb.Row) {
+	count := 0
+	for count < len(rows) && !p.full() {
+		p.args = append(p.args, rows[count]...)
+		p.size += sizeOf(rows[count])
+		count++
+	}
+	p.statements = append(p.statements, insert(table, count))
+	return rows[count:]
+}
+
+// send runs the statements, if there are any, and empties the packet.
+func (p *packet) send(ctx context.Context, tx *sql.Tx) error {
+	if len(p.statements) == 0 {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, strings.Join(p.statements, "; "), p.args...)
+	*p = packet{}
+	return err
+}
+
+// sizeOf estimates the bytes that a row takes in a statement.
 func sizeOf(row sqldb.Row) (size int) {
 	for _, value := range row {
 		text, _ := value.(string)
@@ -58,13 +85,15 @@ func sizeOf(row sqldb.Row) (size int) {
 }
 
 func insert(table sqldb.Table, rows int) string {
-	values := sqldb.Placeholders(len(table.Columns))
-	statement := table.Insert() + "VALUES " + values + strings.Repeat(", "+values, rows-1)
-	separator := " ON DUPLICATE KEY UPDATE "
-	for _, column := range table.Updates {
-		statement, separator = statement+separator+column+" = VALUES("+column+")", ", "
+	statement := table.Insert() + table.Values(rows)
+	if len(table.Updates) == 0 {
+		return statement
 	}
-	return statement
+	sets := make([]string, len(table.Updates))
+	for i, column := range table.Updates {
+		sets[i] = column + " = VALUES(" + column + ")"
+	}
+	return statement + " ON DUPLICATE KEY UPDATE " + strings.Join(sets, ", ")
 }
 
 func (dialect) Classify(err error) sqldb.Fault {

@@ -5,16 +5,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"database/sql"
 	"database/sql/driver"
 	"embed"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +20,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"dibs/internal/sqldb"
+	"dibs/internal/tlsca"
 )
 
 //go:embed migrations/*.sql
@@ -31,73 +29,66 @@ var migrations embed.FS
 // isReplica reads read_only as text, since servers give it as a number or as a word.
 const isReplica = `(CONCAT(@@read_only) NOT IN ('0', 'OFF') OR @@innodb_read_only)`
 
-// role is how the connections of one pool are set up.
-type role struct {
-	isolation, settings string
-	// patience bounds the wait for any answer. The driver cannot cancel a COMMIT.
-	patience time.Duration
-	// onlyTransactions says that no statement runs outside one.
-	onlyTransactions bool
-}
-
-var (
-	// MySQL has no limit for an idle transaction alone, so it closes any idle writer.
-	writing = role{"READ COMMITTED", fmt.Sprintf(`innodb_lock_wait_timeout = %.0f, wait_timeout = %.0[2]f, net_read_timeout = %.0[2]f, net_write_timeout = %.0[2]f`,
-		sqldb.LockWait.Seconds(), sqldb.FrozenWait.Seconds()), 15 * time.Second, true}
-	reading   = role{"REPEATABLE READ", `wait_timeout = 120`, time.Minute, false}
-	watching  = role{reading.isolation, reading.settings, sqldb.ConnectWait, false}
-	migrating = role{"READ COMMITTED", `wait_timeout = 3600`, 0, false}
-)
-
 // Open opens the ledger in a database. Unless it is read-only, it is created and migrated as needed.
 func Open(ctx context.Context, address *url.URL, opts sqldb.Options) (*sqldb.DB, error) {
 	config, err := configure(address)
 	if err != nil {
 		return nil, err
 	}
-	connect := func(r role) *sql.DB {
-		own := config.Clone()
-		own.ReadTimeout, own.WriteTimeout = r.patience, r.patience
-		return sql.OpenDB(connector{own, r})
-	}
-	setup := connect(migrating)
+	setup := connect(config, migrating)
 	if err := check(ctx, setup, opts); err != nil {
 		return nil, errors.Join(explain(err), setup.Close())
 	}
-	steps := sqldb.Migrations{Dialect: goose.DialectMySQL, Files: migrations, Lock: `SELECT GET_LOCK(CONCAT('dibs.', LEFT(DATABASE(), 50)), 300)`}
+	steps := sqldb.Migrations{
+		Dialect: goose.DialectMySQL,
+		Files:   migrations,
+		Lock:    `SELECT GET_LOCK(CONCAT('dibs.', LEFT(DATABASE(), 50)), 300)`,
+	}
 	if err := steps.Run(ctx, setup, opts.ReadOnly); err != nil {
 		return nil, explain(err)
 	}
 	writers, readers := opts.Shares()
+	const writerIdle = sqldb.FrozenWait - 2*time.Second // the pool closes an idle writer before the server does
 	return sqldb.New(sqldb.Backend{
-		Writer:  sqldb.NewPool(connect(writing), writers, sqldb.FrozenWait-2*time.Second),
-		Reader:  sqldb.NewPool(connect(reading), readers, time.Minute),
-		Watcher: sqldb.NewPool(connect(watching), sqldb.Watchers, time.Minute),
-		Dialect: dialect{}, Shared: true, QueriesAtOnce: queriesAtOnce, Clock: opts.Clock,
-		Now: `IF(` + isReplica + `, NULL, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)))`,
+		Writer:        sqldb.NewPool(connect(config, writing), writers, writerIdle),
+		Reader:        sqldb.NewPool(connect(config, reading), readers, time.Minute),
+		Watcher:       sqldb.NewPool(connect(config, watching), sqldb.Watchers, time.Minute),
+		Dialect:       dialect{},
+		Shared:        true,
+		QueriesAtOnce: queriesAtOnce,
+		Now:           `IF(` + isReplica + `, NULL, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)))`,
+		Clock:         opts.Clock,
 	}), nil
 }
 
 func configure(address *url.URL) (*mysql.Config, error) {
 	config := mysql.NewConfig()
-	config.Net, config.Addr = "tcp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "3306"))
-	config.User, config.DBName = address.User.Username(), strings.Trim(address.Path, "/")
+	config.Net = "tcp"
+	config.Addr = net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "3306"))
+	config.User = address.User.Username()
 	config.Passwd, _ = address.User.Password()
-	config.Timeout, config.TLSConfig, config.Logger = sqldb.ConnectWait, "preferred", &mysql.NopLogger{}
-	// The first two save round trips. The third drops a connection to a primary that has become a replica.
-	config.InterpolateParams, config.MultiStatements, config.RejectReadOnly = true, true, true
+	config.DBName = strings.Trim(address.Path, "/")
+	config.Timeout = sqldb.ConnectWait
+	config.TLSConfig = "preferred"
+	config.Logger = &mysql.NopLogger{}
+	// These two save round trips.
+	config.InterpolateParams = true
+	config.MultiStatements = true
+	// This drops a connection to a primary that has become a replica.
+	config.RejectReadOnly = true
 	for name, values := range address.Query() {
 		switch value := values[0]; {
 		case name == "tls" && slices.Contains([]string{"true", "false", "skip-verify", "preferred"}, value):
 			config.TLSConfig = value
 		case name == "tls-ca":
-			pem, err := os.ReadFile(value) //nolint:gosec // the operator's own path
-			config.TLS = &tls.Config{RootCAs: x509.NewCertPool(), ServerName: address.Hostname()}
-			if err != nil || !config.TLS.RootCAs.AppendCertsFromPEM(pem) {
+			roots, err := tlsca.Load(value)
+			if err != nil {
 				return nil, errors.New("tls-ca in --db must be the path of a readable PEM certificate")
 			}
+			config.TLS = &tls.Config{RootCAs: roots, ServerName: address.Hostname()}
 		default:
-			return nil, errors.New("the options after the ? in --db are tls (true, false, skip-verify or preferred) and tls-ca; remove any other")
+			return nil, errors.New("the options after the ? in --db are " +
+				"tls (true, false, skip-verify or preferred) and tls-ca; remove any other")
 		}
 	}
 	return config, config.Apply(mysql.Charset("utf8mb4", ""))
@@ -108,8 +99,9 @@ func check(ctx context.Context, db *sql.DB, opts sqldb.Options) error {
 	var version, binlogFormat string
 	var readOnly, binlog bool
 	var flush, syncBinlog int64
-	err := db.QueryRowContext(ctx, `SELECT VERSION(), `+isReplica+`, @@innodb_flush_log_at_trx_commit, @@log_bin, @@sync_binlog, @@binlog_format`).
-		Scan(&version, &readOnly, &flush, &binlog, &syncBinlog, &binlogFormat)
+	const query = `SELECT VERSION(), ` + isReplica +
+		`, @@innodb_flush_log_at_trx_commit, @@log_bin, @@sync_binlog, @@binlog_format`
+	err := db.QueryRowContext(ctx, query).Scan(&version, &readOnly, &flush, &binlog, &syncBinlog, &binlogFormat)
 	if err != nil {
 		return err
 	}
@@ -122,15 +114,13 @@ func check(ctx context.Context, db *sql.DB, opts sqldb.Options) error {
 	case binlog && binlogFormat == "STATEMENT":
 		return errors.New("the server's binlog_format is STATEMENT, which forbids READ COMMITTED; set it to ROW")
 	}
-	warn(opts.Log, flush != 1 && flush != 3, "innodb_flush_log_at_trx_commit")
-	warn(opts.Log, binlog && syncBinlog != 1, "sync_binlog")
-	return nil
-}
-
-func warn(log *slog.Logger, unsafe bool, setting string) {
-	if unsafe {
-		sqldb.WarnNotDurable(log, setting, "1")
+	if flush != 1 && flush != 3 {
+		sqldb.WarnNotDurable(opts.Log, "innodb_flush_log_at_trx_commit", "1")
 	}
+	if binlog && syncBinlog != 1 {
+		sqldb.WarnNotDurable(opts.Log, "sync_binlog", "1")
+	}
+	return nil
 }
 
 // checkVersion wants a server that enforces CHECK constraints.
@@ -142,27 +132,30 @@ func checkVersion(version string) error {
 	got := make([]int, 3)
 	_, _ = fmt.Sscanf(version, "%d.%d.%d", &got[0], &got[1], &got[2])
 	if slices.Compare(got, least) < 0 {
-		return sqldb.TooOld(product, fmt.Sprintf("%d.%d.%d", got[0], got[1], got[2]), fmt.Sprintf("%d.%d.%d", least[0], least[1], least[2]))
+		return sqldb.TooOld(product, dotted(got), dotted(least))
 	}
 	return nil
 }
+
+func dotted(version []int) string { return fmt.Sprintf("%d.%d.%d", version[0], version[1], version[2]) }
 
 // explain words a failure to start as one line.
 func explain(err error) error {
 	if cause, ok := errors.AsType[*mysql.MySQLError](err); ok {
 		switch cause.Number {
-		case 1045, 1698:
+		case 1045, 1698: // access denied
 			return sqldb.ErrPassword
-		case 1044, 1049:
+		case 1044, 1049: // a forbidden database, and an unknown one
 			return sqldb.ErrNoDatabase
-		case 1142:
+		case 1142: // a forbidden statement
 			return fmt.Errorf("%s; grant this user all privileges on the database", cause.Message)
 		}
 	}
 	if cause, ok := errors.AsType[*net.OpError](err); ok {
 		return sqldb.Unreachable(cause.Err)
 	}
-	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, driver.ErrBadConn) {
+	brokenConnection := errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, driver.ErrBadConn)
+	if brokenConnection || errors.Is(err, context.DeadlineExceeded) {
 		return sqldb.Unreachable(errors.New("it does not answer as MySQL does"))
 	}
 	return err

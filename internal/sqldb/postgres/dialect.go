@@ -34,8 +34,9 @@ func (dialect) Bind(query string) string {
 // turning that into a scan of a sale that it believes to be empty.
 func (dialect) Find(l sqldb.Lookup) (string, []any) {
 	parameter, values := array(len(l.Values), func(i int) any { return l.Values[i] })
-	return "unnest(" + parameter + ") AS wanted(wanted), LATERAL (SELECT * FROM " + l.Table +
-		" WHERE " + l.Within + l.Column + " = wanted.wanted OFFSET 0) AS " + l.Table, slices.Insert(slices.Clip(l.Args), 0, values)
+	from := "unnest(" + parameter + ") AS wanted(wanted), LATERAL (SELECT * FROM " + l.Table +
+		" WHERE " + l.Within + l.Column + " = wanted.wanted OFFSET 0) AS " + l.Table
+	return from, slices.Insert(slices.Clip(l.Args), 0, values)
 }
 
 // Write sends one statement, whose text does not depend on the number of rows.
@@ -46,9 +47,11 @@ func (d dialect) Write(ctx context.Context, tx *sql.Tx, writes []sqldb.Write) er
 		parameters := make([]string, len(w.Columns))
 		for column := range w.Columns {
 			parameter, values := array(len(w.Rows), func(i int) any { return w.Rows[i][column] })
-			parameters[column], args = parameter, append(args, values)
+			parameters[column] = parameter
+			args = append(args, values)
 		}
-		parts = append(parts, "w"+strconv.Itoa(n)+" AS ("+w.Insert()+"SELECT * FROM unnest("+strings.Join(parameters, ", ")+")"+w.OnConflict()+")")
+		insert := w.Insert() + "SELECT * FROM unnest(" + strings.Join(parameters, ", ") + ")" + w.OnConflict()
+		parts = append(parts, "w"+strconv.Itoa(n)+" AS ("+insert+")")
 	}
 	_, err := tx.ExecContext(ctx, d.Bind("WITH "+strings.Join(parts, ", ")+" SELECT"), args...)
 	return err
@@ -58,16 +61,20 @@ func (d dialect) Write(ctx context.Context, tx *sql.Tx, writes []sqldb.Write) er
 func array(count int, value func(i int) any) (parameter string, values any) {
 	switch first := value(0).(type) {
 	case int64, *int64:
-		return "?::bigint[]", gather(count, value, func(v int64, ok bool) pgtype.Int8 { return pgtype.Int8{Int64: v, Valid: ok} })
+		wrap := func(v int64, ok bool) pgtype.Int8 { return pgtype.Int8{Int64: v, Valid: ok} }
+		return "?::bigint[]", gather(count, value, wrap)
 	case string, *string:
-		return "?::text[]", gather(count, value, func(v string, ok bool) pgtype.Text { return pgtype.Text{String: v, Valid: ok} })
+		wrap := func(v string, ok bool) pgtype.Text { return pgtype.Text{String: v, Valid: ok} }
+		return "?::text[]", gather(count, value, wrap)
 	case bool:
-		return "?::boolean[]", gather(count, value, func(v, ok bool) pgtype.Bool { return pgtype.Bool{Bool: v, Valid: ok} })
+		wrap := func(v, ok bool) pgtype.Bool { return pgtype.Bool{Bool: v, Valid: ok} }
+		return "?::boolean[]", gather(count, value, wrap)
 	default:
 		panic(fmt.Sprintf("a row holds a %T", first))
 	}
 }
 
+// gather makes an array of values. One that is not a V is a nil pointer, which wrap turns into NULL.
 func gather[V, T any](count int, value func(i int) any, wrap func(V, bool) T) pgtype.FlatArray[T] {
 	values := make(pgtype.FlatArray[T], count)
 	for i := range values {
@@ -84,7 +91,8 @@ func (dialect) Classify(err error) sqldb.Fault {
 		return sqldb.FaultOther
 	case cause.Code == "23505":
 		return sqldb.FaultDuplicate
-	case strings.HasPrefix(cause.Code, "23"), strings.HasPrefix(cause.Code, "22"): // integrity, and data that does not fit
+	case strings.HasPrefix(cause.Code, "23"), // integrity
+		strings.HasPrefix(cause.Code, "22"): // data that does not fit
 		return sqldb.FaultConstraint
 	case cause.Code == "40P01", cause.Code == "55P03": // a deadlock, and lock_timeout
 		return sqldb.FaultContention

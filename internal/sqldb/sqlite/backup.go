@@ -21,15 +21,17 @@ const eventsSince = 1_000_000_000
 // Revive checks a copy, and readies it to take its ledger's place. Its next events get
 // higher numbers than any that were lost, so no reader takes them for repeats.
 // The clock keeps that so when one copy is restored twice.
-func Revive(ctx context.Context, path string) error {
+func Revive(ctx context.Context, path string) (err error) {
 	db := connect(path, url.Values{"mode": {"rw"}})
+	defer func() { err = errors.Join(err, db.Close()) }()
 	var verdict string
-	err := db.QueryRowContext(ctx, `PRAGMA integrity_check(1)`).Scan(&verdict)
-	if err == nil && verdict != "ok" {
-		err = fmt.Errorf("%q", verdict)
+	if err := db.QueryRowContext(ctx, `PRAGMA integrity_check(1)`).Scan(&verdict); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = db.ExecContext(ctx, `UPDATE dibs_ledger SET last_event = MAX(last_event + ?, ?)`, eventsSince, time.Now().UnixMicro())
+	if verdict != "ok" {
+		return fmt.Errorf("%q", verdict)
 	}
-	return errors.Join(err, db.Close())
+	const skipAhead = `UPDATE dibs_ledger SET last_event = MAX(last_event + ?, ?)`
+	_, err = db.ExecContext(ctx, skipAhead, eventsSince, time.Now().UnixMicro())
+	return err
 }

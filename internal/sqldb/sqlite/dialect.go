@@ -43,23 +43,26 @@ func write(ctx context.Context, tx *sql.Tx, w sqldb.Write) error {
 		if len(rows) < size {
 			continue
 		}
-		query := insert(w, size)
-		for args := make([]any, 0, size*len(w.Columns)); len(rows) >= size; rows, args = rows[size:], args[:0] {
+		statement := insert(w.Table, size)
+		args := make([]any, 0, size*len(w.Columns))
+		for len(rows) >= size {
+			args = args[:0]
 			for _, row := range rows[:size] {
 				args = append(args, row...)
 			}
-			if _, err := tx.ExecContext(ctx, query, args...); err != nil {
+			if _, err := tx.ExecContext(ctx, statement, args...); err != nil {
 				return err
 			}
+			rows = rows[size:]
 		}
 	}
 	return nil
 }
 
-func insert(w sqldb.Write, rows int) string {
-	values := sqldb.Placeholders(len(w.Columns))
+func insert(table sqldb.Table, rows int) string {
 	// An error ends the transaction anyway, and with OR FAIL no statement keeps a journal of its own.
-	return strings.Replace(w.Insert(), "INSERT", "INSERT OR FAIL", 1) + "VALUES " + values + strings.Repeat(", "+values, rows-1) + w.OnConflict()
+	start := strings.Replace(table.Insert(), "INSERT", "INSERT OR FAIL", 1)
+	return start + table.Values(rows) + table.OnConflict()
 }
 
 func (dialect) Classify(err error) sqldb.Fault {

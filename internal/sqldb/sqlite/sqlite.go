@@ -46,26 +46,29 @@ func Open(ctx context.Context, path string, opts sqldb.Options) (*sqldb.DB, erro
 	if opts.Clock == nil {
 		opts.Clock = time.Now
 	}
-	db := sqldb.Backend{
+	backend := sqldb.Backend{
 		Writer:  sqldb.NewPool(connect(path, write), 1, 0),
 		Reader:  sqldb.NewPool(connect(path, read), readers, 0),
 		Watcher: sqldb.NewPool(connect(path, read), sqldb.Watchers, 0),
-		Dialect: dialect{}, Scrub: scrub, Now: "1", Clock: opts.Clock,
+		Dialect: dialect{},
+		Scrub:   scrub,
+		Now:     "1", // any value but NULL, since Clock counts
+		Clock:   opts.Clock,
 	}
 	steps := sqldb.Migrations{Dialect: goose.DialectSQLite3, Files: migrations}
 	if err := steps.Run(ctx, connect(path, write), opts.ReadOnly); err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(err, backend.Close())
 	}
-	return sqldb.New(db), nil
+	return sqldb.New(backend), nil
 }
 
 // scrub rewrites the file and empties the log. Until a backup or another long read ends, the old pages must stay.
 func scrub(ctx context.Context, db *sql.DB) error {
-	_, err := db.ExecContext(ctx, `VACUUM`)
-	var busy bool
-	if err == nil {
-		err = db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, new(int64), new(int64))
+	if _, err := db.ExecContext(ctx, `VACUUM`); err != nil {
+		return err
 	}
+	var busy bool
+	err := db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, new(int64), new(int64))
 	if busy {
 		return sqldb.ErrStillRead
 	}
@@ -89,7 +92,8 @@ func connect(path string, params url.Values) *sql.DB {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
-	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: params.Encode()}
+	urlPath := "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
+	dsn := url.URL{Scheme: "file", Path: urlPath, RawQuery: params.Encode()}
 	connector, _ := sqlite.NewConnector(dsn.String()) // the address is well formed
-	return sql.OpenDB(keeper{connector})
+	return sql.OpenDB(cachingConnector{connector})
 }

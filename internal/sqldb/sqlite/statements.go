@@ -5,12 +5,12 @@ import (
 	"database/sql/driver"
 )
 
-// A connection keeps up to maxKept statements, each of up to maxKeptLength bytes.
-const maxKept, maxKeptLength = 200, 4096
+// A connection keeps up to maxCached statements, each of up to maxCachedLength bytes.
+const maxCached, maxCachedLength = 200, 4096
 
-// keeper makes connections that keep their prepared statements, since parsing one takes longer than running it.
-// database/sql's own cannot be prepared while the only connection is in a transaction.
-type keeper struct{ driver.Connector }
+// cachingConnector makes connections that keep their prepared statements, since parsing one takes longer than
+// running it. database/sql's own cannot be prepared while the only connection is in a transaction.
+type cachingConnector struct{ driver.Connector }
 
 type connection interface {
 	driver.Conn
@@ -19,7 +19,7 @@ type connection interface {
 	driver.Validator
 }
 
-type keepingConn struct {
+type cachingConn struct {
 	connection
 	idle map[string]statement
 }
@@ -30,53 +30,53 @@ type statement interface {
 	driver.StmtQueryContext
 }
 
-type keptStatement struct {
+type cachedStatement struct {
 	statement
-	conn  *keepingConn
+	conn  *cachingConn
 	query string
 }
 
-func (k keeper) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := k.Connector.Connect(ctx)
+func (c cachingConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.Connector.Connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &keepingConn{conn.(connection), map[string]statement{}}, nil
+	return &cachingConn{conn.(connection), map[string]statement{}}, nil
 }
 
-func (c *keepingConn) Prepare(query string) (driver.Stmt, error) {
-	if kept, found := c.idle[query]; found {
+func (c *cachingConn) Prepare(query string) (driver.Stmt, error) {
+	if cached, found := c.idle[query]; found {
 		delete(c.idle, query)
-		return keptStatement{kept, c, query}, nil
+		return cachedStatement{cached, c, query}, nil
 	}
 	fresh, err := c.connection.Prepare(query)
 	if err != nil {
 		return nil, err
 	}
-	return keptStatement{fresh.(statement), c, query}, nil
+	return cachedStatement{fresh.(statement), c, query}, nil
 }
 
-func (s keptStatement) Close() error {
-	if _, kept := s.conn.idle[s.query]; kept || len(s.query) > maxKeptLength {
+func (s cachedStatement) Close() error {
+	if _, cached := s.conn.idle[s.query]; cached || len(s.query) > maxCachedLength {
 		return s.statement.Close()
 	}
-	s.conn.keepOnly(maxKept - 1)
+	s.conn.evictDownTo(maxCached - 1)
 	s.conn.idle[s.query] = s.statement
 	return nil
 }
 
-// keepOnly closes statements at random.
-func (c *keepingConn) keepOnly(count int) {
-	for query, kept := range c.idle {
+// evictDownTo closes statements at random.
+func (c *cachingConn) evictDownTo(count int) {
+	for query, cached := range c.idle {
 		if len(c.idle) <= count {
 			return
 		}
-		_ = kept.Close() // it only repeats the error of its last run
+		_ = cached.Close() // it only repeats the error of its last run
 		delete(c.idle, query)
 	}
 }
 
-func (c *keepingConn) Close() error {
-	c.keepOnly(0)
+func (c *cachingConn) Close() error {
+	c.evictDownTo(0)
 	return c.connection.Close()
 }
