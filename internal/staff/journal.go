@@ -15,6 +15,7 @@ const (
 	// maxUnwritten bounds the notes that wait while the ledger is away.
 	maxUnwritten = 50_000
 	writeGap     = 250 * time.Millisecond
+	writeTimeout = 10 * time.Second
 	maxSubject   = 500
 )
 
@@ -55,8 +56,16 @@ func NewJournal(store NoteStore, now func() time.Time, log *slog.Logger) *Journa
 
 // Add notes a change that has been made.
 func (j *Journal) Add(actor, action, sale string, subject ...string) {
-	about := strings.Join(strings.Fields(strings.Join(subject, " ")), " ")
-	j.queue(Note{At: j.now(), Actor: actor, Action: action, Sale: sale, Subject: strings.ToValidUTF8(strings.ReplaceAll(about[:min(len(about), maxSubject)], "\x00", ""), "")})
+	j.queue(Note{At: j.now(), Actor: actor, Action: action, Sale: sale, Subject: cleanSubject(subject)})
+}
+
+// cleanSubject joins parts into one short line that every database can store.
+func cleanSubject(parts []string) string {
+	words := strings.Fields(strings.Join(parts, " "))
+	line := strings.Join(words, " ")
+	line = line[:min(len(line), maxSubject)]
+	line = strings.ReplaceAll(line, "\x00", "")
+	return strings.ToValidUTF8(line, "") // the cut may have split a character
 }
 
 func (j *Journal) queue(notes ...Note) {
@@ -66,7 +75,8 @@ func (j *Journal) queue(notes ...Note) {
 		j.log.Warn("changes are missing from the history", "count", len(notes))
 		return
 	}
-	if j.unwritten = append(j.unwritten, notes...); j.timer == nil {
+	j.unwritten = append(j.unwritten, notes...)
+	if j.timer == nil {
 		j.timer = time.AfterFunc(writeGap, j.Flush)
 	}
 }
@@ -75,18 +85,27 @@ func (j *Journal) queue(notes ...Note) {
 func (j *Journal) Flush() {
 	j.writing.Lock()
 	defer j.writing.Unlock()
-	j.mu.Lock()
-	notes := j.unwritten
-	if j.timer != nil {
-		j.timer.Stop()
+	notes := j.takeUnwritten()
+	if len(notes) == 0 {
+		return
 	}
-	j.unwritten, j.timer = nil, nil
-	j.mu.Unlock()
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 	defer cancel()
-	if len(notes) > 0 && j.store.AddNotes(ctx, notes) != nil {
+	if err := j.store.AddNotes(ctx, notes); err != nil {
 		j.queue(notes...)
 	}
+}
+
+func (j *Journal) takeUnwritten() []Note {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.timer != nil {
+		j.timer.Stop()
+		j.timer = nil
+	}
+	notes := j.unwritten
+	j.unwritten = nil
+	return notes
 }
 
 // Close writes what waits, and takes no more.

@@ -10,8 +10,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/alexedwards/argon2id"
-
 	"dibs/internal/sale"
 )
 
@@ -72,9 +70,9 @@ const (
 	// WelcomePath, with a ticket after it, is where its holder chooses a password.
 	WelcomePath = "/admin/welcome?ticket="
 	// Life is how long a session or a link lasts.
-	Life                     = 24 * time.Hour
-	maxUsers, maxName        = 200, 60
-	minPassword, maxPassword = 10, 200
+	Life     = 24 * time.Hour
+	maxUsers = 200
+	maxName  = 60
 )
 
 // Refusals.
@@ -86,19 +84,17 @@ var (
 	}
 )
 
-// cost is OWASP's least for Argon2id. A hash takes 19 MiB, so only two are made at a time.
-var cost = &argon2id.Params{Memory: 19 << 10, Iterations: 2, Parallelism: 1, SaltLength: 16, KeyLength: 32}
-
 // Accounts are the use cases.
 type Accounts struct {
 	Store
-	now     func() time.Time
+	now func() time.Time
+	// hashing is a semaphore for making and comparing password hashes.
 	hashing chan struct{}
 }
 
 // NewAccounts goes by a clock.
 func NewAccounts(store Store, now func() time.Time) *Accounts {
-	return &Accounts{store, now, make(chan struct{}, 2)}
+	return &Accounts{Store: store, now: now, hashing: make(chan struct{}, hashesAtOnce)}
 }
 
 func hashOf(secret string) string {
@@ -109,8 +105,14 @@ func hashOf(secret string) string {
 // Issue returns the secret of a new ticket.
 func (a *Accounts) Issue(ctx context.Context, purpose Purpose, name string) (string, error) {
 	secret := rand.Text()
-	_, err := a.AddTicket(ctx, Ticket{hashOf(secret), purpose, name, a.now().Add(Life)}, a.now())
+	_, err := a.addTicket(ctx, secret, purpose, name)
 	return secret, err
+}
+
+// addTicket stores the ticket for a secret, and reports whether it is new.
+func (a *Accounts) addTicket(ctx context.Context, secret string, purpose Purpose, name string) (bool, error) {
+	ticket := Ticket{Hash: hashOf(secret), Purpose: purpose, Name: name, Expires: a.now().Add(Life)}
+	return a.AddTicket(ctx, ticket, a.now())
 }
 
 // End makes a ticket worthless.
@@ -149,7 +151,10 @@ func (a *Accounts) Holder(ctx context.Context, purpose Purpose, secret string) (
 }
 
 func cleanName(name string) (string, error) {
-	if name = strings.TrimSpace(name); sale.CheckBuyer("name", name) != nil || utf8.RuneCountInString(name) > maxName || strings.EqualFold(name, API) {
+	name = strings.TrimSpace(name)
+	tooLong := utf8.RuneCountInString(name) > maxName
+	reserved := strings.EqualFold(name, API)
+	if sale.CheckBuyer("name", name) != nil || tooLong || reserved {
 		return "", sale.RefuseField("name", "field.staffName", sale.Int("most", maxName))
 	}
 	return name, nil
@@ -161,7 +166,8 @@ func (a *Accounts) Invite(ctx context.Context, name string, role Role) (string, 
 	if err != nil {
 		return "", err
 	}
-	switch u, count, err := a.find(ctx, name); {
+	u, count, err := a.find(ctx, name)
+	switch {
 	case err != nil:
 		return "", err
 	case u.Name != "":
@@ -178,46 +184,36 @@ func (a *Accounts) Invite(ctx context.Context, name string, role Role) (string, 
 // Reset ends a user's password and sessions, and returns the secret with which they choose another.
 func (a *Accounts) Reset(ctx context.Context, name string) (string, error) {
 	u, _, err := a.find(ctx, name)
-	if err == nil && u.Name == "" {
-		err = sale.Refuse(sale.CodeNotFound, "staff.notFound")
-	}
-	if u.Hash = ""; err == nil {
-		err = a.SaveUser(ctx, u, "")
-	}
 	if err != nil {
+		return "", err
+	}
+	if u.Name == "" {
+		return "", sale.Refuse(sale.CodeNotFound, "staff.notFound")
+	}
+	u.Hash = ""
+	if err := a.SaveUser(ctx, u, ""); err != nil {
 		return "", err
 	}
 	return a.Issue(ctx, ForWelcome, u.Name)
 }
 
-func (a *Accounts) inTurn(ctx context.Context, hash func() error) error {
-	select {
-	case a.hashing <- struct{}{}:
-		defer func() { <-a.hashing }()
-		return hash()
-	case <-ctx.Done():
-	case <-time.After(5 * time.Second):
-	}
-	return sale.ErrBusy
-}
-
 // Welcome sets the password of a ticket's holder, and the name of the first owner. It returns a session.
 func (a *Accounts) Welcome(ctx context.Context, secret, name, password string) (string, error) {
 	u, err := a.Holder(ctx, ForWelcome, secret)
-	if err == nil && u.Name == "" {
-		u.Name, err = cleanName(name)
-	}
-	if length := utf8.RuneCountInString(password); err == nil && (length < minPassword || length > maxPassword) {
-		err = sale.RefuseField("password", "field.length",
-			sale.Int("least", minPassword), sale.Int("most", maxPassword))
-	}
-	if err == nil {
-		err = a.inTurn(ctx, func() (err error) { u.Hash, err = argon2id.CreateHash(password, cost); return err })
-	}
-	if err == nil {
-		err = a.SaveUser(ctx, u, hashOf(secret))
-	}
 	if err != nil {
+		return "", err
+	}
+	if u.Name == "" {
+		u.Name, err = cleanName(name)
+		if err != nil {
+			return "", err
+		}
+	}
+	u.Hash, err = a.hashNewPassword(ctx, password)
+	if err != nil {
+		return "", err
+	}
+	if err := a.SaveUser(ctx, u, hashOf(secret)); err != nil {
 		return "", err
 	}
 	return a.Issue(ctx, ForSession, u.Name)
@@ -226,17 +222,10 @@ func (a *Accounts) Welcome(ctx context.Context, secret, name, password string) (
 // SignIn returns a session. A name that nobody has takes as long as a wrong password.
 func (a *Accounts) SignIn(ctx context.Context, name, password string) (string, error) {
 	u, _, err := a.find(ctx, name)
-	if err == nil {
-		err = a.inTurn(ctx, func() error {
-			if u.Hash == "" {
-				_, _ = argon2id.CreateHash(password, cost)
-			} else if right, _ := argon2id.ComparePasswordAndHash(password, u.Hash); right {
-				return nil
-			}
-			return errPassword
-		})
-	}
 	if err != nil {
+		return "", err
+	}
+	if err := a.checkPassword(ctx, password, u.Hash); err != nil {
 		return "", err
 	}
 	return a.Issue(ctx, ForSession, u.Name)
