@@ -32,7 +32,7 @@ linters:
         sqldb:
           files: ["**/internal/sqldb/*.go", "**/internal/sqldb/*/*.go", "!$test"]
           list-mode: lax
-          allow: [dibs/internal/sqldb, dibs/internal/cacert]
+          allow: [dibs/internal/sqldb, dibs/internal/tlsca]
           deny:
             - {pkg: dibs/, desc: sqldb knows no sale}
         wiring:
