@@ -56,7 +56,7 @@ func (e *Engine) claim(ctx context.Context, rt *saleRuntime, a *attempt) (Verdic
 			continue
 		}
 
-		ticket, room := rt.claims.Admit(a.request.Buyer, screened.contends, screened.state.Available())
+		ticket, room := rt.claims.Admit(a.request.Buyer, screened.contends, screened.state.Available)
 		if ticket == nil {
 			if err := e.Load.WaitForRoom(ctx, room, a.deadline); err != nil {
 				return Verdict{}, err
@@ -81,7 +81,8 @@ func (e *Engine) commitClaim(
 ) (Verdict, error) {
 	claim := commit.NewClaim(a.request, a.arrivedAt)
 	claim.ExpectShortage = screened.shortOfStock()
-	queued, err := rt.queues.EnqueueClaim(claim, ticket, e.viaRelay(claim, screened, a.async))
+	relayed := e.prepareRelay(claim, screened, a.async)
+	queued, err := rt.queues.EnqueueClaim(claim, ticket, relayed)
 	if err != nil {
 		return Verdict{}, err
 	}
@@ -107,8 +108,8 @@ func (e *Engine) commitClaim(
 	}
 }
 
-// viaRelay prepares a claim for the relay, or returns nil if this node should commit it.
-func (e *Engine) viaRelay(claim *commit.Claim, screened *screening, async bool) *commit.Relayed {
+// prepareRelay has a claim name its item, as the relay needs, or returns nil if this node should commit it.
+func (e *Engine) prepareRelay(claim *commit.Claim, screened *screening, async bool) *commit.Relayed {
 	if screened.refusal != nil || e.Committer.OpenRelay() == nil {
 		return nil
 	}

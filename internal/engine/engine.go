@@ -106,6 +106,7 @@ func (e *Engine) UseCache(shared salecache.Shared) {
 // Submit queues a command that needs no admission, and waits for its commit.
 // It returns the lanes that were locked, as the commit left them.
 func (e *Engine) Submit(ctx context.Context, saleID string, command commit.Command) (sale.State, error) {
+	began := time.Now()
 	return withSale(ctx, e, saleID, func(rt *saleRuntime) (sale.State, error) {
 		if _, err := rt.entry.Use(); err != nil {
 			return sale.State{}, err
@@ -114,7 +115,7 @@ func (e *Engine) Submit(ctx context.Context, saleID string, command commit.Comma
 		if err != nil {
 			return sale.State{}, err
 		}
-		return queued.Wait(ctx)
+		return queued.Wait(ctx, began)
 	})
 }
 

@@ -17,6 +17,7 @@ import (
 	"dibs/internal/admin"
 	"dibs/internal/engine"
 	"dibs/internal/engine/commit"
+	"dibs/internal/engine/relay"
 	"dibs/internal/jobs"
 	"dibs/internal/sale"
 	"dibs/internal/sqldb"
@@ -267,4 +268,21 @@ func TestAQueueThatLagsShedsAShareButNotTheOperator(t *testing.T) {
 	})
 	release()
 	pausing.Wait()
+}
+
+func TestClaimsFromAnotherNodeShareOneTransaction(t *testing.T) {
+	s := open(t, 1000)
+	state, err := s.Sale(t.Context(), "drop")
+	rig.Need(t, err)
+	batch := relay.Batch{Route: relay.Route{SaleID: "drop", Sale: state.Sale.Key, Lanes: 1}}
+	for n := range 1000 {
+		request := sale.Request{Identity: sale.Identity{Buyer: fmt.Sprint(n)}, Quantity: 1}
+		batch.Claims = append(batch.Claims, commit.NewClaim(request, s.Now()).Claim)
+	}
+	_, err = s.Decide(t.Context(), batch)
+	rig.Need(t, err)
+	if got := s.ledger.transactions.Load(); got != 1 {
+		t.Errorf("they took %d transactions", got)
+	}
+	s.balanced(0)
 }

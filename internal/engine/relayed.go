@@ -23,32 +23,29 @@ func (e *Engine) Decide(ctx context.Context, batch relay.Batch) ([]relay.Result,
 		if state.Sale.Key != batch.Sale {
 			return results, nil
 		}
-		queued := make([]*relayedClaim, len(batch.Claims))
+		commands := make([]*commit.Claim, len(batch.Claims))
 		for i, claim := range batch.Claims {
-			queued[i] = rt.enqueueRelayed(claim)
+			commands[i] = relayedCommand(claim)
 		}
-		for i, claim := range queued {
-			if claim == nil {
+		requests := rt.queues.EnqueueTogether(commands)
+		for i, command := range commands {
+			request := requests[command]
+			if request == nil {
 				continue
 			}
 			select {
 			case <-ctx.Done():
 				return nil, ctx.Err()
-			case <-claim.request.Done():
-				results[i] = claim.result()
+			case <-request.Done():
+				results[i] = resultOf(command, request.Err())
 			}
 		}
 		return results, nil
 	})
 }
 
-type relayedClaim struct {
-	command commit.Claim
-	request *commit.Request
-}
-
-// enqueueRelayed returns nil for a claim that stays undecided. What came through Redis is not trusted.
-func (rt *saleRuntime) enqueueRelayed(claim sale.Claim) *relayedClaim {
+// relayedCommand returns nil for a damaged claim, which stays undecided. What came through Redis is not trusted.
+func relayedCommand(claim sale.Claim) *commit.Claim {
 	claim.Relayed = true
 	claim.Assigned = false
 	claim.Unit = ""
@@ -56,19 +53,13 @@ func (rt *saleRuntime) enqueueRelayed(claim sale.Claim) *relayedClaim {
 	if err != nil || claim.Check() != nil {
 		return nil
 	}
-	queued := &relayedClaim{command: commit.Claim{Claim: claim}}
-	queued.request, err = rt.queues.Enqueue(&queued.command)
-	if err != nil {
-		return nil
-	}
-	return queued
+	return &commit.Claim{Claim: claim}
 }
 
-func (c *relayedClaim) result() relay.Result {
-	err := c.request.Err()
+func resultOf(command *commit.Claim, err error) relay.Result {
 	switch {
 	case err == nil:
-		outcome := c.command.Outcome
+		outcome := command.Outcome
 		outcome.Order.Units = "" // A held code stays in the ledger.
 		return relay.Result{Outcome: outcome}
 	case admission.IsFinal(err):

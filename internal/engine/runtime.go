@@ -82,15 +82,19 @@ func (rs *runtimes) get(id string) *saleRuntime {
 	return rs.byID[id]
 }
 
-func (rs *runtimes) Added(id string, entry *salecache.Entry) {
-	rt := rs.create(entry)
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	rs.byID[id] = rt
-}
+func (rs *runtimes) Added(id string, entry *salecache.Entry) { rs.replace(id, rs.create(entry)) }
+func (rs *runtimes) Removed(id string)                       { rs.replace(id, nil) }
 
-func (rs *runtimes) Removed(id string) {
+// replace lets the claims that wait at the old runtime find its successor, which may be nil.
+func (rs *runtimes) replace(id string, successor *saleRuntime) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	delete(rs.byID, id)
+	if old := rs.byID[id]; old != nil {
+		old.claims.WakeWaiting()
+	}
+	if successor == nil {
+		delete(rs.byID, id)
+	} else {
+		rs.byID[id] = successor
+	}
 }

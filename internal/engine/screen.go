@@ -76,7 +76,9 @@ func (s *screening) shortOfStock() bool {
 
 // rankWithRoster returns the refusal that stands, or one from the roster that ranks above it.
 func (rt *saleRuntime) rankWithRoster(ctx context.Context, request sale.Request, screened *screening) error {
-	if !screened.state.Sale.NeedsRoster(request.Identity) {
+	// Only an ended token ranks above a fault in the request itself.
+	unsurpassable := sale.CodeOf(screened.refusal) == sale.CodeInvalid && !request.FromRoster()
+	if unsurpassable || !screened.state.Sale.NeedsRoster(request.Identity) {
 		return screened.refusal
 	}
 	member, err := rt.members.get(ctx, request.Buyer)

@@ -3,6 +3,7 @@ package admission
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"testing"
 	"time"
 
@@ -34,7 +35,7 @@ func TestAboutAsManyClaimsAsFreeUnitsAreAdmitted(t *testing.T) {
 		claims := NewClaims(1, NewRefusals(time.Now))
 		admitted := 0
 		for n := range 2 * maxClaims {
-			if ticket, _ := claims.Admit(fmt.Sprint(n), c.contends, c.freeUnits); ticket != nil {
+			if ticket, _ := claims.Admit(fmt.Sprint(n), c.contends, func() int64 { return c.freeUnits }); ticket != nil {
 				admitted++
 			}
 		}
@@ -60,11 +61,11 @@ func TestOnlyARefusalThatNobodyWaitedForIsRemembered(t *testing.T) {
 	} {
 		refusals := NewRefusals(time.Now)
 		claims := NewClaims(1, refusals)
-		ticket, _ := claims.Admit("ann", true, 1)
+		ticket, _ := claims.Admit("ann", true, func() int64 { return 1 })
 		if c.detachBefore {
 			claims.Detach(ticket)
 		}
-		claims.Settle(ticket, c.verdict)
+		claims.Settle(maps.All(map[*Ticket]error{ticket: c.verdict}))
 		if c.detachAfter {
 			claims.Detach(ticket)
 		}

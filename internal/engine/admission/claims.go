@@ -4,6 +4,7 @@
 package admission
 
 import (
+	"iter"
 	"sync"
 
 	"dibs/internal/engine/relay"
@@ -49,11 +50,13 @@ func (c *Claims) Has(buyer string) bool {
 
 // Admit counts a claim in. With no room it returns no ticket, but a channel that
 // closes when there may be some. A claim contends if it may use one of the free units.
-func (c *Claims) Admit(buyer string, contends bool, freeUnits int64) (*Ticket, <-chan struct{}) {
+func (c *Claims) Admit(buyer string, contends bool, freeUnits func() int64) (*Ticket, <-chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	enoughContenders := int64(c.contenders) >= max(freeUnits, 0)+relay.AdmitMargin
-	if c.undecided >= maxClaims || (contends && enoughContenders) {
+	// Adding up the free units of many items and lanes takes time, so it is done only when it matters.
+	beyondMargin := int64(c.contenders - relay.AdmitMargin)
+	tooManyContend := contends && beyondMargin >= 0 && beyondMargin >= freeUnits()
+	if c.undecided >= maxClaims || tooManyContend {
 		if c.room == nil {
 			c.room = make(chan struct{})
 		}
@@ -67,10 +70,34 @@ func (c *Claims) Admit(buyer string, contends bool, freeUnits int64) (*Ticket, <
 	return &Ticket{buyer: buyer, contends: contends}, nil
 }
 
-// Settle counts a claim out, with its refusal or nil.
-func (c *Claims) Settle(t *Ticket, verdict error) {
+// Settle counts a batch of claims out, each with its refusal or nil. Those that wait
+// for room then try again, once for the batch, or they would all wake for one place.
+func (c *Claims) Settle(verdicts iter.Seq2[*Ticket, error]) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	for t, verdict := range verdicts {
+		c.countOut(t)
+		t.settled = true
+		t.verdict = verdict
+		if t.detached {
+			c.refusals.remember(c.sale, t.buyer, verdict)
+		}
+	}
+	c.wake()
+}
+
+// Withdraw counts out a claim that could not be queued.
+func (c *Claims) Withdraw(t *Ticket) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.countOut(t)
+	// While any claim is undecided, its batch will wake those that wait.
+	if c.undecided == 0 {
+		c.wake()
+	}
+}
+
+func (c *Claims) countOut(t *Ticket) {
 	c.byBuyer[t.buyer]--
 	if c.byBuyer[t.buyer] == 0 {
 		delete(c.byBuyer, t.buyer)
@@ -78,14 +105,6 @@ func (c *Claims) Settle(t *Ticket, verdict error) {
 	c.undecided--
 	if t.contends {
 		c.contenders--
-	}
-	t.settled = true
-	t.verdict = verdict
-	if t.detached {
-		c.refusals.remember(c.sale, t.buyer, verdict)
-	}
-	if c.undecided == 0 {
-		c.wake()
 	}
 }
 
@@ -99,8 +118,7 @@ func (c *Claims) Detach(t *Ticket) {
 	}
 }
 
-// WakeWaiting lets the claims that wait for room try again. It follows a whole
-// batch and not each claim, or they would all wake for one place.
+// WakeWaiting lets the claims that wait for room try again.
 func (c *Claims) WakeWaiting() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

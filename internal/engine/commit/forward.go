@@ -12,7 +12,8 @@ import (
 // relayWait is how long claims wait for a worker elsewhere, takeover included, before this node decides them itself.
 const relayWait = 3 * time.Second
 
-// ErrNoRoom says that the gate turned a claim away, which is worth screening again. To a buyer it is sale.ErrBusy.
+// ErrNoRoom says that the gate turned a claim away, which is worth screening again. It wraps
+// sale.ErrBusy, so that errors.Is can tell it from other causes, and a buyer still hears "busy".
 var ErrNoRoom = fmt.Errorf("%w", sale.ErrBusy)
 
 // Relayed is how a claim goes through the relay.

@@ -20,8 +20,8 @@ type queue struct {
 	working  bool
 }
 
-// push adds a request. If the queue has no worker it calls startWorker first, and fails if that does.
-func (q *queue) push(r *Request, startWorker func(*queue) error) error {
+// push adds requests. If the queue has no worker it calls startWorker first, and fails if that does.
+func (q *queue) push(startWorker func(*queue) error, requests ...*Request) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if !q.working {
@@ -30,7 +30,7 @@ func (q *queue) push(r *Request, startWorker func(*queue) error) error {
 		}
 		q.working = true
 	}
-	q.requests = append(q.requests, r)
+	q.requests = append(q.requests, requests...)
 	return nil
 }
 

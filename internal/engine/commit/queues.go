@@ -1,6 +1,8 @@
 package commit
 
 import (
+	"maps"
+
 	"dibs/internal/engine/admission"
 	"dibs/internal/engine/salecache"
 	"dibs/internal/sale"
@@ -37,23 +39,58 @@ func (c *Committer) NewQueues(entry *salecache.Entry, claims *admission.Claims) 
 // Enqueue queues a command that needs no admission.
 func (qs *Queues) Enqueue(command Command) (*Request, error) {
 	r := newRequest(command)
-	return r, qs.push(r, qs.node.Load.ReserveOther)
+	if err := qs.reserve(qs.node.Load.ReserveOther); err != nil {
+		return nil, err
+	}
+	if err := qs.push(qs.queueFor(r), r); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// EnqueueTogether queues claims that need no admission, so that no worker takes only
+// the first few. A claim that is nil, or that could not be queued, has no request.
+func (qs *Queues) EnqueueTogether(claims []*Claim) map[*Claim]*Request {
+	requests := make(map[*Claim]*Request, len(claims))
+	byQueue := map[*queue][]*Request{}
+	for _, claim := range claims {
+		if claim != nil && qs.reserve(qs.node.Load.ReserveOther) == nil {
+			r := newRequest(claim)
+			requests[claim] = r
+			q := qs.queueFor(r)
+			byQueue[q] = append(byQueue[q], r)
+		}
+	}
+	for q, together := range byQueue {
+		if qs.push(q, together...) != nil {
+			maps.DeleteFunc(requests, func(_ *Claim, r *Request) bool { return qs.queueFor(r) == q })
+		}
+	}
+	return requests
 }
 
 // EnqueueClaim queues a claim that was admitted, unless it is shed. With relayed
-// set, the claim goes to another node. Either way its ticket will be settled.
+// set, the claim goes to another node. Either way its ticket is given back.
 func (qs *Queues) EnqueueClaim(claim *Claim, ticket *admission.Ticket, relayed *Relayed) (*Request, error) {
 	r := newRequest(claim)
 	r.ticket = ticket
 	r.relayed = relayed
-	var err error = sale.ErrBusy
-	if !admission.Shed(qs.queueFor(r).delay()) {
-		err = qs.push(r, qs.node.Load.ReserveClaim)
+	if err := qs.pushClaim(r); err != nil {
+		qs.claims.Withdraw(ticket)
+		return nil, err
 	}
-	if err != nil {
-		qs.claims.Settle(ticket, err)
+	return r, nil
+}
+
+func (qs *Queues) pushClaim(r *Request) error {
+	q := qs.queueFor(r)
+	if admission.Shed(q.delay()) {
+		return sale.ErrBusy
 	}
-	return r, err
+	if err := qs.reserve(qs.node.Load.ReserveClaim); err != nil {
+		return err
+	}
+	return qs.push(q, r)
 }
 
 func (qs *Queues) queueFor(r *Request) *queue {
@@ -67,16 +104,22 @@ func (qs *Queues) queueFor(r *Request) *queue {
 	}
 }
 
-func (qs *Queues) push(r *Request, reserve func() bool) error {
+// reserve counts a request in the node's load, in one of the load's two ways.
+func (qs *Queues) reserve(inLoad func() bool) error {
 	if !qs.node.Health.TakesWork() {
 		return sale.ErrUnavailable
 	}
-	if !reserve() {
+	if !inLoad() {
 		return sale.ErrBusy
 	}
-	err := qs.queueFor(r).push(r, qs.startWorker)
+	return nil
+}
+
+// push queues requests that have been reserved.
+func (qs *Queues) push(q *queue, requests ...*Request) error {
+	err := q.push(qs.startWorker, requests...)
 	if err != nil {
-		qs.node.Load.Release(1)
+		qs.node.Load.Release(len(requests))
 	}
 	return err
 }

@@ -40,9 +40,10 @@ func (r *Request) Err() error { return r.err }
 // Abandon says that nobody waits any more. The command is then skipped, unless it has begun.
 func (r *Request) Abandon() { r.abandoned.Store(true) }
 
-// Wait returns the lanes that were locked, as the commit left them. It abandons a request that takes too long.
-func (r *Request) Wait(ctx context.Context) (sale.State, error) {
-	timeout := time.NewTimer(r.needs.timeout())
+// Wait returns the lanes that were locked, as the commit left them. It abandons
+// the request if that takes too long, counted from when its sender began.
+func (r *Request) Wait(ctx context.Context, began time.Time) (sale.State, error) {
+	timeout := time.NewTimer(r.needs.timeout() - time.Since(began))
 	defer timeout.Stop()
 	select {
 	case <-r.done:

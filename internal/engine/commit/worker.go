@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 
+	"dibs/internal/engine/admission"
 	"dibs/internal/engine/salecache"
 	"dibs/internal/sale"
 )
@@ -93,12 +94,13 @@ func (qs *Queues) noteFailure(err error) error {
 // answer ends the wait of requests that have their results. The sale's entry must have
 // heard of those first, so that a buyer is always either undecided or known to it.
 func (qs *Queues) answer(requests []*Request) {
-	for _, r := range requests {
-		if r.ticket != nil {
-			qs.claims.Settle(r.ticket, r.err)
+	qs.claims.Settle(func(settle func(*admission.Ticket, error) bool) {
+		for _, r := range requests {
+			if r.ticket != nil && !settle(r.ticket, r.err) {
+				return
+			}
 		}
-	}
-	qs.claims.WakeWaiting()
+	})
 	qs.node.Load.Release(len(requests))
 	for _, r := range requests {
 		close(r.done)
