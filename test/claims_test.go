@@ -102,3 +102,43 @@ func TestBuyersAreComparedByteForByte(t *testing.T) {
 		c.balanced(0)
 	})
 }
+
+func TestTheLimitCoversAllItems(t *testing.T) {
+	c := start(t, setup{})
+	c.open(5)
+	c.expect("201", c.admin(http.MethodPost, "/sales/drop/items", `{"id": "hat", "stock": 1}`))
+	c.expect("409 conflict", c.admin(http.MethodPost, "/sales/drop/items", `{"id": "hat"}`))
+	c.expect("422 invalid", c.claim("ann"))
+	c.expect("201 won", c.do(claimIn(drop, "ann", "", `{"item": "hat"}`)))
+	c.expect("409 limit_reached", c.do(claimIn(drop, "ann", "", `{"item": "shoe"}`)))
+	c.expect("409 sold_out", c.do(claimIn(drop, "bob", "", `{"item": "hat"}`)))
+	c.balanced(5)
+}
+
+func TestARepeatReturnsItsOrderWhateverHappenedSince(t *testing.T) {
+	everywhere(t, func(t *testing.T, s setup) {
+		for name, key := range map[string]string{"with a key": "k1", "without": ""} {
+			t.Run(name, func(t *testing.T) {
+				c := start(t, s)
+				c.open(3, `"limit": 2`)
+				claim := claimIn(drop, "ann", key, "")
+				first := c.expect("201 won", c.do(claim)).Answer().Order
+				for _, change := range []func(){
+					func() {},
+					func() { c.expectAll(tally{"won": 2, "409 sold_out": 3}, c.rush(0, 5)) },
+					func() { c.edit(`"paused": true`) },
+					func() { c.edit(`"closes_at": ` + c.clock.in(0)) },
+					c.restart,
+				} {
+					change()
+					for range c.nodes {
+						if again := c.expect("200 won", c.do(claim)).Answer().Order; again.ID != first.ID {
+							t.Fatalf("got order %s, want %s", again.ID, first.ID)
+						}
+					}
+				}
+				c.balanced(0)
+			})
+		}
+	})
+}

@@ -2,8 +2,6 @@ package test
 
 import (
 	"bytes"
-	"context"
-	"errors"
 	"maps"
 	"net"
 	"net/http"
@@ -18,68 +16,6 @@ import (
 	"dibs/internal/tools/client"
 	"dibs/test/rig"
 )
-
-// ran is how a command ended.
-type ran struct {
-	stdout, stderr string
-	status         int
-}
-
-// dibs runs the program to its end in an empty folder. Arguments such as DIBS_DATA=… are variables.
-func dibs(t *testing.T, args ...string) ran {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*rig.Patience)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, program(t))
-	cmd.Dir, cmd.Env = t.TempDir(), rig.Environ()
-	for _, arg := range args {
-		if strings.HasPrefix(arg, "DIBS_") {
-			cmd.Env = append(cmd.Env, arg)
-		} else {
-			cmd.Args = append(cmd.Args, arg)
-		}
-	}
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); cmd.ProcessState == nil || ctx.Err() != nil {
-		t.Fatalf("dibs %v: %v\n%s", args, err, &stderr)
-	}
-	return ran{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
-}
-
-// stops checks that a command fails with one line, which says what to do.
-func stops(t *testing.T, advice string, args ...string) ran {
-	t.Helper()
-	got := dibs(t, args...)
-	if got.status == 0 || strings.Count(strings.TrimSpace(got.stderr), "\n") > 0 || !strings.Contains(got.stderr, advice) {
-		t.Errorf("dibs %v: want a failure in one line with %q, got %+v", args, advice, got)
-	}
-	return got
-}
-
-// tamper changes the ledger behind the nodes' backs.
-func (c *cluster) tamper(statement string) {
-	c.t.Helper()
-	_, err := c.sql().Exec(statement)
-	rig.Need(c.t, err)
-}
-
-// background starts a command, and waits for its output to match.
-func background(t *testing.T, cmd *exec.Cmd, pattern string) (*rig.Process, []string) {
-	t.Helper()
-	log := filepath.Join(t.TempDir(), "log")
-	var match []string
-	process, err := rig.Start(t.Context(), cmd, log, func(context.Context) error {
-		out, _ := os.ReadFile(log)
-		if match = regexp.MustCompile(pattern).FindStringSubmatch(string(out)); match == nil {
-			return errors.New("no output matches " + pattern)
-		}
-		return nil
-	})
-	rig.Need(t, err)
-	t.Cleanup(process.Kill)
-	return process, match
-}
 
 func TestTheFirstRunKeepsPrivateSecrets(t *testing.T) {
 	data := filepath.Join(t.TempDir(), "new folder", "数据")
@@ -155,27 +91,6 @@ func TestSigtermAnswersWhatIsQueued(t *testing.T) {
 	}
 }
 
-func TestTheAuditCatchesDamage(t *testing.T) {
-	for damage, says := range map[string]string{
-		``: "drop: ok",
-		`DELETE FROM dibs_orders WHERE buyer = 'buyer-1'`:                     "granted 3 orders, but 2 are stored",
-		`UPDATE dibs_stock SET available = available + 1`:                     "has 10 units, but its counts add up to 11",
-		`UPDATE dibs_orders SET status = 'cancelled' WHERE buyer = 'buyer-1'`: "the orders make them 7 available, 0 held, 2 confirmed",
-		`UPDATE dibs_orders SET buyer = 'buyer-0' WHERE buyer = 'buyer-1'`:    `buyer "buyer-0" has 2 units, above the limit of 1`,
-		`UPDATE dibs_orders SET item = 'hat' WHERE buyer = 'buyer-1'`:         "no item of the sale",
-	} {
-		c := start(t, setup{})
-		c.open(10)
-		c.expectAll(tally{"won": 3}, c.rush(0, 3))
-		c.tamper(damage)
-		audit, err := c.next().Audit(t.Context(), drop)
-		got := dibs(t, "audit", "--data", c.storage.Data)
-		if sound := damage == ""; err != nil || audit.OK != sound || (got.status == 0) != sound || !strings.Contains(got.stdout, says) {
-			t.Errorf("after %q, want %q; the route gives %+v, %v and the command %+v", damage, says, audit, err, got)
-		}
-	}
-}
-
 func TestTheDemosCommandsWork(t *testing.T) {
 	_, err := rig.Find("curl", "curl")
 	rig.Need(t, err)
@@ -195,5 +110,19 @@ func TestTheDemosCommandsWork(t *testing.T) {
 	status := demo.Stop()
 	if left, _ := os.ReadDir(temp); status != 0 || len(left) > 0 {
 		t.Errorf("the demo exits with %d and leaves %v", status, left)
+	}
+}
+
+func TestTheProgramSaysHowToStartAndCompletes(t *testing.T) {
+	if got := dibs(t); got.status != 0 || !strings.Contains(got.stdout, "dibs demo") {
+		t.Errorf("got %+v", got)
+	}
+	bash, err := rig.Find("bash", "bash")
+	rig.Need(t, err)
+	script := dibs(t, "completion", "bash").stdout + `
+		COMP_WORDS=(dibs se) COMP_CWORD=1; _dibs; echo $COMPREPLY
+		COMP_WORDS=(dibs serve --lis) COMP_CWORD=2; _dibs; echo $COMPREPLY`
+	if out, err := exec.Command(bash, "-c", script).CombinedOutput(); string(out) != "serve\n--listen\n" {
+		t.Errorf("got %s, %v", out, err)
 	}
 }

@@ -56,25 +56,3 @@ func TestAnErasedBuyerIsNowhereInTheLedger(t *testing.T) {
 		}
 	})
 }
-
-// cells returns every value that a query gives.
-func (c *cluster) cells(query string) (all []string) {
-	db := c.sql()
-	defer func() { _ = db.Close() }()
-	rows, err := db.Query(query)
-	rig.Need(c.t, err)
-	defer func() { _ = rows.Close() }()
-	columns, _ := rows.Columns()
-	for rows.Next() {
-		values := make([]any, len(columns))
-		for i := range values {
-			values[i] = new([]byte)
-		}
-		rig.Need(c.t, rows.Scan(values...))
-		for _, value := range values {
-			all = append(all, string(*value.(*[]byte)))
-		}
-	}
-	rig.Need(c.t, rows.Err())
-	return all
-}

@@ -1,4 +1,7 @@
 // Package test checks whole nodes from outside: over HTTP, and as processes.
+//
+// A file is named after the subject of its tests. Those named harness_* have what the tests share, and no tests.
+// It is one package so that a whole run can tell whether every route of the OpenAPI document was answered.
 package test
 
 import (

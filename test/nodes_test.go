@@ -2,7 +2,6 @@ package test
 
 import (
 	"fmt"
-	"log/slog"
 	"net/http"
 	"testing"
 	"time"
@@ -11,22 +10,6 @@ import (
 	"dibs/internal/tools/client"
 	"dibs/test/rig"
 )
-
-func TestAQuantityMayNeedSeveralLanes(t *testing.T) {
-	everywhere(t, func(t *testing.T, s setup) {
-		c := start(t, s)
-		c.open(16, `"limit": 20`)
-		wants := func(buyer string, quantity int) client.Reply {
-			return c.insist(claimIn(drop, buyer, "", fmt.Sprintf(`{"quantity": %d}`, quantity)))
-		}
-		c.expect("409 not_enough", wants("ann", 17))
-		c.expect("201 won", wants("ann", 7))
-		c.expectAll(tally{"won": 2, "409 not_enough": 28}, together(30, func(n int) client.Reply { return wants(buyer(n), 4) }))
-		c.balanced(1)
-		c.expect("201 won", c.claim("last"))
-		c.balanced(0)
-	})
-}
 
 func TestOneBuyerRacingOnAllNodesKeepsToTheLimit(t *testing.T) {
 	everywhere(t, func(t *testing.T, s setup) {
@@ -91,36 +74,28 @@ func TestANodeGoesByTheLedgersClock(t *testing.T) {
 	})
 }
 
-func TestNodesThatStartTogetherMigrateOnce(t *testing.T) {
+func TestClosedIsNotSaidWhileAWinMayBeCommitting(t *testing.T) {
 	onServers(t, func(t *testing.T, s setup) {
-		s.db = ledgers.New(t, s.ledger)
-		startTogether := func() {
-			together(5, func(int) client.Reply {
-				n, err := app.Start(t.Context(), app.Config{
-					Listen: "127.0.0.1:0", Storage: app.Storage{DB: s.db}, DBConnections: 6, Log: slog.New(slog.DiscardHandler),
-					Secrets: app.Secrets{AdminKey: rig.AdminKey, BuyerSecret: rig.BuyerSecret},
-				})
-				if err == nil {
-					err = n.Close()
-				}
-				if err != nil {
-					t.Error(err)
-				}
-				return client.Reply{}
-			})
-		}
-		startTogether()
-		// Again, as for an upgrade, when the table of migrations is there already.
-		c := &cluster{t: t, storage: app.Storage{DB: s.db}}
-		c.tamper(`DELETE FROM dibs_migrations WHERE version_id > 0`)
-		if s.ledger == rig.PostgreSQL {
-			c.tamper(`CREATE SCHEMA kept; ALTER TABLE dibs_migrations SET SCHEMA kept; DROP SCHEMA public CASCADE; ALTER SCHEMA kept RENAME TO public`)
-		}
-		startTogether()
-		var runs int
-		rig.Need(t, c.sql().QueryRow(`SELECT COUNT(*) FROM dibs_migrations WHERE version_id = 1`).Scan(&runs))
-		if runs != 1 {
-			t.Errorf("the first migration ran %d times", runs)
+		c := start(t, s)
+		c.open(5, `"closes_at": `+c.clock.in(time.Second))
+		// The first node has decided, and waits for this lock to write the count.
+		db := c.sql()
+		rival, err := db.Begin()
+		rig.Need(t, err)
+		defer func() { _ = rival.Rollback() }()
+		_, err = rival.Exec(`SELECT 1 FROM dibs_stock FOR UPDATE`)
+		rig.Need(t, err)
+		c.claimAndWait(c.nodes[0], "ann")
+		c.clock.advance(time.Second)
+		answer := make(chan client.Reply, 1)
+		go func() { answer <- c.doOn(c.nodes[1], claimBy("ann")) }()
+		rig.Await(t, "the second node has taken the claim", func() bool {
+			return len(answer) > 0 || told(c.doOn(c.nodes[1], meRequest(drop, "ann"))) == "200 queued"
+		})
+		rig.Need(t, rival.Rollback())
+		// On a slow machine the first node gives up its wait, and then finds the sale closed too.
+		if got, stored := told(<-answer), c.owners(); got == "409 closed" && told(c.claim("ann")) != got {
+			t.Errorf("ann heard %s, but has %v", got, stored)
 		}
 	})
 }

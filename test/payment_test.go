@@ -11,51 +11,6 @@ import (
 	"dibs/test/rig"
 )
 
-const hold = 10 * time.Minute
-
-// openPaid opens a sale in which a unit costs 500 and is held.
-func (c *cluster) openPaid(stock int, fields ...string) {
-	c.t.Helper()
-	c.open(stock, append(fields, fmt.Sprintf(`"hold_seconds": 600, "currency": "JPY", "items": [{"id": "shoe", "price": 500, "stock": %d}]`, stock))...)
-}
-
-func (c *cluster) win(buyer string) client.Order {
-	c.t.Helper()
-	return c.expect("201 won", c.claim(buyer)).Answer().Order
-}
-
-func orderRequest(id, action, body string) client.Request {
-	return adminRequest(http.MethodPost, "/orders/"+id+"/"+action, body)
-}
-
-// act confirms, cancels or extends an order, and returns it.
-func (c *cluster) act(id, action, body string) client.Order {
-	c.t.Helper()
-	return decode[client.Order](c, c.expect("200", c.insist(orderRequest(id, action, body))))
-}
-
-func (c *cluster) order(id string) client.Order {
-	c.t.Helper()
-	return decode[client.Order](c, c.expect("200", c.admin(http.MethodGet, "/orders/"+id, "")))
-}
-
-// lapse lets every hold run out.
-func (c *cluster) lapse() {
-	c.t.Helper()
-	c.clock.advance(hold)
-	rig.Await(c.t, "the holds have lapsed", func() bool { return c.item().Held == 0 })
-}
-
-// history lists the types of an order's events.
-func (c *cluster) history(id string) (types []string) {
-	for _, event := range c.feed() {
-		if event.Order.ID == id {
-			types = append(types, event.Type)
-		}
-	}
-	return types
-}
-
 func TestEveryCellOfTheConfirmAndCancelTable(t *testing.T) {
 	const paid = `{"payment_ref": "p1", "amount": 500}`
 	confirm := func(c *cluster, id string) { c.act(id, "confirm", paid) }

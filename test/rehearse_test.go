@@ -113,3 +113,10 @@ func TestARehearsalCatchesBrokenPromises(t *testing.T) {
 		})
 	}
 }
+
+func TestADrawCanBeRehearsed(t *testing.T) {
+	report, status := rehearsal(t, "--draw")
+	if last := report.Promises[len(report.Promises)-1]; status != 0 || report.Orders != 100 || last.Name != "The draw decides" || report.Outcomes["waiting"] < 600 {
+		t.Errorf("exit status %d, report %+v", status, report)
+	}
+}

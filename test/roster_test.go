@@ -11,46 +11,6 @@ import (
 	"dibs/internal/tools/client"
 )
 
-const rosterPath = "/sales/drop/roster"
-
-type member struct{ Buyer, Name, Code, Link string }
-
-// enrol uploads a roster, and returns its members by buyer.
-func (c *cluster) enrol(file string) map[string]member {
-	c.t.Helper()
-	c.expect("200", c.admin(http.MethodPost, rosterPath, file))
-	members := map[string]member{}
-	for after := ""; ; {
-		page := decode[struct {
-			Roster []member
-			Next   string
-		}](c, c.expect("200", c.admin(http.MethodGet, rosterPath+"?limit=2&after="+after, "")))
-		for _, m := range page.Roster {
-			members[m.Buyer] = m
-		}
-		if after = page.Next; after == "" {
-			return members
-		}
-	}
-}
-
-func signIn(buyer, code string, forwardedFor ...string) client.Request {
-	return client.Request{
-		Method: http.MethodPost, Path: "/v1/sales/drop/sign-in", Body: fmt.Sprintf(`{"buyer": %q, "code": %q}`, buyer, code),
-		Header: http.Header{"X-Forwarded-For": forwardedFor},
-	}
-}
-
-func (c *cluster) token(buyer, code string) string {
-	c.t.Helper()
-	return decode[struct{ Token string }](c, c.expect("200", c.do(signIn(buyer, code)))).Token
-}
-
-func with(token string, r client.Request) client.Request {
-	r.Bearer = token
-	return r
-}
-
 func TestOnlyTheRosterMayClaimAndOnlyWithACurrentToken(t *testing.T) {
 	onEachLedger(t, func(t *testing.T, s setup) {
 		s.configure = func(cfg *app.Config) { cfg.PublicURL = "https://lockers.example/" }

@@ -1,26 +1,10 @@
 package test
 
 import (
-	"encoding/json"
 	"net/http"
-	"reflect"
 	"slices"
-	"strings"
 	"testing"
-
-	"dibs/internal/tools/client"
-	"dibs/test/rig"
 )
-
-// expectJSON compares a whole body, whatever its layout.
-func (c *cluster) expectJSON(want string, reply client.Reply) {
-	c.t.Helper()
-	var wanted, got any
-	rig.Need(c.t, json.Unmarshal([]byte(want), &wanted))
-	if json.Unmarshal(reply.Body, &got) != nil || !reflect.DeepEqual(got, wanted) {
-		c.t.Fatalf("got %s\nwant %s", reply.Body, want)
-	}
-}
 
 func TestASaleReadsBackAsWritten(t *testing.T) {
 	onEachLedger(t, func(t *testing.T, s setup) {
@@ -59,63 +43,6 @@ func TestAnOrderHasEveryField(t *testing.T) {
 	c.expectJSON(`{"state": "won", "order": `+order+`}`, won)
 	c.expectJSON(order, c.admin(http.MethodGet, "/orders/"+id, ""))
 	c.expectJSON(`{"state": "won", "orders": [`+order+`], "position": null, "code": null}`, c.me(drop, "ann"))
-}
-
-func TestOnlyWhatIsPublicMayBeCached(t *testing.T) {
-	c := start(t, setup{})
-	c.open(1)
-	for want, replies := range map[string][]client.Reply{
-		"public, max-age=1": {c.get("/v1/sales/drop"), c.get("/v1/sales/drop/status")},
-		"no-store": {
-			c.get("/v1/sales/none"), c.get("/v1/sales/none/status"), c.get("/nothing"), c.get("/v1/time"),
-			c.claim("ann"), c.claim("bob"), c.me(drop, "ann"), c.admin(http.MethodGet, "/sales", ""), c.admin(http.MethodGet, "/sales/none", ""),
-		},
-	} {
-		for _, reply := range replies {
-			if got := reply.Header.Get("Cache-Control"); got != want || reply.Header.Get("Set-Cookie") != "" {
-				t.Errorf("want %s and no cookie, got %v for %s", want, reply.Header, reply.Body)
-			}
-		}
-	}
-
-	revalidate := client.Request{Method: http.MethodGet, Path: "/v1/sales/drop", Header: http.Header{"If-None-Match": c.get("/v1/sales/drop").Header["Etag"]}}
-	c.expect("304", c.do(revalidate))
-	c.edit(`"title": "New"`)
-	c.expect("200", c.do(revalidate))
-}
-
-func TestStockChangesOnceForEachKey(t *testing.T) {
-	onEachLedger(t, func(t *testing.T, s setup) {
-		c := start(t, s)
-		c.open(1)
-		restock := func(key, add string) client.Reply {
-			request := adminRequest(http.MethodPost, "/sales/drop/items/shoe/stock", `{"add": `+add+`}`)
-			request.Key = key
-			return c.do(request)
-		}
-		c.expect("201 won", c.claim("ann"))
-		c.expect("409 sold_out", c.claim("bob"))
-		c.expectAll(tally{"200": 10}, together(10, func(int) client.Reply { return restock("delivery", "5") }))
-		c.expect("422 key_reused", restock("delivery", "6"))
-		c.expect("201 won", c.claim("bob"))
-		c.expect("409 conflict", restock("", "-5"))
-		if item := decode[client.Item](c, c.expect("200", restock("", "-4"))); item.Total != 2 || item.Confirmed != 2 {
-			t.Errorf("got %+v", item)
-		}
-		c.balanced(0)
-	})
-}
-
-func TestTheLimitCoversAllItems(t *testing.T) {
-	c := start(t, setup{})
-	c.open(5)
-	c.expect("201", c.admin(http.MethodPost, "/sales/drop/items", `{"id": "hat", "stock": 1}`))
-	c.expect("409 conflict", c.admin(http.MethodPost, "/sales/drop/items", `{"id": "hat"}`))
-	c.expect("422 invalid", c.claim("ann"))
-	c.expect("201 won", c.do(claimIn(drop, "ann", "", `{"item": "hat"}`)))
-	c.expect("409 limit_reached", c.do(claimIn(drop, "ann", "", `{"item": "shoe"}`)))
-	c.expect("409 sold_out", c.do(claimIn(drop, "bob", "", `{"item": "hat"}`)))
-	c.balanced(5)
 }
 
 func TestOnlyARehearsalIsDeletedWithItsOrders(t *testing.T) {
@@ -179,30 +106,4 @@ func TestListsPageAndFilter(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestEveryOperatorRouteIsInTheSpecAndNeedsTheKey(t *testing.T) {
-	c := start(t, setup{})
-	c.open(1)
-	if got := c.get("/openapi.json").Header.Get("Cache-Control"); got != "public, max-age=60" {
-		t.Errorf("the document is cached as %q", got)
-	}
-	spec := decode[struct {
-		OpenAPI string
-		Paths   map[string]map[string]json.RawMessage
-	}](c, c.expect("200", c.get("/openapi.json")))
-	if !strings.HasPrefix(spec.OpenAPI, "3.1") || spec.Paths["/v1/sales/{sale}/claims"]["post"] == nil || spec.Paths["/v1/admin/sales"]["post"] == nil {
-		t.Fatalf("OpenAPI %s lacks routes", spec.OpenAPI)
-	}
-	for path, methods := range spec.Paths {
-		if !strings.HasPrefix(path, "/v1/admin/") {
-			continue
-		}
-		path = strings.NewReplacer("{sale}", drop, "{item}", "shoe").Replace(path)
-		for method := range methods {
-			for _, key := range []string{"", rig.AdminKey + "x", bearer("ann")} {
-				c.expect("401 unauthorized", c.do(client.Request{Method: strings.ToUpper(method), Path: path, Bearer: key}))
-			}
-		}
-	}
 }

@@ -3,8 +3,6 @@ package test
 import (
 	"maps"
 	"net/http"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -48,26 +46,6 @@ func TestClaimsBeforeOpeningUseNoStock(t *testing.T) {
 	c.expectAll(tally{"won": 10, "409 sold_out": 10}, c.rush(0, 20))
 }
 
-// crowd has buyers claim over 100 connections. It calls interrupt in mid-rush,
-// once after so many wins, and returns whatever each buyer heard first.
-func (c *cluster) crowd(buyers, wins int, interrupt func()) []client.Reply {
-	replies := make([]client.Reply, buyers)
-	var next, won atomic.Int64
-	var wg sync.WaitGroup
-	for range 100 {
-		wg.Go(func() {
-			for n := int(next.Add(1)) - 1; n < buyers; n = int(next.Add(1)) - 1 {
-				replies[n] = c.do(claimBy(buyer(n)))
-				if replies[n].Status == http.StatusCreated && won.Add(1) == int64(wins) {
-					interrupt()
-				}
-			}
-		})
-	}
-	wg.Wait()
-	return replies
-}
-
 func TestAnnouncedOrdersSurviveKill(t *testing.T) {
 	everywhere(t, func(t *testing.T, s setup) {
 		const stock, buyers = 1000, 1500
@@ -99,34 +77,6 @@ func TestAnnouncedOrdersSurviveKill(t *testing.T) {
 	})
 }
 
-func TestARepeatReturnsItsOrderWhateverHappenedSince(t *testing.T) {
-	everywhere(t, func(t *testing.T, s setup) {
-		for name, key := range map[string]string{"with a key": "k1", "without": ""} {
-			t.Run(name, func(t *testing.T) {
-				c := start(t, s)
-				c.open(3, `"limit": 2`)
-				claim := claimIn(drop, "ann", key, "")
-				first := c.expect("201 won", c.do(claim)).Answer().Order
-				for _, change := range []func(){
-					func() {},
-					func() { c.expectAll(tally{"won": 2, "409 sold_out": 3}, c.rush(0, 5)) },
-					func() { c.edit(`"paused": true`) },
-					func() { c.edit(`"closes_at": ` + c.clock.in(0)) },
-					c.restart,
-				} {
-					change()
-					for range c.nodes {
-						if again := c.expect("200 won", c.do(claim)).Answer().Order; again.ID != first.ID {
-							t.Fatalf("got order %s, want %s", again.ID, first.ID)
-						}
-					}
-				}
-				c.balanced(0)
-			})
-		}
-	})
-}
-
 func TestSavingATitleLeavesTheStockAlone(t *testing.T) {
 	c := start(t, setup{})
 	c.open(10)
@@ -149,6 +99,28 @@ func TestAReturnedUnitSellsOnceMore(t *testing.T) {
 			rig.Await(t, "the unit is on show", func() bool { return c.status(n).Items[0].Available == 1 })
 		}
 		c.expectAll(tally{"won": 1, "409 sold_out": 99}, c.rush(100, 100))
+		c.balanced(0)
+	})
+}
+
+func TestStockChangesOnceForEachKey(t *testing.T) {
+	onEachLedger(t, func(t *testing.T, s setup) {
+		c := start(t, s)
+		c.open(1)
+		restock := func(key, add string) client.Reply {
+			request := adminRequest(http.MethodPost, "/sales/drop/items/shoe/stock", `{"add": `+add+`}`)
+			request.Key = key
+			return c.do(request)
+		}
+		c.expect("201 won", c.claim("ann"))
+		c.expect("409 sold_out", c.claim("bob"))
+		c.expectAll(tally{"200": 10}, together(10, func(int) client.Reply { return restock("delivery", "5") }))
+		c.expect("422 key_reused", restock("delivery", "6"))
+		c.expect("201 won", c.claim("bob"))
+		c.expect("409 conflict", restock("", "-5"))
+		if item := decode[client.Item](c, c.expect("200", restock("", "-4"))); item.Total != 2 || item.Confirmed != 2 {
+			t.Errorf("got %+v", item)
+		}
 		c.balanced(0)
 	})
 }

@@ -1,0 +1,132 @@
+package test
+
+import (
+	"bytes"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/xuri/excelize/v2"
+
+	"dibs/test/rig"
+)
+
+func TestAnOfficeRunsALockerSaleFromTheBrowser(t *testing.T) {
+	t.Parallel()
+	b, c := browse(t, ""), start(t, setup{processes: true})
+	look := func(name string) {
+		b.look("console-"+name, func() {
+			before := b.value("document.documentElement.lang")
+			b.click("#language")
+			rig.Await(t, "the language has changed", func() bool {
+				now := b.value("document.readyState == 'complete' && document.documentElement.lang")
+				return now != before && len(now) == 2
+			})
+		})
+	}
+	download := func(link string) [][]string {
+		data, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]int](
+			`fetch(document.querySelector('`+link+`').href).then(r => r.arrayBuffer()).then(b => [...new Uint8Array(b)])`, chromedp.EvalAwaitPromise))
+		rig.Need(t, err)
+		var file bytes.Buffer
+		for _, value := range data {
+			file.WriteByte(byte(value)) //nolint:gosec // it is one
+		}
+		book, err := excelize.OpenReader(&file)
+		rig.Need(t, err)
+		rows, err := book.GetRows("Sheet1")
+		rig.Need(t, err)
+		return rows
+	}
+	upload := func(form, path string) {
+		path, err := filepath.Abs(path)
+		rig.Need(t, err)
+		b.do(chromedp.SetUploadFiles(chromedp.CSS(form+" [name=file]"), []string{path}))
+	}
+	tab := func(name string, texts ...string) {
+		b.click(`nav a[href$="/` + name + `"]`)
+		b.sees(texts...)
+	}
+
+	link := regexp.MustCompile(`http\S+ticket=\w+`)
+	rig.Await(t, "the link is printed", func() bool { return link.MatchString(c.nodes[0].process.Log()) })
+	b.open(link.FindString(c.nodes[0].process.Log()))
+	look("welcome")
+	b.write("[name=name]", "Office")
+	b.write("[name=password]", password)
+	b.click(".primary")
+	b.sees("no sales yet")
+	b.click("#new")
+	b.sees("What is on offer")
+	look("new")
+	for name, value := range map[string]string{"title": "Library lockers", "id": "lockers", "item_title": "Locker", "time_zone": "Asia/Shanghai"} {
+		b.write("[name="+name+"]", value)
+	}
+	b.click("#save")
+	b.sees("This is required.")
+	b.write("[name=opens_at]", "2020-03-01T00:00")
+	b.click("#save")
+	b.sees("Done.", "0 on the list")
+
+	lockers, book := filepath.Join(t.TempDir(), "lockers.xlsx"), excelize.NewFile()
+	for i, row := range [][]string{{"柜号", "Floor"}, {"0001", "1"}, {"0002", "2"}, {"0002", "2"}} {
+		rig.Need(t, book.SetSheetRow("Sheet1", "A"+string(rune('1'+i)), &row))
+	}
+	rig.Need(t, book.SaveAs(lockers))
+	upload(".units", lockers)
+	b.sees("Row 4 repeats row 3", "2 new")
+	upload(".roster", "../internal/lists/sheet/testdata/roster-gb18030.csv")
+	b.sees("not text in the encoding")
+	b.look("console-preview", func() {})
+	b.click(".units .import")
+	b.sees("2 of 2 left")
+	b.value(`(s => { s.value = 'gb18030'; s.dispatchEvent(new Event('change', {bubbles: true})) })(document.querySelector('.roster select'))`)
+	b.sees("张三", "4 new")
+	b.click(".roster .import")
+	b.sees("4 on the list")
+	look("lists")
+
+	console, student := b.value("location.href"), download("#links")[3]
+	b.open(student[3])
+	b.press()
+	b.scene("won", "0001")
+	b.open(console)
+	tab("find", "Assign an order")
+	b.write("[name=q]", student[0])
+	b.click("#search button")
+	b.write(".swap [name=to]", "0002")
+	b.click(".swap button")
+	b.sees("Done.", "0002 · Floor 2")
+	look("find")
+	b.click(".cancel")
+	b.sees("End this order?")
+	b.look("console-ask", func() {})
+	b.click(".card .button")
+	b.sees("Assign an order")
+	tab("lists", "Download the orders")
+	if got := strings.Join(download("#results")[1][1:7], " "); got != "9007199254740993 Zoë O'Brien item-1 confirmed 0002 2" {
+		t.Errorf("the results have %s", got)
+	}
+
+	tab("lockers", "Database: Working")
+	b.click("#pause")
+	b.sees("Paused", "Resume")
+	look("live")
+	b.click("#audit")
+	b.sees("The books balance.")
+	b.look("console-audit", func() {})
+	for _, page := range [][2]string{{"edit", "Copy this sale"}, {"people", "Add a person"}, {"history", "Swap a unit"}, {"admin", "1 of 2 left"}, {"checks", "Rehearsal"}} {
+		tab(page[0], page[1])
+		look(page[0])
+	}
+	b.write("[name=buyers]", "500")
+	b.write("[name=stock]", "50")
+	b.click("#rehearse button")
+	b.sees("It holds.", "500 people got 50 orders")
+	b.look("console-rehearsal", func() {})
+	b.click("nav button")
+	b.sees("lost your password")
+	look("sign-in")
+}

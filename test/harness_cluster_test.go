@@ -1,0 +1,123 @@
+package test
+
+import (
+	"cmp"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"dibs/internal/app"
+	"dibs/internal/tools/client"
+	"dibs/test/rig"
+)
+
+// clock stands still until a test moves it.
+type clock struct{ micros atomic.Int64 }
+
+func (c *clock) Now() time.Time { return time.UnixMicro(c.micros.Load()).UTC() }
+
+func (c *clock) advance(d time.Duration) { c.micros.Add(d.Microseconds()) }
+
+// in is the time after d, as JSON.
+func (c *clock) in(d time.Duration) string {
+	return `"` + c.Now().Add(d).Format(time.RFC3339Nano) + `"`
+}
+
+// cluster is some nodes on one ledger. Requests go to each in turn.
+type cluster struct {
+	setup
+	t       *testing.T
+	clock   clock
+	storage app.Storage
+	nodes   []*node
+	turn    atomic.Int64
+}
+
+type node struct {
+	*client.Client
+	// A node is a process, or else runs in this one.
+	process *rig.Process
+	running *app.Node
+	stop    func()
+}
+
+func start(t *testing.T, s setup) *cluster {
+	t.Helper()
+	c := &cluster{setup: s, t: t, storage: app.Storage{Data: filepath.Join(t.TempDir(), "data"), DB: s.db}}
+	if s.db == "" {
+		c.storage.DB = ledgers.New(t, s.ledger)
+	}
+	c.clock.micros.Store(time.Now().Truncate(time.Second).UnixMicro())
+	t.Cleanup(c.stop)
+	c.start()
+	return c
+}
+
+func (c *cluster) start() {
+	c.t.Helper()
+	for range max(1, c.setup.nodes) {
+		c.nodes = append(c.nodes, c.startNode())
+	}
+}
+
+func (c *cluster) stop() {
+	for _, n := range c.nodes {
+		n.stop()
+	}
+	c.nodes = nil
+}
+
+func (c *cluster) restart() {
+	c.t.Helper()
+	c.stop()
+	c.start()
+}
+
+func (c *cluster) startNode(flags ...string) *node {
+	c.t.Helper()
+	if c.processes {
+		args := slices.Concat([]string{"serve", "--data", c.storage.Data, "--db", c.storage.DB}, c.flags, flags)
+		server, err := rig.Serve(c.t.Context(), c.t.TempDir(), program(c.t), args...)
+		rig.Need(c.t, err)
+		n := c.connect(server.URL, server.Kill)
+		n.process = server.Process
+		return n
+	}
+	cfg := app.Config{
+		Listen: "127.0.0.1:0", Storage: c.storage, DBConnections: 12,
+		Clock: c.clock.Now, LedgerClock: c.clock.Now, Tick: cmp.Or(c.tick, 10*time.Millisecond),
+		Secrets: app.Secrets{AdminKey: rig.AdminKey, BuyerSecret: rig.BuyerSecret},
+		Log:     slog.New(slog.NewTextHandler(c.t.Output(), nil)),
+	}
+	if c.configure != nil {
+		c.configure(&cfg)
+	}
+	running, err := app.Start(c.t.Context(), cfg)
+	rig.Need(c.t, err)
+	n := c.connect(running.URL, func() {
+		if err := running.Close(); err != nil {
+			c.t.Error(err)
+		}
+	})
+	n.running = running
+	return n
+}
+
+func (c *cluster) connect(url string, stop func()) *node {
+	api, err := client.New(url, rig.AdminKey, 1000)
+	rig.Need(c.t, err)
+	return &node{Client: api, stop: func() {
+		api.Close()
+		stop()
+	}}
+}
+
+func (c *cluster) next() *node {
+	return c.nodes[int(c.turn.Add(1))%len(c.nodes)]
+}
+
+// fromNow is a time by the real clock, as JSON.
+func fromNow(d time.Duration) string { return `"` + time.Now().Add(d).Format(time.RFC3339Nano) + `"` }

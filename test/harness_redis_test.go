@@ -1,0 +1,105 @@
+package test
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"testing"
+
+	"github.com/redis/rueidis"
+
+	"dibs/test/rig"
+)
+
+// kept ends the test unless a server has started, and removes it afterwards.
+func kept(t *testing.T) func(*rig.Service, error) *rig.Service {
+	return func(s *rig.Service, err error) *rig.Service {
+		t.Helper()
+		rig.Need(t, err)
+		t.Cleanup(s.Remove)
+		return s
+	}
+}
+
+const redisPassword = "hush"
+
+func startRedis(t *testing.T, lines ...string) *rig.Service {
+	return kept(t)(rig.Redis(t.Context(), append(lines, "requirepass "+redisPassword)...))
+}
+
+func redisURL(s *rig.Service) string { return "redis://:" + redisPassword + "@" + s.Address }
+
+// tell sends one command to one server, and returns its answer as text.
+func tell(t *testing.T, s *rig.Service, command ...string) string {
+	t.Helper()
+	conn, err := rueidis.NewClient(rueidis.ClientOption{InitAddress: []string{s.Address}, Password: redisPassword, ForceSingleClient: true, DisableCache: true})
+	if err != nil {
+		return err.Error()
+	}
+	defer conn.Close()
+	answer, err := conn.Do(t.Context(), conn.B().Arbitrary(command...).Build()).ToAny()
+	return fmt.Sprint(answer, err)
+}
+
+// batches counts those that have passed the gate on some servers.
+func batches(t *testing.T, servers ...*rig.Service) (count int) {
+	for _, s := range servers {
+		if match := regexp.MustCompile(`cmdstat_xadd:calls=(\d+)`).FindStringSubmatch(tell(t, s, "INFO", "commandstats")); match != nil {
+			var calls int
+			_, _ = fmt.Sscan(match[1], &calls)
+			count += calls
+		}
+	}
+	return count
+}
+
+// tiered is two edges and two workers, as real processes.
+type tiered struct {
+	*cluster
+	workers []*node
+	probes  int
+}
+
+func startTiered(t *testing.T, flags ...string) *tiered {
+	c := &tiered{cluster: start(t, setup{ledger: rig.PostgreSQL, nodes: 2, lanes: 2, processes: true, flags: append(flags, "--role", "edge")})}
+	for range 2 {
+		worker := c.startNode("--role", "worker")
+		t.Cleanup(worker.stop)
+		c.workers = append(c.workers, worker)
+	}
+	c.expect("201", c.admin(http.MethodPost, "/sales", c.saleJSON("probe", 1_000_000)))
+	return c
+}
+
+// awaitRelay waits until each edge's claims go through one of the servers.
+func (c *tiered) awaitRelay(servers ...*rig.Service) {
+	c.t.Helper()
+	for _, edge := range c.nodes {
+		rig.Await(c.t, "claims go through Redis", func() bool {
+			before := batches(c.t, servers...)
+			c.probes++
+			return told(c.doOn(edge, claimIn("probe", buyer(c.probes), "", ""))) == "201 won" && batches(c.t, servers...) > before
+		})
+	}
+}
+
+// exactThrough has a fault happen in mid-rush.
+func (c *tiered) exactThrough(fault func()) {
+	c.t.Helper()
+	const stock, buyers = 1000, 1300
+	c.open(stock)
+	announced := winners(c.crowd(buyers, 300, fault))
+	retries := c.rush(0, buyers)
+	c.expectAll(tally{"won": stock, "409 sold_out": buyers - stock}, retries)
+	stored := c.owners()
+	for buyer, id := range announced {
+		if stored[buyer] != id {
+			c.t.Errorf("%s was told of %s, but has %q", buyer, id, stored[buyer])
+		}
+	}
+	if !maps.Equal(winners(retries), stored) {
+		c.t.Error("the retries were told other orders than those stored")
+	}
+	c.balanced(0)
+}
