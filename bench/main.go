@@ -24,13 +24,15 @@ type commands struct {
 }
 
 type runCommand struct {
-	Suites      []string `arg:"" optional:"" enum:"compare,arrivals,kills,refusals,full,holds,lanes,units,files,redis,overload,reads,line,console" help:"Suites to run, of ${enum}; all by default."`
+	Suites      []string `arg:"" optional:"" enum:"compare,arrivals,kills,refusals,full,holds,lanes,units,files,redis,overload,reads,line,console,release" help:"Suites to run, of ${enum}; all but release by default."`
 	Seconds     int      `default:"10" help:"Length of each run."`
 	Runs        int      `default:"3" help:"Runs of each subject; the median counts."`
 	Connections int      `default:"256" help:"Connections that wrk keeps busy."`
 	Stored      int64    `default:"1000000" help:"Orders in the ledger that is not empty."`
 	Rate        int      `default:"4000" help:"Claims a second in the arrivals suite."`
 	Chart       string   `default:"docs/compare.svg" help:"Where the compare suite draws its chart."`
+	Release     string   `help:"The commit that the release suite compares with; the latest release by default."`
+	AllLedgers  bool     `help:"Run the release suite on PostgreSQL and MariaDB too."`
 }
 
 // bench is what the suites share.
@@ -50,42 +52,93 @@ func main() {
 }
 
 func (c *runCommand) Run(ctx context.Context) (err error) {
-	if c.Seconds < 1 || c.Seconds > 60 || c.Runs < 1 || c.Runs > 15 || c.Connections < 1 || c.Rate < 1 || c.Rate > 200_000 {
-		return errors.New("--seconds must be from 1 to 60, --runs from 1 to 15, --rate from 1 to 200000, and --connections 1 or more")
-	}
-	b := &bench{runCommand: *c}
-	if b.wrk, err = rig.Find("wrk", "wrk"); err != nil {
+	if err := c.checkFlags(); err != nil {
 		return err
 	}
-	if b.self, err = os.Executable(); err != nil {
+	dir, err := os.MkdirTemp("", "dibs-bench-")
+	if err != nil {
 		return err
 	}
-	if b.dir, err = os.MkdirTemp("", "dibs-bench-"); err != nil {
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	b := &bench{runCommand: *c, dir: dir}
+	if err := b.prepare(ctx); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
-	if err := os.WriteFile(b.loadScript(), loadScript, 0o600); err != nil {
-		return err
-	}
-	if b.dibs, err = rig.Build(ctx, "dibs/cmd/dibs", b.dir); err != nil {
-		return err
-	}
-	for _, suite := range []struct {
-		name string
-		run  func(context.Context) error
-	}{
-		{"compare", b.compare}, {"arrivals", b.arrivals}, {"kills", b.kills}, {"refusals", b.refusing}, {"full", b.full},
-		{"holds", b.holds}, {"lanes", b.lanes}, {"units", b.units}, {"files", b.files},
-		{"redis", b.redis}, {"overload", b.overload}, {"reads", b.reads}, {"line", b.line}, {"console", b.console},
-	} {
-		if len(c.Suites) == 0 || slices.Contains(c.Suites, suite.name) {
-			fmt.Printf("\n## %s: %d cores\n\n", suite.name, runtime.NumCPU())
-			if err := suite.run(ctx); err != nil {
-				return err
-			}
+	for _, s := range b.suites() {
+		if !s.isAmong(c.Suites) {
+			continue
+		}
+		fmt.Printf("\n## %s: %d cores\n\n", s.name, runtime.NumCPU())
+		if err := s.run(ctx); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (c *runCommand) checkFlags() error {
+	switch {
+	case c.Seconds < 1 || c.Seconds > 60:
+		return errors.New("--seconds must be from 1 to 60")
+	case c.Runs < 1 || c.Runs > 15:
+		return errors.New("--runs must be from 1 to 15")
+	case c.Rate < 1 || c.Rate > 200_000:
+		return errors.New("--rate must be from 1 to 200000")
+	case c.Connections < 1:
+		return errors.New("--connections must be 1 or more")
+	}
+	return nil
+}
+
+// prepare finds or builds the programs, and writes the script for wrk.
+func (b *bench) prepare(ctx context.Context) (err error) {
+	b.wrk, err = rig.Find("wrk", "wrk")
+	if err != nil {
+		return err
+	}
+	b.self, err = os.Executable()
+	if err != nil {
+		return err
+	}
+	b.dibs, err = rig.Build(ctx, "dibs/cmd/dibs", b.dir)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(b.loadScript(), loadScript, 0o600)
+}
+
+type suite struct {
+	name string
+	run  func(context.Context) error
+	// onlyByName keeps it out of a run that names no suite.
+	onlyByName bool
+}
+
+func (s suite) isAmong(names []string) bool {
+	if len(names) == 0 {
+		return !s.onlyByName
+	}
+	return slices.Contains(names, s.name)
+}
+
+func (b *bench) suites() []suite {
+	return []suite{
+		{name: "compare", run: b.compare},
+		{name: "arrivals", run: b.arrivals},
+		{name: "kills", run: b.kills},
+		{name: "refusals", run: b.refusing},
+		{name: "full", run: b.full},
+		{name: "holds", run: b.holds},
+		{name: "lanes", run: b.lanes},
+		{name: "units", run: b.units},
+		{name: "files", run: b.files},
+		{name: "redis", run: b.redis},
+		{name: "overload", run: b.overload},
+		{name: "reads", run: b.reads},
+		{name: "line", run: b.line},
+		{name: "console", run: b.console},
+		{name: "release", run: b.againstRelease, onlyByName: true},
+	}
 }
 
 // lasting returns the bench with runs of another length.

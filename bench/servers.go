@@ -20,7 +20,7 @@ func (b *bench) refusing(ctx context.Context) error {
 	subjects := []*subject{{name: "Fixed reply", run: func() (sample, error) { return b.fixedReply(ctx, crowd) }}}
 	for _, kind := range ledgers {
 		subjects = append(subjects, &subject{name: "Sold out, " + ledgerNames[kind], run: func() (sample, error) {
-			return b.running(ctx, contender{kind: kind}, func(e *entrant) (sample, error) { return b.soldOut(ctx, e.node, crowd) })
+			return b.refuse(ctx, kind, crowd)
 		}})
 	}
 	if err := b.alternate(subjects...); err != nil {
@@ -31,6 +31,13 @@ func (b *bench) refusing(ctx context.Context) error {
 	}
 	memoryUnder(200, subjects[1:]...)
 	return nil
+}
+
+// refuse measures a rush on a sale that has sold out, on a new ledger.
+func (b *bench) refuse(ctx context.Context, kind rig.Kind, crowd string) (sample, error) {
+	return b.running(ctx, contender{kind: kind}, func(e *entrant) (sample, error) {
+		return b.soldOut(ctx, e.node, crowd)
+	})
 }
 
 // lanes measures what lanes bring when the database is 2 ms away.
