@@ -42,6 +42,8 @@ type node struct {
 	process *rig.Process
 	running *app.Node
 	stop    func()
+	// released says that it is not today's code, so today's OpenAPI document does not describe it.
+	released bool
 }
 
 func start(t *testing.T, s setup) *cluster {
@@ -80,10 +82,11 @@ func (c *cluster) startNode(flags ...string) *node {
 	c.t.Helper()
 	if c.processes {
 		args := slices.Concat([]string{"serve", "--data", c.storage.Data, "--db", c.storage.DB}, c.flags, flags)
-		server, err := rig.Serve(c.t.Context(), c.t.TempDir(), program(c.t), args...)
+		server, err := rig.Serve(c.t.Context(), c.t.TempDir(), cmp.Or(c.release, program(c.t)), args...)
 		rig.Need(c.t, err)
 		n := c.connect(server.URL, server.Kill)
 		n.process = server.Process
+		n.released = c.release != ""
 		return n
 	}
 	cfg := app.Config{

@@ -31,9 +31,14 @@ type ran struct {
 // dibs runs the program to its end in an empty folder. Arguments such as DIBS_DATA=… are variables.
 func dibs(t *testing.T, args ...string) ran {
 	t.Helper()
+	return runProgram(t, program(t), args...)
+}
+
+func runProgram(t *testing.T, path string, args ...string) ran {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*rig.Patience)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, program(t))
+	cmd := exec.CommandContext(ctx, path)
 	cmd.Dir, cmd.Env = t.TempDir(), rig.Environ()
 	for _, arg := range args {
 		if strings.HasPrefix(arg, "DIBS_") {

@@ -103,6 +103,9 @@ func (c *cluster) doOn(n *node, r client.Request) client.Reply {
 	if err != nil {
 		return client.Reply{Body: []byte(err.Error())}
 	}
+	if n.released {
+		return reply
+	}
 	if err := spec.check(c, n, r, reply); err != nil {
 		c.t.Errorf("the OpenAPI document does not fit the answer to %s %.100s: %v", r.Method, r.Path, err)
 	}

@@ -18,6 +18,8 @@ type setup struct {
 	nodes, lanes int
 	// processes runs the real program, and so the real clock.
 	processes bool
+	// release is the path of a released program, which processes then run in place of today's.
+	release string
 	// tick replaces the short time between looks for background work.
 	tick time.Duration
 	// flags are for every process.
