@@ -34,7 +34,8 @@ func (b *bench) arrive(ctx context.Context, url string, rate, seconds int, begun
 	all := make([]arrival, rate*seconds)
 	for i := range all {
 		all[i].buyer = rand.Text()[:16]
-		if all[i].bearer, err = token.Sign(rig.BuyerSecret, all[i].buyer, time.Now().Add(time.Hour)); err != nil {
+		all[i].bearer, err = token.Sign(rig.BuyerSecret, all[i].buyer, time.Now().Add(time.Hour))
+		if err != nil {
 			return nil, err
 		}
 	}

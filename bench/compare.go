@@ -20,7 +20,8 @@ func (b *bench) compare(ctx context.Context) error {
 	var subjects, ours []*subject
 	for _, c := range contenders {
 		s := &subject{name: c.String(), run: func() (sample, error) { return b.sell(ctx, c, crowd) }}
-		if subjects = append(subjects, s); c.recipe == 0 {
+		subjects = append(subjects, s)
+		if c.isDibs() {
 			ours = append(ours, s)
 		}
 	}

@@ -25,7 +25,8 @@ func (b *bench) console(ctx context.Context) error {
 		return &subject{name: name, run: func() (sample, error) {
 			return b.onNewNode(ctx, func(n *node) (sample, error) {
 				browser, err := n.signIn()
-				if err = errors.Join(err, n.open(ctx, plenty, "", "")); err != nil {
+				err = errors.Join(err, n.open(ctx, plenty, "", ""))
+				if err != nil {
 					return sample{}, err
 				}
 				over, stop := context.WithCancel(ctx)
@@ -72,7 +73,8 @@ func (b *bench) console(ctx context.Context) error {
 		}
 		browser, signInErr := nodes[i].signIn()
 		count, soldErr := nodes[i].sold(ctx)
-		if browsers[i], sold[i] = browser, count; errors.Join(err, signInErr, soldErr) != nil {
+		browsers[i], sold[i] = browser, count
+		if errors.Join(err, signInErr, soldErr) != nil {
 			return errors.Join(err, signInErr, soldErr)
 		}
 	}
@@ -116,7 +118,8 @@ func visit(browser *http.Client, address string) (time.Duration, error) {
 		return 0, err
 	}
 	defer func() { _ = resp.Body.Close() }()
-	if _, err = io.Copy(io.Discard, resp.Body); resp.StatusCode != http.StatusOK || resp.Request.URL.String() != address {
+	_, err = io.Copy(io.Discard, resp.Body)
+	if resp.StatusCode != http.StatusOK || resp.Request.URL.String() != address {
 		return 0, fmt.Errorf("%s gives %s at %s", address, resp.Status, resp.Request.URL)
 	}
 	return time.Since(began), err

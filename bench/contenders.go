@@ -34,11 +34,16 @@ var contenders = []contender{
 	{0, rig.SQLite, true}, {0, rig.PostgreSQL, true}, {0, rig.MySQL, true},
 }
 
+func (c contender) isDibs() bool { return c.recipe == 0 }
+
 func (c contender) String() string {
 	if c.recipe > 0 {
 		return fmt.Sprintf("Recipe %d: %s, %s", c.recipe, recipeNames[c.recipe], ledgerNames[c.kind])
 	}
-	return "Dibs, " + ledgerNames[c.kind] + map[bool]string{true: " and Redis"}[c.redis]
+	if c.redis {
+		return "Dibs, " + ledgerNames[c.kind] + " and Redis"
+	}
+	return "Dibs, " + ledgerNames[c.kind]
 }
 
 // entrant is a contender that is running. A recipe's node has only its Server.
@@ -56,12 +61,14 @@ func (b *bench) running(ctx context.Context, c contender, measure func(*entrant)
 		return none, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	e, flags := &entrant{contender: c, node: new(node)}, []string{}
+	e := &entrant{contender: c, node: new(node)}
+	var flags []string
 	if c.kind == rig.SQLite {
 		e.sql, err = sql.Open("sqlite", "file:"+filepath.Join(dir, "dibs", "ledger.db")+"?mode=ro")
 	} else {
 		var db *rig.Database
-		if db, err = c.kind.Start(ctx); err != nil {
+		db, err = c.kind.Start(ctx)
+		if err != nil {
 			return none, err
 		}
 		defer db.Remove()
@@ -73,13 +80,18 @@ func (b *bench) running(ctx context.Context, c contender, measure func(*entrant)
 	}
 	defer func() { _ = e.sql.Close() }()
 	if c.redis {
-		if e.cache, err = rig.Redis(ctx); err != nil {
+		e.cache, err = rig.Redis(ctx)
+		if err != nil {
 			return none, err
 		}
 		defer e.cache.Remove()
-		flags = append(flags, "--redis", map[bool]string{true: "redis://"}[c.recipe == 0]+e.cache.Address)
+		address := e.cache.Address
+		if c.isDibs() {
+			address = "redis://" + address
+		}
+		flags = append(flags, "--redis", address)
 	}
-	if c.recipe == 0 {
+	if c.isDibs() {
 		e.node, err = b.startNode(ctx, dir, flags...)
 	} else {
 		for _, statement := range recipeTables {
@@ -99,7 +111,7 @@ func (b *bench) running(ctx context.Context, c contender, measure func(*entrant)
 
 // settle waits for the first beat through Redis, before which Dibs would sell without it.
 func (e *entrant) settle() {
-	if e.recipe == 0 && e.redis {
+	if e.isDibs() && e.redis {
 		time.Sleep(time.Second)
 	}
 }
@@ -107,7 +119,7 @@ func (e *entrant) settle() {
 // selling is running, with a sale that has plenty.
 func (b *bench) selling(ctx context.Context, c contender, measure func(*entrant) (sample, error)) (sample, error) {
 	return b.running(ctx, c, func(e *entrant) (sample, error) {
-		if c.recipe == 0 {
+		if c.isDibs() {
 			if err := e.open(ctx, plenty, "", ""); err != nil {
 				return sample{}, err
 			}
@@ -117,7 +129,10 @@ func (b *bench) selling(ctx context.Context, c contender, measure func(*entrant)
 }
 
 func (e *entrant) table() string {
-	return map[bool]string{true: "dibs_orders", false: "recipe_orders"}[e.recipe == 0]
+	if e.isDibs() {
+		return "dibs_orders"
+	}
+	return "recipe_orders"
 }
 
 func (e *entrant) stored(ctx context.Context) (count int64, err error) {
@@ -134,7 +149,8 @@ func (b *bench) sell(ctx context.Context, c contender, crowd string) (sample, er
 		}
 		stored, err := e.stored(ctx)
 		result, failure := sampleOf(l, e.Server)
-		if result.count = result.rate * min(1, float64(stored)/float64(l.Answers)); c.recipe == 0 {
+		result.count = result.rate * min(1, float64(stored)/float64(l.Answers))
+		if c.isDibs() {
 			err = errors.Join(err, l.checkStored(stored))
 		} else if l.Refused > 0 {
 			err = fmt.Errorf("the recipe refused %d orders", l.Refused)

@@ -60,7 +60,8 @@ func (b *bench) sellUpTo(ctx context.Context, n *node, orders int64) (last sampl
 		if err != nil || sold >= orders {
 			return last, err
 		}
-		if last, err = b.newOrders(ctx, n); err != nil {
+		last, err = b.newOrders(ctx, n)
+		if err != nil {
 			return last, err
 		}
 		fmt.Fprintf(os.Stderr, "filling from %d orders: %.0f a second, %.0f MiB\n", sold, last.rate, last.memory)

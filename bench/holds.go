@@ -102,7 +102,8 @@ func (b *bench) lapse(ctx context.Context, n *node) (sample, error) {
 	}
 	end := time.Now().Add(4 * time.Second)
 	_, err = db.ExecContext(ctx, `UPDATE dibs_orders SET expires_at = ? WHERE serial <= ?`, end.UnixMicro(), lapsing)
-	if err = errors.Join(err, db.Close()); err != nil {
+	err = errors.Join(err, db.Close())
+	if err != nil {
 		return sample{}, err
 	}
 	time.Sleep(time.Until(end))
@@ -114,7 +115,8 @@ func (b *bench) lapse(ctx context.Context, n *node) (sample, error) {
 			return sample{}, errors.Join(err, fmt.Errorf("%d are still held", held))
 		}
 		waits = append(waits, wait)
-		if held, err = n.sold(ctx); err != nil {
+		held, err = n.sold(ctx)
+		if err != nil {
 			return sample{}, err
 		}
 	}

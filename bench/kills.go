@@ -33,7 +33,8 @@ func (b *bench) lose(ctx context.Context, e *entrant, withRedis bool) (string, e
 	const rate = 20_000 // about what the sender can manage
 	all, err := b.arrive(rushing, e.URL, rate, 3, func() {
 		time.Sleep(2 * time.Second)
-		if e.Kill(); withRedis {
+		e.Kill()
+		if withRedis {
 			e.cache.Kill()
 		}
 		time.AfterFunc(100*time.Millisecond, over) // for the answers that were on their way
@@ -41,7 +42,8 @@ func (b *bench) lose(ctx context.Context, e *entrant, withRedis bool) (string, e
 	if withRedis {
 		err = errors.Join(err, e.cache.Start(ctx))
 	}
-	if err = errors.Join(err, e.Start(ctx)); err != nil {
+	err = errors.Join(err, e.Start(ctx))
+	if err != nil {
 		return "", err
 	}
 	// Whatever it can still store is not lost.
@@ -56,7 +58,8 @@ func (b *bench) lose(ctx context.Context, e *entrant, withRedis bool) (string, e
 		if !a.won {
 			continue
 		}
-		if announced++; !stored[a.buyer] && !stored[recipeBuyer(a.bearer)] {
+		announced++
+		if !stored[a.buyer] && !stored[recipeBuyer(a.bearer)] {
 			lost++
 		}
 	}

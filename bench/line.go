@@ -109,7 +109,8 @@ func (b *bench) fillDraw(ctx context.Context, dir string, count int64) (entered 
 			return 0, err
 		}
 		l, err := step.enter(ctx, n, crowd, entered)
-		if err = errors.Join(err, os.Remove(crowd)); err != nil {
+		err = errors.Join(err, os.Remove(crowd))
+		if err != nil {
 			return 0, err
 		}
 		entered += l.Answers
@@ -125,7 +126,8 @@ func (n *node) draw(ctx context.Context, entries int64) (sample, error) {
 	for position := int64(0); position == 0; time.Sleep(5 * time.Millisecond) {
 		asked := time.Now()
 		reply, failure := n.api.Do(ctx, client.Request{Method: http.MethodGet, Path: "/v1" + salePath + "/status"})
-		if err = errors.Join(err, failure); err != nil || reply.Status != http.StatusOK || time.Since(began) > time.Minute {
+		err = errors.Join(err, failure)
+		if err != nil || reply.Status != http.StatusOK || time.Since(began) > time.Minute {
 			return sample{}, errors.Join(err, fmt.Errorf("during the draw, the status was %s", reply.Body))
 		}
 		waits = append(waits, time.Since(asked).Seconds()*1000)
@@ -140,7 +142,8 @@ func (n *node) draw(ctx context.Context, entries int64) (sample, error) {
 func (b *bench) paced(ctx context.Context, nodes []*node, pace int) (sample, error) {
 	step := b.lasting(2)
 	crowd, err := step.fullCrowd()
-	if err = errors.Join(err, nodes[0].open(ctx, plenty, fmt.Sprintf(`"pace": %d,`, pace), "")); err != nil {
+	err = errors.Join(err, nodes[0].open(ctx, plenty, fmt.Sprintf(`"pace": %d,`, pace), ""))
+	if err != nil {
 		return sample{}, err
 	}
 	if _, err := step.enter(ctx, nodes[0], crowd, 0); err != nil {

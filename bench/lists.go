@@ -67,8 +67,12 @@ func (b *bench) stock(ctx context.Context, dir, pick string, count int) error {
 // listFile has random ids, as an index finds hardest.
 func listFile(format sheet.Format, rows int) string {
 	var file bytes.Buffer
-	_ = format.Write(&file, []sheet.Column{{Heading: "id"}, {Heading: "name"}, {Heading: "floor"}}, func(yield func([]string, error) bool) {
-		for n := 0; n < rows && yield([]string{rand.Text()[:12], "Name " + strconv.Itoa(n), strconv.Itoa(n % 9)}, nil); n++ {
+	columns := []sheet.Column{{Heading: "id"}, {Heading: "name"}, {Heading: "floor"}}
+	_ = format.Write(&file, columns, func(yield func([]string, error) bool) {
+		for n := range rows {
+			if !yield([]string{rand.Text()[:12], "Name " + strconv.Itoa(n), strconv.Itoa(n % 9)}, nil) {
+				return
+			}
 		}
 	})
 	return file.String()
@@ -100,7 +104,8 @@ func (b *bench) files(ctx context.Context) error {
 					if err == nil && job.export {
 						err, work = work(), func() error { return n.download(ctx, job.path+"?format="+string(job.format)) }
 					}
-					if err = errors.Join(err, n.open(ctx, plenty, "", "")); err != nil {
+					err = errors.Join(err, n.open(ctx, plenty, "", ""))
+					if err != nil {
 						return sample{}, err
 					}
 					return n.beside(ctx, int64(rows), work)

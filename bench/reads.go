@@ -114,7 +114,8 @@ func (b *bench) manySales(ctx context.Context) error {
 		return err
 	}
 	began := time.Now()
-	if n, err = b.startNode(ctx, dir); err != nil {
+	n, err = b.startNode(ctx, dir)
+	if err != nil {
 		return err
 	}
 	defer n.Stop()

@@ -49,7 +49,8 @@ func recipeBuyer(bearer string) string { return bearer[strings.LastIndexByte(bea
 
 func (c *recipeCommand) Run(ctx context.Context) (err error) {
 	r := &recipe{insert: `INSERT INTO recipe_orders (item, buyer) VALUES (1, ?)`}
-	if r.db, err = rig.OpenSQL(*c.DB); err != nil {
+	r.db, err = rig.OpenSQL(*c.DB)
+	if err != nil {
 		return err
 	}
 	kind := rig.Kind(c.DB.Scheme)
@@ -79,7 +80,8 @@ func (c *recipeCommand) Run(ctx context.Context) (err error) {
 
 // preload puts the stock into Redis, through a client that pipelines by itself.
 func (r *recipe) preload(ctx context.Context, address string) (err error) {
-	if r.redis, err = rueidis.NewClient(rueidis.ClientOption{InitAddress: []string{address}, DisableCache: true, PipelineMultiplex: -1}); err != nil {
+	r.redis, err = rueidis.NewClient(rueidis.ClientOption{InitAddress: []string{address}, DisableCache: true, PipelineMultiplex: -1})
+	if err != nil {
 		return err
 	}
 	var stock string

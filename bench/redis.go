@@ -46,7 +46,8 @@ func (b *bench) redis(ctx context.Context) error {
 		}
 		result, err := b.spreadOrders(ctx, nodes)
 		db, failure := rig.OpenSQL(nodes[0].db)
-		if err = errors.Join(err, failure); err != nil {
+		err = errors.Join(err, failure)
+		if err != nil {
 			return result, err
 		}
 		err = db.QueryRowContext(ctx, `SELECT 1000 * SUM(version) / SUM(serial) FROM dibs_lanes`).Scan(&result.count)
@@ -101,7 +102,8 @@ func (b *bench) overload(ctx context.Context) error {
 				}
 				l, err := b.send(ctx, n.URL, crowd, connections, b.Seconds)
 				stored, failure := n.sold(ctx)
-				if err = errors.Join(err, failure); err != nil {
+				err = errors.Join(err, failure)
+				if err != nil {
 					return sample{}, err
 				}
 				shed := 100 * float64(l.Refused) / float64(l.Answers)

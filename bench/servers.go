@@ -104,7 +104,8 @@ func (b *bench) onCluster(ctx context.Context, c cluster, measure func([]*node) 
 	}
 	nodes := make([]*node, c.nodes)
 	for i := range nodes {
-		if nodes[i], err = b.startNode(ctx, b.dir, flags...); err != nil {
+		nodes[i], err = b.startNode(ctx, b.dir, flags...)
+		if err != nil {
 			return sample{}, err
 		}
 		defer nodes[i].Stop()
@@ -117,7 +118,8 @@ func (b *bench) onCluster(ctx context.Context, c cluster, measure func([]*node) 
 func (b *bench) spreadOrders(ctx context.Context, nodes []*node) (total sample, err error) {
 	crowds := make([]string, len(nodes))
 	for i := range crowds {
-		if crowds[i], err = b.crowd(b.crowdSize() / 2 / len(nodes)); err != nil {
+		crowds[i], err = b.crowd(b.crowdSize() / 2 / len(nodes))
+		if err != nil {
 			return total, err
 		}
 		defer func() { _ = os.Remove(crowds[i]) }()
@@ -129,12 +131,14 @@ func (b *bench) spreadOrders(ctx context.Context, nodes []*node) (total sample, 
 	}
 	wg.Wait()
 	stored, err := nodes[0].sold(ctx)
-	if err = errors.Join(append(errs, err)...); err != nil {
+	err = errors.Join(append(errs, err)...)
+	if err != nil {
 		return total, err
 	}
 	for i, l := range loads {
 		one, err := sampleOf(l, nodes[i].Server)
-		if err = errors.Join(err, l.checkStored(stored)); err != nil {
+		err = errors.Join(err, l.checkStored(stored))
+		if err != nil {
 			return total, err
 		}
 		stored -= l.Answers

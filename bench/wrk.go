@@ -52,7 +52,8 @@ func (b *bench) script(count int, next func(n int) (request, error)) (string, er
 	out := bufio.NewWriter(file)
 	for n := 0; n < count && err == nil; n++ {
 		var r request
-		if r, err = next(n); err == nil {
+		r, err = next(n)
+		if err == nil {
 			_, err = fmt.Fprintln(out, cmp.Or(r.method, "POST"), r.path, r.bearer, r.body)
 		}
 	}

@@ -37,7 +37,9 @@ func (b *buyer) percent(share int) bool { return b.chance.IntN(100) < share }
 func (b *buyer) act(ctx context.Context) {
 	rest := sync.OnceFunc(func() { <-b.active })
 	defer rest()
-	claim := check.Call{Kind: check.Claim, Buyer: b.id, Item: b.items[b.chance.IntN(len(b.items))], Quantity: 1 + b.chance.Int64N(min(b.limit, 2))}
+	item := b.items[b.chance.IntN(len(b.items))]
+	quantity := 1 + b.chance.Int64N(min(b.limit, 2))
+	claim := check.Call{Kind: check.Claim, Buyer: b.id, Item: item, Quantity: quantity}
 	if b.percent(50) {
 		claim.Key = "first"
 	}
@@ -58,7 +60,8 @@ func (b *buyer) act(ctx context.Context) {
 	case style < 36:
 		hasty, hangUp := context.WithTimeout(ctx, time.Duration(b.chance.IntN(30_000))*time.Microsecond)
 		b.send(hasty, claim, false)
-		if hangUp(); b.percent(30) {
+		hangUp()
+		if b.percent(30) {
 			return
 		}
 	}
@@ -72,7 +75,8 @@ func (b *buyer) act(ctx context.Context) {
 		b.mu.Unlock()
 	}
 	if answer.State == "waiting" {
-		if rest(); b.percent(15) {
+		rest()
+		if b.percent(15) {
 			b.insist(ctx, check.Call{Kind: check.Leave})
 		}
 		pause(ctx, time.Duration(b.chance.Int64N(int64(2*hold))))
@@ -109,7 +113,9 @@ func (b *buyer) settle(ctx context.Context, order client.Order, claim check.Call
 func (b *buyer) insist(ctx context.Context, c check.Call) *check.Call {
 	for began := time.Now(); ; {
 		answer := b.send(ctx, c, false)
-		if answer.GaveUp = answer.Undecided() && time.Since(began) > patience; !answer.Undecided() || answer.GaveUp || !pause(ctx, 250*time.Millisecond) {
+		answer.GaveUp = answer.Undecided() && time.Since(began) > patience
+		done := !answer.Undecided() || answer.GaveUp
+		if done || !pause(ctx, 250*time.Millisecond) {
 			return answer
 		}
 	}
@@ -133,20 +139,28 @@ func (b *buyer) request(c check.Call) client.Request {
 
 // send makes one request, and records it with its answer.
 func (b *buyer) send(ctx context.Context, c check.Call, async bool) *check.Call {
-	node, request := b.anyNode(), b.request(c)
-	if request.Async = async; c.Kind == check.Claim {
+	node := b.anyNode()
+	request := b.request(c)
+	request.Async = async
+	if c.Kind == check.Claim {
 		b.inFlight.Add(1)
 		defer b.inFlight.Add(-1)
 	}
 	c.Node, c.Buyer, c.Sent = node.name, b.id, time.Now()
 	reply, err := node.api.Do(ctx, request)
-	if c.Heard, c.HungUp = time.Now(), err != nil && ctx.Err() != nil; err == nil {
+	c.Heard = time.Now()
+	c.HungUp = err != nil && ctx.Err() != nil
+	if err == nil {
 		answer := reply.Answer()
 		if (c.Kind == check.Pay || c.Kind == check.Cancel) && reply.Status == http.StatusOK {
 			_ = json.Unmarshal(reply.Body, &answer.Order)
 		}
-		c.Status, c.State, c.Code, c.Entry, c.Orders = reply.Status, answer.State, answer.Code, answer.Entry, answer.Orders
-		if c.RetryAfter = reply.Header.Get("Retry-After") != ""; answer.Order.ID != "" {
+		c.Status = reply.Status
+		c.State, c.Code = answer.State, answer.Code
+		c.Entry = answer.Entry
+		c.Orders = answer.Orders
+		c.RetryAfter = reply.Header.Get("Retry-After") != ""
+		if answer.Order.ID != "" {
 			c.Orders = []client.Order{answer.Order}
 		}
 	}

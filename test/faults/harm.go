@@ -52,7 +52,8 @@ func (r *run) schedule(random *rand.Rand) (all []strike) {
 					continue
 				}
 				s := strike{kind: fault, part: parts[random.IntN(len(parts))], manner: random.IntN(3)}
-				s.gap, s.lasts = time.Duration(500+random.IntN(2000))*time.Millisecond, time.Duration(100+random.IntN(2000))*time.Millisecond
+				s.gap = time.Duration(500+random.IntN(2000)) * time.Millisecond
+				s.lasts = time.Duration(100+random.IntN(2000)) * time.Millisecond
 				if r.brief {
 					s.gap, s.lasts = s.gap/2, s.lasts/2
 				} else if random.IntN(4) == 0 {
@@ -86,11 +87,13 @@ func (r *run) harm(ctx context.Context, strikes []strike) error {
 					return
 				}
 				onNetwork := s.kind == "delay" || s.kind == "cut"
-				if s.part.busy <- struct{}{}; onNetwork {
+				s.part.busy <- struct{}{}
+				if onNetwork {
 					network.Lock()
 				}
 				errs[i] = r.strike(ctx, s)
-				if <-s.part.busy; onNetwork {
+				<-s.part.busy
+				if onNetwork {
 					network.Unlock()
 				}
 			}

@@ -34,7 +34,9 @@ func main() {
 }
 
 func (c *command) run(ctx context.Context) (err error) {
-	if c.Passes < 0 || c.Passes > 20 || c.Claims > 5_000_000 || (c.Soak != 0 && (c.Soak < time.Minute || c.Soak > time.Hour)) {
+	passesFit := c.Passes >= 0 && c.Passes <= 20
+	soakFits := c.Soak == 0 || (c.Soak >= time.Minute && c.Soak <= time.Hour)
+	if !passesFit || !soakFits || c.Claims > 5_000_000 {
 		return errors.New("--passes must be from 0 to 20, --claims at most 5000000, and --soak from 1m to 1h")
 	}
 	dir, err := os.MkdirTemp("", "dibs-faults-")
@@ -43,7 +45,8 @@ func (c *command) run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	p := plan{seed: c.Seed, dir: dir, claims: c.Claims, crowd: 2000, log: os.Stderr}
-	if p.dibs, err = rig.Build(ctx, "dibs/cmd/dibs", dir); err != nil {
+	p.dibs, err = rig.Build(ctx, "dibs/cmd/dibs", dir)
+	if err != nil {
 		return err
 	}
 	if c.Soak > 0 {
@@ -54,7 +57,9 @@ func (c *command) run(ctx context.Context) (err error) {
 	}
 	var results []*result
 	for _, name := range c.Ledgers {
-		p.ledger, p.tiers, p.passes = map[string]rig.Kind{"postgres": rig.PostgreSQL, "mysql": rig.MySQL}[name], true, c.Passes
+		p.ledger = map[string]rig.Kind{"postgres": rig.PostgreSQL, "mysql": rig.MySQL}[name]
+		p.tiers = true
+		p.passes = c.Passes
 		r, err := p.run(ctx)
 		if err != nil {
 			return fmt.Errorf("on %s with --seed %d: %w", name, c.Seed, err)

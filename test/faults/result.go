@@ -28,13 +28,15 @@ func (r *result) breaches() (all []check.Breach) {
 
 // judge returns the first breaches of each promise, with the seed and their histories.
 func (r *result) judge() error {
-	breaches, shown := r.breaches(), map[check.Promise]int{}
+	breaches := r.breaches()
+	shown := map[check.Promise]int{}
 	if len(breaches) == 0 {
 		return nil
 	}
 	text := fmt.Sprintf("%d breaches on %s with --seed %d\n\nFaults:\n%s", len(breaches), r.ledger, r.seed, lines(r.faults))
 	for _, b := range breaches {
-		if shown[b.Promise]++; shown[b.Promise] <= 5 {
+		shown[b.Promise]++
+		if shown[b.Promise] <= 5 {
 			text += fmt.Sprintf("\n%q is broken in sale %s, buyer %q: %s\n%s", b.Promise, b.Sale.ID, b.Buyer, b.Cause, lines(b.History()))
 		}
 	}
@@ -88,7 +90,10 @@ func printHits(results []*result) {
 	for _, part := range partKinds {
 		text += "| " + part + " |"
 		for _, kind := range faultKinds {
-			text += map[bool]string{true: fmt.Sprint(" ", hits[[2]string{part, kind}]), false: ""}[applies(kind, part)] + " |"
+			if applies(kind, part) {
+				text += fmt.Sprint(" ", hits[[2]string{part, kind}])
+			}
+			text += " |"
 		}
 		text += "\n"
 	}

@@ -123,15 +123,18 @@ func (r *run) follow(ctx context.Context, sold *atomic.Bool) (map[string][]check
 		over := sold.Load()
 		brief, cancel := context.WithTimeout(ctx, 3*time.Second)
 		page, err := r.anyNode().api.Events(brief, cursor)
-		if cancel(); err == nil && over && len(page.Events) == 0 {
+		cancel()
+		if err == nil && over && len(page.Events) == 0 {
 			break
 		}
 		for _, e := range page.Events {
 			number, _ := strconv.ParseInt(e.ID, 10, 64)
-			if last++; number != last {
+			last++
+			if number != last {
 				return nil, fmt.Errorf("the feed has event %s where %d was due", e.ID, last)
 			}
-			feed[e.Order.Sale], cursor = append(feed[e.Order.Sale], check.Event{Event: e, Seen: time.Now()}), page.Next
+			feed[e.Order.Sale] = append(feed[e.Order.Sale], check.Event{Event: e, Seen: time.Now()})
+			cursor = page.Next
 		}
 		if len(page.Events) < 1000 {
 			pause(ctx, 50*time.Millisecond)

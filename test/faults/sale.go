@@ -156,7 +156,8 @@ func (s *selling) sellTheRest(ctx context.Context) error {
 	for n, began := s.crowd, time.Now(); time.Since(began) < 2*patience; pause(ctx, 100*time.Millisecond) {
 		reply, err := s.operate(ctx, http.MethodGet, "/"+s.evidence.ID, "", "")
 		var counts client.Sale
-		if err = errors.Join(err, json.Unmarshal(reply.Body, &counts)); err != nil {
+		err = errors.Join(err, json.Unmarshal(reply.Body, &counts))
+		if err != nil {
 			return err
 		}
 		var buyers sync.WaitGroup
@@ -169,7 +170,8 @@ func (s *selling) sellTheRest(ctx context.Context) error {
 			}
 			left += item.Available + item.Held
 		}
-		if buyers.Wait(); left == 0 {
+		buyers.Wait()
+		if left == 0 {
 			return nil
 		}
 	}

@@ -79,12 +79,14 @@ func soak(ctx context.Context, p plan, length time.Duration) error {
 			medians[i] = quarter[len(quarter)/2]
 			fmt.Printf(" | %.0f, %.0f", medians[i], quarter[len(quarter)-1])
 		}
-		if fmt.Println(" |"); medians[3] > growth*min(medians[1], medians[2]) {
+		fmt.Println(" |")
+		if medians[3] > growth*min(medians[1], medians[2]) {
 			err = errors.Join(err, fmt.Errorf("%s is not level", g.name))
 		}
 	}
 	fmt.Println()
-	if err = errors.Join(err, r.judge()); err == nil {
+	err = errors.Join(err, r.judge())
+	if err == nil {
 		printTotals(r)
 	}
 	return err

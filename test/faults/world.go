@@ -39,7 +39,11 @@ type world struct {
 
 func (w *world) add(kind, name string, s *rig.Service) *part {
 	p := &part{Service: s, kind: kind, name: name, busy: make(chan struct{}, 1)}
-	w.parts, w.undo = append(w.parts, p), append(w.undo, func() { p.Kill(); _ = os.RemoveAll(p.Dir) })
+	w.parts = append(w.parts, p)
+	w.undo = append(w.undo, func() {
+		p.Kill()
+		_ = os.RemoveAll(p.Dir)
+	})
 	return p
 }
 
@@ -63,14 +67,17 @@ func (w *world) start(ctx context.Context, p *plan) error {
 	}
 	var servers []server
 	roles := []string{"all"}
-	if w.file = filepath.Join(data, "ledger.db"); p.ledger == rig.SQLite {
+	w.file = filepath.Join(data, "ledger.db")
+	if p.ledger == rig.SQLite {
 		w.db, err = sql.Open("sqlite", "file:"+w.file+"?_pragma=busy_timeout(10000)")
 	} else {
 		var db *rig.Database
-		if db, err = p.ledger.Start(ctx); err != nil {
+		db, err = p.ledger.Start(ctx)
+		if err != nil {
 			return err
 		}
-		servers, roles = append(servers, server{w.add("database", "database", db.Service), "--db", db.URL}), []string{"edge", "edge", "worker", "worker"}
+		servers = append(servers, server{w.add("database", "database", db.Service), "--db", db.URL})
+		roles = []string{"edge", "edge", "worker", "worker"}
 		w.db, err = rig.OpenSQL(db.URL)
 	}
 	if err != nil {
@@ -102,25 +109,34 @@ func (w *world) start(ctx context.Context, p *plan) error {
 }
 
 func (w *world) startNode(ctx context.Context, p *plan, index int, role, data string, servers []server) error {
-	args, links := []string{"serve", "--data", data, "--role", role}, []*rig.Proxy{}
+	args := []string{"serve", "--data", data, "--role", role}
+	var links []*rig.Proxy
 	for _, s := range servers {
 		proxy, err := rig.NewProxy(s.address)
 		if err != nil {
 			return err
 		}
 		w.undo = append(w.undo, proxy.Stop)
-		args, links, s.links = append(args, s.flag, proxy.URL.String()), append(links, proxy), append(s.links, proxy)
+		args = append(args, s.flag, proxy.URL.String())
+		links = append(links, proxy)
+		s.links = append(s.links, proxy)
 	}
 	started, err := rig.Serve(ctx, p.dir, p.dibs, args...)
 	if err != nil {
 		return err
 	}
-	kind := map[bool]string{true: "worker", false: "node"}[role == "worker"]
+	kind := "node"
+	if role == "worker" {
+		kind = "worker"
+	}
 	n := w.add(kind, fmt.Sprint(kind, " ", index%2+1), started.Service)
-	if n.api, err = client.New(started.URL, rig.AdminKey, 2*atOnce); err != nil {
+	n.api, err = client.New(started.URL, rig.AdminKey, 2*atOnce)
+	if err != nil {
 		return err
 	}
-	if n.links, w.undo = links, append(w.undo, n.api.Close); kind == "node" {
+	n.links = links
+	w.undo = append(w.undo, n.api.Close)
+	if kind == "node" {
 		w.nodes = append(w.nodes, n)
 	}
 	return nil

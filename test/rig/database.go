@@ -49,11 +49,15 @@ func startPostgres(ctx context.Context, flags ...string) (*Database, error) {
 	host, port, _ := net.SplitHostPort(d.Address)
 	d.quit = syscall.SIGINT // SIGTERM would wait for the clients
 	d.command = func() *exec.Cmd {
-		return unprivileged(exec.Command(filepath.Join(filepath.Dir(initdb), "postgres"), append([]string{"-D", data, "-h", host, "-p", port, "-k", ""}, flags...)...), d.Dir)
+		server := filepath.Join(filepath.Dir(initdb), "postgres")
+		args := append([]string{"-D", data, "-h", host, "-p", port, "-k", ""}, flags...)
+		return unprivileged(exec.Command(server, args...), d.Dir)
 	}
 	err = os.WriteFile(passwordFile, []byte(Password), 0o644) //nolint:gosec // in a private folder, for another user
 	if err == nil {
-		err = run(unprivileged(exec.CommandContext(ctx, initdb, "-D", data, "-U", "dibs", "--pwfile", passwordFile, "-A", "scram-sha-256", "-E", "UTF8", "--no-locale", "--no-sync"), d.Dir))
+		create := exec.CommandContext(ctx, initdb, "-D", data, "-U", "dibs", "--pwfile", passwordFile,
+			"-A", "scram-sha-256", "-E", "UTF8", "--no-locale", "--no-sync")
+		err = run(unprivileged(create, d.Dir))
 	}
 	return d, d.begin(ctx, err)
 }
@@ -95,8 +99,12 @@ func OpenSQL(address url.URL) (*sql.DB, error) {
 		return sql.Open("pgx", address.String())
 	}
 	config := mysql.NewConfig()
-	config.Net, config.Addr, config.DBName, config.InterpolateParams = "tcp", address.Host, address.Path[1:], true
-	config.User, config.Logger = address.User.Username(), &mysql.NopLogger{}
+	config.Net = "tcp"
+	config.Addr = address.Host
+	config.DBName = address.Path[1:]
+	config.InterpolateParams = true
+	config.Logger = &mysql.NopLogger{}
+	config.User = address.User.Username()
 	config.Passwd, _ = address.User.Password()
 	connector, err := mysql.NewConnector(config)
 	return sql.OpenDB(connector), err

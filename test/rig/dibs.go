@@ -43,7 +43,8 @@ func Serve(ctx context.Context, dir, binary string, args ...string) (*Server, er
 	if err != nil {
 		return nil, err
 	}
-	url, args := "http://"+s.Address, append(slices.Clip(args), "--listen", s.Address)
+	url := "http://" + s.Address
+	args = append(slices.Clip(args), "--listen", s.Address)
 	s.command = func() *exec.Cmd {
 		cmd := exec.Command(binary, args...)
 		cmd.Env = Environ("DIBS_ADMIN_KEY="+AdminKey, "DIBS_BUYER_SECRET="+BuyerSecret)

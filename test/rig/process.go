@@ -48,7 +48,11 @@ func Start(ctx context.Context, cmd *exec.Cmd, log string, ready func(context.Co
 
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	for err = ready(ctx); err != nil; err = ready(ctx) {
+	for {
+		err := ready(ctx)
+		if err == nil {
+			return p, nil
+		}
 		select {
 		case <-time.After(20 * time.Millisecond):
 			continue
@@ -58,7 +62,6 @@ func Start(ctx context.Context, cmd *exec.Cmd, log string, ready func(context.Co
 		p.Kill()
 		return nil, fmt.Errorf("%s did not start: %w\n%s", cmd.Path, err, p.Log())
 	}
-	return p, nil
 }
 
 // PID is the process's id.

@@ -23,7 +23,8 @@ func dieWithParent(cmd *exec.Cmd) {
 
 // unprivileged runs a program that refuses to be root in dir, which it is given.
 func unprivileged(cmd *exec.Cmd, dir string) *exec.Cmd {
-	if cmd.Dir = dir; os.Geteuid() == 0 {
+	cmd.Dir = dir
+	if os.Geteuid() == 0 {
 		cmd.Err = os.Chown(dir, nobody, nobody)
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}

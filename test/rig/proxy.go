@@ -25,7 +25,8 @@ func NewProxy(server url.URL) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Proxy{toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), "rig", address, server.Host), server}
+	host := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
+	p := &Proxy{Proxy: toxiproxy.NewProxy(host, "rig", address, server.Host), URL: server}
 	p.URL.Host = address
 	return p, p.Start()
 }

@@ -16,13 +16,15 @@ func (k *checker) repeatFindsItsOrder(c *Call) {
 	}
 	for _, o := range k.owned[c.Buyer] {
 		got := c.gave(o)
+		repeatsByKey := c.Key != "" && c.Key == o.Key
+		repeatsByItem := c.Key == "" && c.Item == o.Item && c.Quantity == o.Quantity
 		switch {
 		case c.Kind == Me && o.liveThroughout(c) && c.State != "won":
 			k.breach(SafeRetries, c.Buyer, "their order %s was hidden: %s", o.ID, c)
 		case c.Kind == Me:
-		case c.Key != "" && c.Key == o.Key && !got && (o.known.Before(c.Sent) || len(c.Orders) > 0):
+		case repeatsByKey && !got && (o.known.Before(c.Sent) || len(c.Orders) > 0):
 			k.breach(SafeRetries, c.Buyer, "the key of order %s did not return it: %s", o.ID, c)
-		case c.Key == "" && c.Item == o.Item && c.Quantity == o.Quantity && o.liveThroughout(c) && (c.State != "won" || (c.Status == 201 && !got)):
+		case repeatsByItem && o.liveThroughout(c) && (c.State != "won" || (c.Status == 201 && !got)):
 			k.breach(SafeRetries, c.Buyer, "a repeat did not return order %s: %s", o.ID, c)
 		}
 	}

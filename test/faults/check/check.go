@@ -110,7 +110,8 @@ func (k *checker) feedMatchesLedger() {
 		case was.Status != "" && (status == "confirmed" || status == "refund_due") && !k.asked(Pay, o):
 			k.breach(NoUndersell, buyer, "order %s was paid by nobody", o.ID)
 		}
-		if o.events = append(o.events, e); e.Seen.Before(o.known) {
+		o.events = append(o.events, e)
+		if e.Seen.Before(o.known) {
 			o.known = e.Seen
 		}
 	}

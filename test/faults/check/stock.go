@@ -43,7 +43,8 @@ func (k *checker) unitsHaveOneOwner() {
 	taken, had, owners, units := map[string]int64{}, map[string]int64{}, map[string]string{}, map[string][]string{}
 	k.moves(func(m move, was string) {
 		o := m.Order
-		if taken[o.Item] += m.units; m.units > 0 && taken[o.Item] > k.supplied(o.Item, m.At) {
+		taken[o.Item] += m.units
+		if m.units > 0 && taken[o.Item] > k.supplied(o.Item, m.At) {
 			k.breach(NoOversell, o.Buyer, "order %s made %d of %d %s", o.ID, taken[o.Item], k.supplied(o.Item, m.At), o.Item)
 		}
 		if stored := k.orders[o.ID]; was == "" && stored != nil && stored.Key == "" && had[o.Buyer+" "+o.Item] > 0 {
@@ -66,7 +67,12 @@ func (k *checker) unitsHaveOneOwner() {
 			}
 		}
 		units[o.ID] = labels(m.Event)
-		if shows := (k.Numbered && live(o.Status)) || (k.Codes && o.Status == "confirmed"); int64(len(units[o.ID])) != map[bool]int64{true: o.Quantity}[shows] {
+		showsUnits := (k.Numbered && live(o.Status)) || (k.Codes && o.Status == "confirmed")
+		var wantUnits int64
+		if showsUnits {
+			wantUnits = o.Quantity
+		}
+		if int64(len(units[o.ID])) != wantUnits {
 			k.breach(NoOversell, o.Buyer, "order %s is %s with the units %q", o.ID, o.Status, o.Units)
 		}
 		for _, label := range units[o.ID] {
