@@ -34,7 +34,9 @@ type exchange struct {
 }
 
 func fillWithRelease(t *testing.T, ledger rig.Kind, release string) *oldLedger {
-	old := &oldLedger{cluster: start(t, setup{ledger: ledger, processes: true, release: release})}
+	// Without it, personal links would name each node's own port.
+	flags := []string{"--public-url", "https://shop.example"}
+	old := &oldLedger{cluster: start(t, setup{ledger: ledger, processes: true, release: release, flags: flags})}
 	old.fillShop()
 	old.fillLockers()
 	old.fillVouchers()

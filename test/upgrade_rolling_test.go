@@ -35,7 +35,8 @@ func TestAnOldAndANewNodeSellTogetherThroughRedis(t *testing.T) {
 // startMixed starts the release first, as in a rolling upgrade.
 func startMixed(t *testing.T, ledger rig.Kind, release, oldRole string) *mixed {
 	redis := startRedis(t)
-	c := start(t, setup{ledger: ledger, lanes: 2, processes: true, release: release})
+	// There is one lane, because a worker hands claims back to the edge when stock moves between lanes.
+	c := start(t, setup{ledger: ledger, lanes: 1, processes: true, release: release})
 	reference := c.nodes[0]
 	t.Cleanup(reference.stop)
 	c.nodes = nil
