@@ -1,6 +1,7 @@
 package test
 
 import (
+	"flag"
 	"fmt"
 	"testing"
 	"time"
@@ -75,3 +76,7 @@ func slow(t *testing.T) {
 		t.Skip("it runs other programs, which the race detector does not see")
 	}
 }
+
+var raceRounds = flag.Int("races", 20, "how often each test of a race repeats it")
+
+func races() int { return sized(*raceRounds, 5) }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -237,4 +238,16 @@ func TestAnEditLeavesExistingOrdersAlone(t *testing.T) {
 	if after, next := c.order(before.ID), c.win("bob"); after != before || next.Amount != 900 || next.Status != "confirmed" {
 		t.Errorf("%+v became %+v, and the next is %+v", before, after, next)
 	}
+}
+
+func TestACurrencyWithOtherDecimalsDoesNotRescaleAPrice(t *testing.T) {
+	c := start(t, setup{})
+	c.openPaid(1)
+	c.edit(`"currency": "KRW"`)
+	refusal := c.expect("409 conflict", c.admin(http.MethodPatch, "/sales/drop", `{"currency": "cny"}`)).Answer()
+	if !strings.Contains(refusal.Detail, "Set each price to 0") {
+		t.Errorf("the refusal is %q", refusal.Detail)
+	}
+	c.expect("200", c.admin(http.MethodPatch, "/sales/drop/items/shoe", `{"price": 0}`))
+	c.edit(`"currency": "CNY"`)
 }

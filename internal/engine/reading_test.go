@@ -100,3 +100,27 @@ func TestInventedIdsAreNotLookedUp(t *testing.T) {
 	_, _, err = e.Status(t.Context(), "drop")
 	rig.Need(t, err)
 }
+
+func TestABuyerWhoWaitsForAnItemThatThisNodeLacksIsWaiting(t *testing.T) {
+	s := open(t, 0)
+	_, err := s.EditSale(t.Context(), "drop", func(terms *sale.Terms) { terms.Waitlist = true })
+	rig.Need(t, err)
+	ann := sale.Identity{Buyer: "ann"}
+	join := func(item string) {
+		_, err := s.Claim(t.Context(), "drop", sale.Request{Identity: ann, Item: item, Quantity: 1}, false)
+		rig.Need(t, err)
+	}
+	join("shoe")
+	rig.Need(t, s.Leave(t.Context(), "drop", ann))
+	behind := (&counted{Ledger: s.ledger}).start(t)
+	_, _, err = behind.Status(t.Context(), "drop")
+	rig.Need(t, err)
+
+	_, err = s.AddItem(t.Context(), "drop", sale.Item{ID: "hat"})
+	rig.Need(t, err)
+	join("hat")
+	standing, err := behind.Standing(t.Context(), "drop", ann)
+	if err != nil || standing.State != sale.BuyerWaiting || standing.Entry.Item != "hat" {
+		t.Errorf("got %+v, %v", standing, err)
+	}
+}
