@@ -32,19 +32,22 @@ func (c *auditCommand) Run(ctx context.Context) error {
 	}
 	var found error
 	for _, id := range ids {
-		problems, err := ledger.Audit(ctx, id)
+		report, err := ledger.Audit(ctx, id)
 		switch {
 		case errors.Is(err, sale.ErrNoSale) && c.Sale == "": // It was deleted meanwhile.
 		case err != nil:
 			return fmt.Errorf("%q: %w", id, err)
-		case len(problems) == 0:
+		case len(report.Problems) == 0:
 			fmt.Printf("%s: ok\n", id)
 		default:
 			found = errFound
 			fmt.Printf("%s: WRONG\n", id)
-			for _, problem := range problems {
+			for _, problem := range report.Problems {
 				fmt.Printf("  %s\n", problem)
 			}
+		}
+		for _, warning := range report.Warnings {
+			fmt.Printf("  warning: %s\n", warning)
 		}
 	}
 	return found

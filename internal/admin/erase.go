@@ -19,18 +19,7 @@ type eraseLedger interface {
 // Erase removes a closed sale's buyers, names, keys and payment references, and
 // keeps its counts. After an error, call it again.
 func (a *Admin) Erase(ctx context.Context, id string) error {
-	state, err := a.Sale(ctx, id)
-	if err != nil {
-		return err
-	}
-	refundsDue, err := a.Orders(ctx, state.Sale, OrderQuery{Status: sale.StatusRefundDue, Limit: 1})
-	if err != nil {
-		return err
-	}
-	if len(refundsDue) > 0 && !state.Sale.Erased {
-		return sale.Refuse(sale.CodeConflict, "sale.refundDue")
-	}
-	state, err = a.engine.Submit(ctx, id, markErased{})
+	state, err := a.engine.Submit(ctx, id, markErased{})
 	if err != nil {
 		return err
 	}
@@ -41,5 +30,9 @@ func (a *Admin) Erase(ctx context.Context, id string) error {
 
 type markErased struct{}
 
-func (markErased) Needs() commit.Needs           { return commit.Needs{AllLanes: true, OwnTransaction: true} }
+// Needs looks for refunds under the lock, so that of an erasure and a late payment one comes first.
+func (markErased) Needs() commit.Needs {
+	return commit.Needs{AllLanes: true, OwnTransaction: true, EvenIfErased: true, Refunds: true}
+}
+
 func (markErased) Apply(batch *sale.Batch) error { return batch.Erase() }

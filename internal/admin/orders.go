@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"dibs/internal/engine"
@@ -54,7 +55,24 @@ func (locksOrdersLane) Needs(order sale.Order) commit.Needs { return commit.Orde
 
 // Confirm records that an order was paid.
 func (a *Admin) Confirm(ctx context.Context, id string, payment sale.Payment) (sale.Order, error) {
-	return a.changeOrder(ctx, id, confirm{payment})
+	order, err := a.changeOrder(ctx, id, confirm{payment})
+	if errors.Is(err, sale.ErrErased) {
+		return sale.Order{}, a.paymentAfterErasure(ctx, id)
+	}
+	return order, err
+}
+
+// paymentAfterErasure tells the shop what to do with money that can no longer be recorded.
+func (a *Admin) paymentAfterErasure(ctx context.Context, id string) error {
+	order, err := a.engine.Order(ctx, id)
+	switch {
+	case err != nil:
+		return err
+	case order.PaidAt.IsZero():
+		return sale.Refuse(sale.CodeConflict, "order.erasedUnpaid")
+	default:
+		return sale.Refuse(sale.CodeConflict, "order.erasedPaid")
+	}
 }
 
 type confirm struct{ payment sale.Payment }

@@ -25,7 +25,7 @@ type salesLedger interface {
 	// States lists sales by id.
 	States(ctx context.Context, after string, limit int) ([]sale.State, error)
 	// Audit recounts a sale as of one moment, and returns what is wrong.
-	Audit(ctx context.Context, id string) ([]string, error)
+	Audit(ctx context.Context, id string) (sale.AuditReport, error)
 }
 
 // CreateSale stores a new sale, and loads it.
@@ -86,9 +86,9 @@ func (a *Admin) HasImage(address string) bool {
 }
 
 // Audit recounts a sale, and returns what is wrong.
-func (a *Admin) Audit(ctx context.Context, id string) ([]string, error) {
+func (a *Admin) Audit(ctx context.Context, id string) (sale.AuditReport, error) {
 	if !sale.ValidID(id) {
-		return nil, sale.ErrNoSale
+		return sale.AuditReport{}, sale.ErrNoSale
 	}
 	ctx, cancel := context.WithTimeout(ctx, engine.ListTimeout)
 	defer cancel()
@@ -142,7 +142,23 @@ func setTerms(batch *sale.Batch, terms sale.Terms) error {
 			return err
 		}
 	}
+	// After the first order no currency can be changed, and Edit says that.
+	if !batch.HasOrders() && rescalesPrices(batch.Sale, terms.Currency) {
+		return sale.Refuse(sale.CodeConflict, "sale.currencyDecimals",
+			sale.Text("from", batch.Sale.Currency), sale.Text("to", terms.Currency))
+	}
 	return batch.Edit(terms)
+}
+
+// rescalesPrices reports whether a sale's prices, which are in minor units, would read as other numbers in a currency.
+func rescalesPrices(s *sale.Sale, to string) bool {
+	hasPrice := slices.ContainsFunc(s.Items, func(item sale.Item) bool { return item.Price > 0 })
+	if !hasPrice || to == "" || to == s.Currency {
+		return false
+	}
+	digitsBefore, known := currency.GetDigits(s.Currency)
+	digitsAfter, _ := currency.GetDigits(to)
+	return !known || digitsBefore != digitsAfter
 }
 
 // DeleteSale removes a sale at once. Its orders are purged in the background.
@@ -155,6 +171,8 @@ func (a *Admin) DeleteSale(ctx context.Context, id string) error {
 	return nil
 }
 
-type deleteSale struct{ locksAllLanes }
+type deleteSale struct{}
+
+func (deleteSale) Needs() commit.Needs { return commit.Needs{AllLanes: true, EvenIfErased: true} }
 
 func (deleteSale) Apply(batch *sale.Batch) error { return batch.Delete() }

@@ -2,13 +2,20 @@ package admin
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"dibs/internal/engine"
 	"dibs/internal/engine/commit"
 	"dibs/internal/sale"
 )
 
+// compareTimeout bounds the search for an upload's codes in other sales.
+const compareTimeout = 20 * time.Second
+
 type unitsLedger interface {
+	// CodesElsewhere finds the items of other sales that have some of the codes.
+	CodesElsewhere(ctx context.Context, key sale.Key, codes []string) ([]sale.CodesElsewhere, error)
 	// Units lists an item's units by label.
 	Units(ctx context.Context, key sale.Key, item int, page TextPage) ([]*sale.Unit, error)
 }
@@ -24,12 +31,45 @@ func (a *Admin) Units(ctx context.Context, s *sale.Sale, item int, page TextPage
 }
 
 // AddUnits puts a list of units on sale, all or none. In a dry run it only counts.
-func (a *Admin) AddUnits(ctx context.Context, id, item string, list sale.List, dryRun bool) (sale.Tally, error) {
+// It warns of labels that other items have, and of codes that other sales have.
+func (a *Admin) AddUnits(
+	ctx context.Context, id, item string, list sale.List, dryRun bool,
+) (sale.Tally, []sale.Message, error) {
 	command := &addUnits{item: item, list: list, dryRun: dryRun}
-	if _, err := a.engine.Submit(ctx, id, command); err != nil {
-		return sale.Tally{}, err
+	state, err := a.engine.Submit(ctx, id, command)
+	if err != nil {
+		return sale.Tally{}, nil, err
 	}
-	return command.tally, nil
+	s := state.Sale
+	if s.Items[s.ItemIndex(item)].Kind != sale.KindCodes || s.Rehearsal {
+		return command.tally, command.warnings, nil
+	}
+	return command.tally, append(command.warnings, a.codesInOtherSales(ctx, s.Key, list)...), nil
+}
+
+// codesInOtherSales looks after the commit, so that of two uploads at once at least one is warned.
+func (a *Admin) codesInOtherSales(ctx context.Context, key sale.Key, list sale.List) []sale.Message {
+	ctx, cancel := context.WithTimeout(ctx, compareTimeout)
+	defer cancel()
+	shared, err := a.ledger.CodesElsewhere(ctx, key, list.IDs())
+	if err != nil {
+		return []sale.Message{sale.NewMessage("file.codesNotCompared")}
+	}
+	if len(shared) == 0 {
+		return nil
+	}
+	rowOf := make(map[string]int, len(list.Rows))
+	for _, row := range list.Rows {
+		rowOf[row.ID] = row.Number
+	}
+	var warnings []sale.Message
+	for _, found := range shared {
+		first := slices.MinFunc(found.Codes, func(a, b string) int { return rowOf[a] - rowOf[b] })
+		warnings = append(warnings, sale.NewMessage("file.codesInOtherSale",
+			sale.Int("count", len(found.Codes)), sale.Int("row", rowOf[first]),
+			sale.Text("sale", found.SaleID), sale.Text("other", found.Item.Name())))
+	}
+	return sale.FewWarnings(warnings)
 }
 
 type addUnits struct {
@@ -37,15 +77,17 @@ type addUnits struct {
 	list   sale.List
 	dryRun bool
 
-	tally sale.Tally
+	tally    sale.Tally
+	warnings []sale.Message
 }
 
 func (c *addUnits) Needs() commit.Needs {
-	return commit.Needs{AllLanes: true, OwnTransaction: true, Item: c.item, Labels: c.list.IDs()}
+	return commit.Needs{AllLanes: true, OwnTransaction: true, Item: c.item, Labels: c.list.IDs(), Namesakes: true}
 }
 
 func (c *addUnits) Apply(batch *sale.Batch) (err error) {
 	c.tally, err = batch.AddUnits(c.item, c.list, c.dryRun)
+	c.warnings = batch.OverlapsOf(c.item, c.list)
 	return err
 }
 

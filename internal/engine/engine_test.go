@@ -153,8 +153,8 @@ func (s *shop) balanced(available int64) {
 	s.t.Helper()
 	state, err := s.Sale(s.t.Context(), "drop")
 	rig.Need(s.t, err)
-	if problems, err := s.Audit(s.t.Context(), "drop"); err != nil || len(problems) > 0 || state.Available() != available {
-		s.t.Fatalf("want %d available, got %d, %q, %v", available, state.Available(), problems, err)
+	if report, err := s.Audit(s.t.Context(), "drop"); err != nil || len(report.Problems) > 0 || state.Available() != available {
+		s.t.Fatalf("want %d available, got %d, %q, %v", available, state.Available(), report.Problems, err)
 	}
 }
 

@@ -24,7 +24,13 @@ func (e *Engine) Standing(ctx context.Context, saleID string, who sale.Identity)
 				return sale.Standing{}, err
 			}
 		}
-		s := rt.entry.State().Sale
+		state := rt.entry.State()
+		if !state.Sale.Knows(record.Entries) {
+			if state, err = e.Cache.Reload(ctx, rt.entry, rt.id); err != nil {
+				return sale.Standing{}, err
+			}
+		}
+		s := state.Sale
 		return s.Standing(record, queued, e.refusals.Last(s.Key, who.Buyer)), nil
 	})
 }

@@ -80,7 +80,9 @@ func (l *lines) work(ctx context.Context, id string) {
 
 type serveLine struct{}
 
-func (serveLine) Needs() commit.Needs { return commit.Needs{AllLanes: true, Serve: true} }
+func (serveLine) Needs() commit.Needs {
+	return commit.Needs{AllLanes: true, Serve: true, EvenIfErased: true}
+}
 
 func (serveLine) Apply(batch *sale.Batch) error {
 	batch.Serve()
@@ -90,7 +92,7 @@ func (serveLine) Apply(batch *sale.Batch) error {
 type makeDraw struct{}
 
 func (makeDraw) Needs() commit.Needs {
-	return commit.Needs{AllLanes: true, OwnTransaction: true, Draw: true}
+	return commit.Needs{AllLanes: true, OwnTransaction: true, Draw: true, EvenIfErased: true}
 }
 
 func (makeDraw) Apply(batch *sale.Batch) error {

@@ -184,14 +184,14 @@ func (l *Lists) Entries(state sale.State, after int64) Export {
 		if err != nil {
 			return nil, err
 		}
-		members, err := l.admin.Members(ctx, s, buyersOf(entries, func(e sale.Entry) string { return e.Buyer }))
+		members, err := l.admin.Members(ctx, s, buyersOf(entries, func(e admin.Entry) string { return e.Buyer }))
 		for _, e := range entries {
 			position := "" // There is none before the draw.
 			if e.Position != 0 {
 				position = strconv.FormatInt(e.Position, 10)
 			}
 			rows = append(rows, []string{
-				strconv.FormatInt(e.Number, 10), e.Buyer, members[e.Buyer].Name, s.ItemID(e.Item),
+				strconv.FormatInt(e.Number, 10), e.Buyer, members[e.Buyer].Name, e.ItemID,
 				strconv.FormatInt(e.Quantity, 10), position,
 				string(e.Status), string(e.Reason), e.Order(), localTime(e.CreatedAt),
 			})

@@ -68,7 +68,9 @@ type Result struct {
 // ImportUnits adds a file's units to an item, all or none.
 func (l *Lists) ImportUnits(ctx context.Context, saleID, item string, upload Upload) (Result, error) {
 	return l.importFile(ctx, saleID, upload, unitHeadings, func(table *sheet.Table) (sale.Tally, error) {
-		return l.admin.AddUnits(ctx, saleID, item, table.List, upload.DryRun)
+		tally, warnings, err := l.admin.AddUnits(ctx, saleID, item, table.List, upload.DryRun)
+		table.Warnings = append(warnings, table.Warnings...)
+		return tally, err
 	})
 }
 

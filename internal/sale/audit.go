@@ -5,6 +5,12 @@ import "fmt"
 // maxProblems keeps the report on a badly damaged ledger readable.
 const maxProblems = 100
 
+// AuditReport is what an audit found. With warnings alone, the books still balance.
+type AuditReport struct {
+	Problems []string
+	Warnings []Message
+}
+
 // Audit recounts a sale from its orders, then its units, and then its entries.
 type Audit struct {
 	state       State

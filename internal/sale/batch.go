@@ -34,6 +34,8 @@ type Batch struct {
 	heads       map[bucketKey][]*Entry // by ascending Place
 	drawEntries []DrawEntry
 	seed        Seed
+	namesakes   map[string]int
+	refundDue   bool
 
 	// These sets have what Changes lists already, so that it lists nothing twice.
 	changedOrders  map[*Order]bool
@@ -77,6 +79,10 @@ type Loaded struct {
 	Members map[string]Member
 	// Units are those of the orders, those that will be named, and as many of each lane's next as may be given.
 	Units map[UnitKey]*Unit
+	// Namesakes has, for the labels of an upload, the index of another item of the same kind that has them.
+	Namesakes map[string]int
+	// RefundDue says, for an erasure, that some order is due a refund.
+	RefundDue bool
 	// Entries are all those of the buyers, by number.
 	Entries []Entry
 	// Heads are the entries that State.Heads asks for.
@@ -102,6 +108,8 @@ func NewBatch(state State, now time.Time, random *rand.Rand, loaded Loaded) *Bat
 		heads:          map[bucketKey][]*Entry{},
 		drawEntries:    loaded.DrawEntries,
 		seed:           loaded.Seed,
+		namesakes:      loaded.Namesakes,
+		refundDue:      loaded.RefundDue,
 		changedOrders:  make(map[*Order]bool, loaded.Buyers),
 		changedUnits:   map[*Unit]bool{},
 		changedEntries: map[*Entry]bool{},

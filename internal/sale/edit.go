@@ -16,9 +16,6 @@ func (b *Batch) Edit(terms Terms) error {
 	if err := terms.clean(b.Sale.Lanes); err != nil {
 		return err
 	}
-	if b.Sale.Erased {
-		return ErrErased
-	}
 	if err := b.checkFixedTerms(terms); err != nil {
 		return err
 	}
@@ -40,7 +37,7 @@ func (b *Batch) checkFixedTerms(terms Terms) error {
 		return Refuse(CodeConflict, "sale.entryFixed")
 	case line.Drawn && !terms.OpensAt.Equal(b.Sale.OpensAt):
 		return Refuse(CodeConflict, "sale.openingFixed")
-	case b.hasOrders() && terms.Currency != b.Sale.Currency:
+	case b.HasOrders() && terms.Currency != b.Sale.Currency:
 		return Refuse(CodeConflict, "sale.currencyFixed")
 	}
 	return nil
@@ -128,7 +125,7 @@ func (b *Batch) rememberRestock(r Restock) {
 
 // Delete removes a rehearsal, or a sale that never had an order.
 func (b *Batch) Delete() error {
-	if !b.Sale.Rehearsal && b.hasOrders() {
+	if !b.Sale.Rehearsal && b.HasOrders() {
 		return Refuse(CodeConflict, "sale.cannotDelete")
 	}
 	b.changeSale()
@@ -138,6 +135,9 @@ func (b *Batch) Delete() error {
 
 // Erase marks a sale whose personal data may now go.
 func (b *Batch) Erase() error {
+	if b.refundDue && !b.Sale.Erased {
+		return Refuse(CodeConflict, "sale.refundDue")
+	}
 	if b.Sale.Phase(b.Now) != PhaseClosed || b.Sum().Held > 0 {
 		return Refuse(CodeConflict, "sale.cannotErase")
 	}
@@ -147,7 +147,8 @@ func (b *Batch) Erase() error {
 	return nil
 }
 
-func (b *Batch) hasOrders() bool {
+// HasOrders reports whether the sale ever had one.
+func (b *Batch) HasOrders() bool {
 	return slices.ContainsFunc(b.Lanes, func(lane Lane) bool { return lane.Serial > 0 })
 }
 

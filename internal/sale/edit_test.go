@@ -19,7 +19,6 @@ func TestEdit(t *testing.T) {
 		"a pause":                  {edit: paused},
 		"bad terms":                {edit: limited(0), want: badField("limit")},
 		"a line in several lanes":  {sale: []option{laned(2)}, edit: withWaitlist, want: badField("lanes")},
-		"an erased sale":           {given: []step{atClosing, erased}, edit: paused, want: conflict},
 		"no draw, before an entry": {sale: []option{withDraw}, edit: noDraw},
 		"no draw, after an entry": {
 			sale: []option{withDraw}, given: []step{joins("ann")}, edit: noDraw, want: conflict,

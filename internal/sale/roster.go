@@ -43,9 +43,6 @@ func (i Identity) FromRoster() bool { return i.Scope != TokenScope{} }
 // AddMembers adds members to the roster, and updates those who are on it. An empty
 // name or code keeps the stored one, and a new member gets a code. With dry it only counts.
 func (b *Batch) AddMembers(members []Member, dry bool) (Tally, error) {
-	if b.Sale.Erased {
-		return Tally{}, ErrErased
-	}
 	var tally Tally
 	var changed []Member
 	for _, uploaded := range members {

@@ -56,9 +56,6 @@ func TestAddMembers(t *testing.T) {
 			name: "Ann",
 		},
 		"a full roster": {given: []step{full}, member: Member{Buyer: "bob"}, want: refused(CodeConflict)},
-		"an erased sale": {
-			given: []step{atClosing, erased}, member: Member{Buyer: "bob"}, want: refused(CodeConflict),
-		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newRoster(t)

@@ -30,6 +30,11 @@ type Record struct {
 	Entries []Entry
 }
 
+// Knows reports whether a copy of a sale has the items of some entries, which may be newer than it.
+func (s *Sale) Knows(entries []Entry) bool {
+	return !slices.ContainsFunc(entries, func(e Entry) bool { return e.Item >= len(s.Items) })
+}
+
 // Standing is a buyer's state with what is behind it.
 type Standing struct {
 	State  BuyerState

@@ -22,6 +22,9 @@ func (b *Batch) AddUnits(itemID string, list List, dry bool) (Tally, error) {
 	if len(columns) > MaxColumns {
 		return Tally{}, Refuse(CodeConflict, "unit.tooManyColumns", Int("most", MaxColumns))
 	}
+	if err := b.checkCodesAreNew(index, list.Rows); err != nil {
+		return Tally{}, err
+	}
 	added, updated := b.compareUnits(index, list.Rows, columnOf, len(columns))
 	item.Total += int64(len(added))
 	item.Columns = JoinCells(columns)

@@ -9,10 +9,10 @@ import (
 )
 
 // Audit recounts a sale as of one moment, and returns what is wrong.
-func (st *Store) Audit(ctx context.Context, id string) (problems []string, err error) {
+func (st *Store) Audit(ctx context.Context, id string) (report sale.AuditReport, err error) {
 	end, err := st.db.BeginLongRead(ctx)
 	if err != nil {
-		return nil, err
+		return report, err
 	}
 	defer end()
 	err = st.db.ReaderSnapshot(ctx, func(s *sqldb.Session) error {
@@ -32,10 +32,11 @@ func (st *Store) Audit(ctx context.Context, id string) (problems []string, err e
 				return err
 			}
 		}
-		problems = audit.Problems()
-		return nil
+		report.Problems = audit.Problems()
+		report.Warnings, err = auditLabels(s, state.Sale)
+		return err
 	})
-	return problems, err
+	return report, err
 }
 
 func auditOrders(s *sqldb.Session, sl *sale.Sale, audit *sale.Audit) error {

@@ -153,6 +153,16 @@ func lanePage(
 	return sqldb.Collect(s, scanOrderOf(sl), selectOrders+where+` ORDER BY serial LIMIT ?`, append(args, limit)...)
 }
 
+func anyRefundDue(s *sqldb.Session, sl *sale.Sale) (bool, error) {
+	for lane := range sl.Lanes {
+		due, err := lanePage(s, sl, lane, 0, sale.StatusRefundDue, 1)
+		if err != nil || len(due) > 0 {
+			return len(due) > 0, err
+		}
+	}
+	return false, nil
+}
+
 // buyerPage filters in memory: a buyer has few orders, and a query with more
 // conditions tempts the planner to walk the whole lane.
 func buyerPage(s *sqldb.Session, sl *sale.Sale, q admin.OrderQuery) ([]sale.Order, error) {

@@ -93,8 +93,8 @@ func (s fixture) available() (counts []int64) {
 	s.t.Helper()
 	state, err := s.State(s.t.Context(), "drop")
 	rig.Need(s.t, err)
-	if problems, err := s.Audit(s.t.Context(), "drop"); err != nil || len(problems) > 0 {
-		s.t.Fatalf("the audit says %q, %v", problems, err)
+	if report, err := s.Audit(s.t.Context(), "drop"); err != nil || len(report.Problems) > 0 {
+		s.t.Fatalf("the audit says %q, %v", report.Problems, err)
 	}
 	for _, lane := range state.Lanes {
 		counts = append(counts, lane.Stock[0].Available)

@@ -97,7 +97,11 @@ func currentSale(s *sqldb.Session, cached *sale.Sale, revision int64) (*sale.Sal
 	if cached.Revision == revision {
 		return cached, nil
 	}
-	sales, err := readSales(s, `sale = ?`, int64(cached.Key))
+	return readSale(s, cached.Key)
+}
+
+func readSale(s *sqldb.Session, key sale.Key) (*sale.Sale, error) {
+	sales, err := readSales(s, `sale = ?`, int64(key))
 	if err != nil {
 		return nil, err
 	}
@@ -134,6 +138,18 @@ func load(s *sqldb.Session, state sale.State, now time.Time, scope commit.Scope,
 		loaded.Members, err = readMembers(s, sl.Key, slices.Concat(scope.Members, scope.Buyers))
 		if err != nil {
 			return err
+		}
+	}
+	if scope.Refunds {
+		if loaded.RefundDue, err = anyRefundDue(s, sl); err != nil {
+			return err
+		}
+	}
+	for item, need := range scope.Units {
+		if need.Namesakes {
+			if loaded.Namesakes, err = loadNamesakes(s, sl, item, need.Labels); err != nil {
+				return err
+			}
 		}
 	}
 	loaded.Units, err = loadUnits(s, state, loaded.Orders, scope.Units)

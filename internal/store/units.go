@@ -137,6 +137,13 @@ func (set unitSet) addNextFree(s *sqldb.Session, state sale.State, item int, cou
 
 // showUnits fills in the units that a sale's orders may show.
 func showUnits(s *sqldb.Session, sl *sale.Sale, orders []*sale.Order) error {
+	ofNewerItem := func(order *sale.Order) bool { return order.Units != "" && sl.ItemIndex(order.Item) < 0 }
+	if slices.ContainsFunc(orders, ofNewerItem) {
+		var err error
+		if sl, err = readSale(s, sl.Key); err != nil {
+			return err
+		}
+	}
 	units, err := unitsOf(s, sl, orders, map[int][]string{})
 	for _, order := range orders {
 		sl.Show(order, units)

@@ -32,6 +32,8 @@ func (c *Claim) Needs() Needs {
 		AllLanes:  c.ExpectShortage,
 		Item:      c.Claim.Item,
 		FreeUnits: c.Claim.Quantity,
+		// A buyer is told that the sale has closed.
+		EvenIfErased: !c.Claim.Assigned,
 	}
 	if c.Claim.Unit != "" {
 		needs.Labels = []string{c.Claim.Unit}

@@ -34,6 +34,8 @@ type Needs struct {
 	AllLanes bool
 	// OwnTransaction is for a command that may take long, or that needs a batch to itself.
 	OwnTransaction bool
+	// EvenIfErased lets the command run on an erased sale, which refuses all others.
+	EvenIfErased bool
 
 	// Members are further buyers to look for on the roster.
 	Members []string
@@ -43,6 +45,10 @@ type Needs struct {
 	Item      string
 	Labels    []string
 	FreeUnits int64
+	// Namesakes looks for the Labels in the other items too. It needs OwnTransaction.
+	Namesakes bool
+	// Refunds finds out whether any order is due one.
+	Refunds bool
 	// Serve and Draw load the entries that those rules need.
 	Serve, Draw bool
 }

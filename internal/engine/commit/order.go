@@ -29,9 +29,6 @@ func (c *ChangeOrder) Needs() Needs { return c.Rule.Needs(c.Order) }
 
 // Apply finds the order again under the lock, and runs the rule.
 func (c *ChangeOrder) Apply(batch *sale.Batch) error {
-	if batch.Sale.Erased {
-		return sale.ErrErased
-	}
 	order := batch.Order(c.Order.Buyer, c.Order.ID)
 	if order == nil {
 		return sale.ErrNoOrder

@@ -65,6 +65,8 @@ func (r *Request) apply(batch *sale.Batch) error {
 		return sale.ErrNoSale
 	case r.abandoned.Load():
 		return sale.ErrUnavailable
+	case batch.Sale.Erased && !r.needs.EvenIfErased:
+		return sale.ErrErased
 	default:
 		return r.command.Apply(batch)
 	}

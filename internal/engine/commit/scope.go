@@ -32,6 +32,8 @@ type Scope struct {
 	Members []string
 	// Units is by the item's id as requests give it.
 	Units map[string]UnitNeed
+	// Refunds asks whether any order is due one.
+	Refunds bool
 	// Serve and Draw ask for the entries that those rules need.
 	Serve, Draw bool
 }
@@ -41,6 +43,8 @@ type UnitNeed struct {
 	Labels []string
 	// Next is how many free ones may be given or withheld.
 	Next int64
+	// Namesakes asks which other items have the Labels.
+	Namesakes bool
 }
 
 func scopeOf(s *sale.Sale, lane int, requests []*Request) Scope {
@@ -64,8 +68,10 @@ func (s *Scope) add(needs *Needs) {
 		units := s.Units[needs.Item]
 		units.Labels = append(units.Labels, needs.Labels...)
 		units.Next += min(needs.FreeUnits, sale.MaxUnitsPerOrder)
+		units.Namesakes = units.Namesakes || needs.Namesakes
 		s.Units[needs.Item] = units
 	}
+	s.Refunds = s.Refunds || needs.Refunds
 	s.Serve = s.Serve || needs.Serve
 	s.Draw = s.Draw || needs.Draw
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"dibs/internal/admin"
 	"dibs/internal/lists"
 	"dibs/internal/sale"
 	"dibs/internal/web"
@@ -41,11 +42,11 @@ type entry struct {
 	CreatedAt time.Time        `json:"created_at"`
 }
 
-func viewEntry(s *sale.Sale, e sale.Entry) entry {
+func viewEntry(e admin.Entry) entry {
 	return entry{
 		Number:    e.Number,
 		Buyer:     e.Buyer,
-		Item:      s.ItemID(e.Item),
+		Item:      e.ItemID,
 		Quantity:  e.Quantity,
 		Position:  public.OrNull(e.Position),
 		Status:    e.Status,
@@ -120,14 +121,13 @@ func (s *server) listEntries(ctx context.Context, in *struct {
 	if err != nil {
 		return list[entryList]{}, err
 	}
-	cursor := func(e sale.Entry) string { return strconv.FormatInt(e.Number, 10) }
-	view := func(e sale.Entry) entry { return viewEntry(state.Sale, e) }
+	cursor := func(e admin.Entry) string { return strconv.FormatInt(e.Number, 10) }
 	return list[entryList]{
 		format: in.Format,
 		page: func(string) (entryList, error) {
 			entries, err := s.admin.Entries(ctx, state, after, in.Limit+1)
 			entries, next := trimPage(entries, in.Limit, cursor)
-			return entryList{views(entries, view), next}, err
+			return entryList{views(entries, viewEntry), next}, err
 		},
 		export: func(string) lists.Export { return s.lists.Entries(state, after) },
 	}, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"dibs/internal/i18n"
 	"dibs/internal/sale"
 )
 
@@ -116,6 +117,7 @@ type restock struct {
 type auditReport struct {
 	OK       bool     `json:"ok"`
 	Problems []string `json:"problems" nullable:"false"`
+	Warnings []string `json:"warnings" nullable:"false" doc:"Labels or codes that several items have. They leave ok true."`
 }
 
 func (s *server) saleRoutes() {
@@ -218,9 +220,13 @@ func (s *server) restock(ctx context.Context, in *struct {
 }
 
 func (s *server) audit(ctx context.Context, in *SalePath) (*body[auditReport], error) {
-	problems, err := s.admin.Audit(ctx, in.Sale)
+	report, err := s.admin.Audit(ctx, in.Sale)
 	if err != nil {
 		return nil, err
 	}
-	return reply(auditReport{OK: len(problems) == 0, Problems: append([]string{}, problems...)})
+	return reply(auditReport{
+		OK:       len(report.Problems) == 0,
+		Problems: append([]string{}, report.Problems...),
+		Warnings: i18n.English.SayAll(report.Warnings),
+	})
 }

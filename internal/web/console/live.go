@@ -66,9 +66,9 @@ func qrCode(req *request) error {
 }
 
 func audit(req *request) error {
-	problems, err := req.Admin.Audit(req.ctx, req.Sale.ID)
+	report, err := req.Admin.Audit(req.ctx, req.Sale.ID)
 	if err != nil {
 		return err
 	}
-	return show(req, "audit", "console.live.audit", problems)
+	return show(req, "audit", "console.live.audit", report)
 }
