@@ -94,6 +94,7 @@ func TestOnlyTheLoginsOwnTokensPass(t *testing.T) {
 		{with(jwt.MapClaims{"aud": nil}), refused, "aud"},
 		{with(jwt.MapClaims{"iss": nil}), refused, "iss"},
 		{with(jwt.MapClaims{"exp": nil}), refused, "no exp"},
+		{with(jwt.MapClaims{"iss": "https://other.example", "iſs": "https://login.example"}), refused, "--jwt-issuer"},
 		{l.claimAs(jwt.SigningMethodES256, "k1", newKey(t), nil), refused, "not signed"},
 		{l.claimAs(jwt.SigningMethodHS256, "k1", x509.MarshalPKCS1PublicKey(&key.PublicKey), nil), refused, "not signed"},
 		{l.claimAs(jwt.SigningMethodNone, "k1", jwt.UnsafeAllowNoneSignatureType, nil), refused, "not signed"},

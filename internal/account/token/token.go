@@ -85,19 +85,6 @@ func NewVerifier(secret string, login *Login, now func() time.Time) *Verifier {
 	return v
 }
 
-type claims struct {
-	jwt.RegisteredClaims
-	Sale *string `json:"dibs_sale,omitempty"`
-}
-
-// GetNotBefore allows for skew here alone: the parser's own leeway would lengthen expiry too.
-func (c *claims) GetNotBefore() (*jwt.NumericDate, error) {
-	if c.NotBefore == nil {
-		return nil, nil
-	}
-	return jwt.NewNumericDate(c.NotBefore.Add(-issuerSkew)), nil
-}
-
 // Buyer returns the buyer whom a token names, or a refusal that says what is wrong with it.
 func (v *Verifier) Buyer(token string) (sale.Identity, error) {
 	if v.login == nil {
@@ -139,6 +126,7 @@ func (v *Verifier) parse(token string, c *claims) error {
 	if v.fast.read(token, c) {
 		return v.validator.Validate(c)
 	}
+	*c = claims{}
 	parsed, err := v.parser.ParseWithClaims(token, c, v.key)
 	if err == nil && parsed.Method != jwt.SigningMethodHS256 {
 		err = v.audience.Validate(c)
@@ -146,8 +134,14 @@ func (v *Verifier) parse(token string, c *claims) error {
 	return err
 }
 
+// errCritical refuses a token that demands an extension, as RFC 7515 asks. Dibs knows none.
+var errCritical = errors.New("the header has crit")
+
 // key goes by the algorithm, so that a public key can never pass for an HMAC secret.
 func (v *Verifier) key(token *jwt.Token) (any, error) {
+	if _, found := token.Header["crit"]; found {
+		return nil, errCritical
+	}
 	if token.Method == jwt.SigningMethodHS256 {
 		return v.secret, nil
 	}
@@ -159,6 +153,8 @@ func (v *Verifier) refusal(err error, c *claims) error {
 	switch {
 	case errors.Is(err, errNoKeys):
 		return errNoKeys
+	case errors.Is(err, errCritical):
+		key = "token.critical"
 	case errors.Is(err, jwt.ErrTokenMalformed):
 		key = "token.malformed"
 	case errors.Is(err, jwt.ErrTokenInvalidIssuer):
