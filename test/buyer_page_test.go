@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/golang-jwt/jwt/v5"
 
 	"dibs/internal/account/token"
 	"dibs/internal/app"
@@ -27,7 +28,7 @@ import (
 // scene waits for one of the buyer page's, with some texts.
 func (b *tab) scene(name string, texts ...string) {
 	b.t.Helper()
-	for deadline := time.Now().Add(rig.Patience); b.value("panel.dataset.scene") != name; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(rig.Patience); b.value("window.panel?.dataset.scene") != name; time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.t.Fatalf("gave up waiting for the scene %s in:\n%s", name, b.value("document.body.innerText"))
 		}
@@ -288,4 +289,34 @@ func TestANodeThatCannotReachTheLedgerLearnsOfASellOutFromTheFlag(t *testing.T) 
 			rig.Await(t, "it shows the sell-out", func() bool { return cut.status(cut.next()).Items[0].Available == 0 })
 		})
 	}
+}
+
+func TestARosterSaleOffersTheShopsSignInToo(t *testing.T) {
+	t.Parallel()
+	b, c := browse(t, ""), start(t, setup{})
+	c.open(2, `"audience": "roster"`, `"title": "Library lockers"`)
+	c.enrol("ann")
+	page := c.nodes[0].URL + "/s/drop"
+	const offer = "Sign in with your account"
+	b.open(page)
+	b.scene("open", "personal link")
+	if strings.Contains(b.value("document.body.innerText"), offer) {
+		t.Error("a sale with no sign_in_url offers one")
+	}
+
+	// This shop spells its claims in capitals.
+	claims := jwt.MapClaims{"Sub": "ann", "Exp": time.Now().Add(time.Hour).Unix()}
+	back := onCampus(page) + "#token=" + signed(t, jwt.SigningMethodHS256, []byte(rig.BuyerSecret), claims)
+	shop := httptest.NewServer(http.RedirectHandler(back, http.StatusSeeOther))
+	t.Cleanup(shop.Close)
+	c.edit(`"sign_in_url": "` + onCampus(shop.URL) + `"`)
+	b.scene("open", offer, "personal link")
+	b.look("rosterAndShop", func() { b.value("document.getElementById('language').click()") })
+	b.click("#shop-sign-in")
+	b.scene("open", "Signed in as ann")
+	if strings.Contains(b.value("document.body.innerText"), offer) {
+		t.Error("a buyer who is signed in is offered to sign in")
+	}
+	b.press()
+	b.scene("won")
 }

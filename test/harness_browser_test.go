@@ -84,19 +84,28 @@ func (b *tab) open(url string) {
 	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(onCampus(url)))
 }
 
-// value evaluates an expression as text. While a page is loading, that may be empty.
+// value evaluates an expression as text. It tries again while a page may be loading, and then ends the test.
 func (b *tab) value(expression string) string {
-	ctx, cancel := context.WithTimeout(b.ctx, 5*time.Second)
+	b.t.Helper()
+	const loadingTime = 5 * time.Second
+	ctx, cancel := context.WithTimeout(b.ctx, rig.Patience)
 	defer cancel()
-	text, _ := chromedp.Run(ctx, chromedp.Evaluate[string]("String("+expression+")"))
-	return text
+	for deadline := time.Now().Add(loadingTime); ; time.Sleep(20 * time.Millisecond) {
+		text, err := chromedp.Run(ctx, chromedp.Evaluate[string]("String("+expression+")"))
+		if err == nil {
+			return text
+		}
+		if time.Now().After(deadline) {
+			b.t.Fatalf("%s: %v", expression, err)
+		}
+	}
 }
 
 // sees waits until the page shows each text.
 func (b *tab) sees(texts ...string) {
 	b.t.Helper()
 	for deadline := time.Now().Add(rig.Patience); ; time.Sleep(20 * time.Millisecond) {
-		shown := b.value("document.body.innerText")
+		shown := b.value("document.body?.innerText")
 		if !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(shown, text) }) {
 			return
 		}

@@ -26,7 +26,10 @@ function buyerName() {
   try {
     const base64 = state.saved.token.split('.')[1].replace(/-/g, '+').replace(/_/g, '/')
     const utf8 = atob(base64)
-    return JSON.parse(decodeURIComponent(escape(utf8))).sub
+    const claims = JSON.parse(decodeURIComponent(escape(utf8)))
+    // As on the server, another letter case counts only where there is no sub.
+    const spellings = Object.keys(claims).filter(name => name.toLowerCase() === 'sub')
+    return claims.sub || claims[spellings.pop()] || ''
   } catch (unreadable) {
     return ''
   }

@@ -134,6 +134,15 @@ function renderOrders(orders) {
   box.hidden = orders.length === 0
 }
 
+// A roster's buyers sign in with a code, or on the shop's own site if the sale names one.
+function renderSignIn(scene) {
+  const asksForCode = scene.signIn === 'roster'
+  const shopURL = state.sale.sign_in_url
+  byId('sign-in').hidden = !asksForCode
+  byId('shop-sign-in').hidden = !asksForCode || !shopURL
+  if (shopURL) byId('shop-sign-in').href = shopURL
+}
+
 function renderForm(scene, hasOrders) {
   const hasButton = Boolean(scene.button)
   const isOver = hasOrders || ['notEligible', 'closed', 'lost'].includes(scene.name)
@@ -143,7 +152,7 @@ function renderForm(scene, hasOrders) {
   if (showItems) renderItems(canChoose)
   byId('how-many').hidden = !canChoose || allowanceLeft() < 2
   byId('quantity').max = allowanceLeft()
-  byId('sign-in').hidden = scene.signIn !== 'roster'
+  renderSignIn(scene)
   show(byId('go'), scene.button && say(scene.button))
   // A disabled button would lose the focus, and a keyboard could not wait on it.
   byId('go').setAttribute('aria-disabled', !scene.ready)
