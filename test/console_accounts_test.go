@@ -60,8 +60,8 @@ func TestLinksWorkOnceAndSignInIsThrottled(t *testing.T) {
 		rig.Need(t, err)
 		o := c.owner()
 		c.visitor().post(strings.TrimPrefix(spare, c.nodes[0].URL), "name", "eve", "password", password).sees(401, "has been used")
-		if again, _ := c.nodes[0].running.SetUpLink(t.Context()); again != "" {
-			t.Error("there is a set-up link though there is an owner")
+		if again, err := c.nodes[0].running.SetUpLink(t.Context()); err != nil || again != "" {
+			t.Errorf("with an owner, the set-up link is %q, and the error %v", again, err)
 		}
 		var hash string
 		if rig.Need(t, c.sql().QueryRow(`SELECT hash FROM dibs_users`).Scan(&hash)); !strings.HasPrefix(hash, "$argon2id$") {

@@ -104,4 +104,9 @@ func (d *document) check(c *cluster, n *node, r client.Request, reply client.Rep
 }
 
 // neverAnswered lists the routes of which no test has checked a good answer.
-func (d *document) neverAnswered() []string { return slices.Sorted(maps.Keys(d.untested)) }
+func (d *document) neverAnswered() []string {
+	if d.routes == nil {
+		return []string{"GET /openapi.json"} // Without the document, nothing was checked.
+	}
+	return slices.Sorted(maps.Keys(d.untested))
+}

@@ -19,7 +19,7 @@ type Access struct {
 	JWTAudience  string   `name:"jwt-audience" placeholder:"AUD" help:"The aud that those tokens must name."`
 	CORSOrigin   []string `name:"cors-origin" placeholder:"ORIGIN" help:"Origins whose pages may call the public and buyer routes, such as https://shop.example, or *."`
 	PublicURL    string   `name:"public-url" placeholder:"URL" help:"Where buyers reach this installation, for their personal links."`
-	TrustedProxy []string `placeholder:"ADDRESS" help:"Addresses or ranges of the proxies whose X-Forwarded-For counts."`
+	TrustedProxy []string `placeholder:"ADDRESS" help:"Addresses or ranges of the proxies whose X-Forwarded-For and X-Forwarded-Proto count."`
 }
 
 // login returns the shop's own login, or nil.

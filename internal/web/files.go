@@ -69,14 +69,3 @@ func (d *download) Write(p []byte) (int, error) {
 	}
 	return d.ResponseWriter.Write(p)
 }
-
-// BaseURL is where buyers reach a node: the address that it was given, or else the one that a request came to.
-func BaseURL(given string, r *http.Request) string {
-	switch {
-	case given != "":
-		return given
-	case r.TLS != nil:
-		return "https://" + r.Host
-	}
-	return "http://" + r.Host
-}

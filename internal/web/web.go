@@ -57,7 +57,7 @@ func (b *Body) Serve(w http.ResponseWriter, r *http.Request, cacheControl string
 	header["Cache-Control"] = []string{cacheControl}
 	data := b.Data
 	if b.zipped != nil {
-		header.Add("Vary", "Accept-Encoding")
+		varyByEncoding(header)
 		if acceptsGzip(r) {
 			header["Content-Encoding"] = []string{"gzip"}
 			header["Etag"] = []string{"W/" + b.etag[0]}
@@ -69,9 +69,4 @@ func (b *Body) Serve(w http.ResponseWriter, r *http.Request, cacheControl string
 		return
 	}
 	_, _ = w.Write(data) // a client that has gone cannot be told
-}
-
-func acceptsGzip(r *http.Request) bool {
-	accepted := r.Header.Get("Accept-Encoding")
-	return strings.Contains(accepted, "gzip") && !strings.Contains(accepted, "gzip;q=0")
 }

@@ -95,9 +95,7 @@ func New(mux *http.ServeMux, opts Options) http.Handler {
 	s.healthRoutes()
 	s.metricsRoute(opts.Metrics)
 	if opts.OnlyHealth {
-		s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-			s.fail(w, r, sale.Refuse(sale.CodeUnavailable, "node.worker"))
-		})
+		s.refuseUnrouted(func(*http.Request) error { return sale.Refuse(sale.CodeUnavailable, "node.worker") })
 		return s.mux
 	}
 	s.publicRoutes()
@@ -109,8 +107,8 @@ func New(mux *http.ServeMux, opts Options) http.Handler {
 	s.lineRoutes()
 	s.eventRoutes()
 	s.serveSpec()
-	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		s.fail(w, r, sale.Refuse(sale.CodeNotFound, "request.noRoute", sale.Text("method", r.Method)))
+	s.refuseUnrouted(func(r *http.Request) error {
+		return sale.Refuse(sale.CodeNotFound, "request.noRoute", sale.Text("method", r.Method))
 	})
 	return allowOrigins(opts.Origins, s.mux)
 }

@@ -18,7 +18,7 @@ func allowOrigins(origins []string, routes http.Handler) http.Handler {
 		AllowedOrigins: origins,
 		AllowedMethods: []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodDelete},
 		AllowedHeaders: []string{"Authorization", "Content-Type", "Idempotency-Key", "If-None-Match", "Prefer"},
-		ExposedHeaders: []string{"ETag", "Location", "Retry-After"},
+		ExposedHeaders: []string{"Allow", "ETag", "Location", "Retry-After"},
 		MaxAge:         7200, // the most that Chromium allows; a preflight doubles a claim's cost
 	}).Handler(routes)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -122,7 +122,7 @@ type list[T any] struct {
 }
 
 func (l list[T]) send(s *server, w http.ResponseWriter, r *http.Request) error {
-	publicURL := web.BaseURL(s.publicURL, r)
+	publicURL := web.BaseURL(s.publicURL, s.proxies, r)
 	if l.format == "json" {
 		page, err := l.page(publicURL)
 		if err != nil {

@@ -78,10 +78,9 @@ func Add(mux *http.ServeMux, opts Options) {
 	mux.Handle("GET /admin/assets/{asset}", assets)
 	mux.HandleFunc("GET /pictures/{picture}", c.servePicture)
 	mux.Handle("GET /{$}", http.RedirectHandler("/admin", http.StatusFound))
-	sameSite := http.NewCrossOriginProtection()
 	for _, route := range Routes() {
 		serve := func(w http.ResponseWriter, r *http.Request) { c.serve(route, w, r) }
-		mux.Handle(route.Pattern, sameSite.Handler(http.HandlerFunc(serve)))
+		mux.Handle(route.Pattern, web.SameOrigin(opts.Proxies, http.HandlerFunc(serve)))
 	}
 }
 

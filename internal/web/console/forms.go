@@ -114,7 +114,7 @@ func (req *request) At(parts ...string) string {
 // Link is the buyers' page.
 func (req *request) Link() string { return req.baseURL() + "/s/" + req.Sale.ID }
 
-func (req *request) baseURL() string { return web.BaseURL(req.PublicURL, req.r) }
+func (req *request) baseURL() string { return web.BaseURL(req.PublicURL, req.Proxies, req.r) }
 
 // Local reports whether links would work on this computer alone.
 func (req *request) Local() bool {

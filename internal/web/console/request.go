@@ -195,7 +195,7 @@ func (req *request) setCookie(name, value string, life time.Duration) {
 		MaxAge:   int(life.Seconds()),
 		HttpOnly: true,
 		SameSite: http.SameSiteLaxMode,
-		Secure:   req.r.TLS != nil || req.r.Header.Get("X-Forwarded-Proto") == "https",
+		Secure:   req.Proxies.IsHTTPS(req.r),
 	})
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Proxies are the addresses whose X-Forwarded-For counts.
+// Proxies are the addresses whose X-Forwarded-For and X-Forwarded-Proto count.
 type Proxies []netip.Prefix
 
 // Client returns the network that a request came from: the last address that a trusted proxy did not have itself.
@@ -25,6 +25,16 @@ func (p Proxies) Client(r *http.Request) string {
 		return netip.PrefixFrom(client, 64).Masked().String()
 	}
 	return client.String()
+}
+
+// IsHTTPS reports whether the client used HTTPS: as a trusted proxy says, or else as the connection shows.
+func (p Proxies) IsHTTPS(r *http.Request) bool {
+	// In a list from a chain of proxies, the first is the client's.
+	scheme, _, _ := strings.Cut(r.Header.Get("X-Forwarded-Proto"), ",")
+	if scheme == "" || !p.trusts(parseAddress(r.RemoteAddr)) {
+		return r.TLS != nil
+	}
+	return strings.EqualFold(strings.TrimSpace(scheme), "https")
 }
 
 func (p Proxies) trusts(address netip.Addr) bool {
