@@ -63,6 +63,9 @@ func (b *bench) lose(ctx context.Context, e *entrant, withRedis bool) (string, e
 			lost++
 		}
 	}
+	if announced == 0 {
+		err = errors.Join(err, errors.New("nobody won before the kill, so nothing could be lost"))
+	}
 	return fmt.Sprintf("%d of %d", lost, announced), errors.Join(err, failure)
 }
 

@@ -108,7 +108,9 @@ func TestTheDemosCommandsWork(t *testing.T) {
 		}
 	}
 	status := demo.Stop()
-	if left, _ := os.ReadDir(temp); status != 0 || len(left) > 0 {
+	left, err := os.ReadDir(temp)
+	rig.Need(t, err)
+	if status != 0 || len(left) > 0 {
 		t.Errorf("the demo exits with %d and leaves %v", status, left)
 	}
 }

@@ -3,16 +3,27 @@ package test
 import (
 	"database/sql"
 	"net/url"
+	"regexp"
 	"testing"
 
 	"dibs/test/rig"
 )
 
-// tamper changes the ledger behind the nodes' backs.
+var changesRows = regexp.MustCompile(`^\s*(INSERT|UPDATE|DELETE)\b`)
+
+// tamper changes the ledger behind the nodes' backs. A statement that misses its rows ends the test.
 func (c *cluster) tamper(statement string) {
 	c.t.Helper()
-	_, err := c.sql().Exec(statement)
+	result, err := c.sql().Exec(statement)
 	rig.Need(c.t, err)
+	if !changesRows.MatchString(statement) {
+		return
+	}
+	changed, err := result.RowsAffected()
+	rig.Need(c.t, err)
+	if changed == 0 {
+		c.t.Fatalf("%s changed no row", statement)
+	}
 }
 
 // cells returns every value that a query gives.

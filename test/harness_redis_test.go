@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"regexp"
+	"strconv"
 	"testing"
 
 	"github.com/redis/rueidis"
@@ -30,24 +31,42 @@ func startRedis(t *testing.T, lines ...string) *rig.Service {
 
 func redisURL(s *rig.Service) string { return "redis://:" + redisPassword + "@" + s.Address }
 
-// tell sends one command to one server, and returns its answer as text.
-func tell(t *testing.T, s *rig.Service, command ...string) string {
-	t.Helper()
-	conn, err := rueidis.NewClient(rueidis.ClientOption{InitAddress: []string{s.Address}, Password: redisPassword, ForceSingleClient: true, DisableCache: true})
+// ask sends one command to one server, and returns its answer as text.
+func ask(t *testing.T, s *rig.Service, command ...string) (string, error) {
+	conn, err := rueidis.NewClient(rueidis.ClientOption{
+		InitAddress: []string{s.Address}, Password: redisPassword, ForceSingleClient: true, DisableCache: true,
+	})
 	if err != nil {
-		return err.Error()
+		return "", err
 	}
 	defer conn.Close()
 	answer, err := conn.Do(t.Context(), conn.B().Arbitrary(command...).Build()).ToAny()
-	return fmt.Sprint(answer, err)
+	return fmt.Sprint(answer), err
+}
+
+// tell is ask for a command that must work. It fails the test without ending it, so any goroutine may call it.
+func tell(t *testing.T, s *rig.Service, command ...string) string {
+	t.Helper()
+	answer, err := ask(t, s, command...)
+	if err != nil {
+		t.Errorf("Redis did not carry out %.40q: %v", command, err)
+	}
+	return answer
 }
 
 // batches counts those that have passed the gate on some servers.
 func batches(t *testing.T, servers ...*rig.Service) (count int) {
+	t.Helper()
 	for _, s := range servers {
-		if match := regexp.MustCompile(`cmdstat_xadd:calls=(\d+)`).FindStringSubmatch(tell(t, s, "INFO", "commandstats")); match != nil {
-			var calls int
-			_, _ = fmt.Sscan(match[1], &calls)
+		var stats string
+		rig.Await(t, "Redis reports its commands", func() bool { // A failover drops connections.
+			var err error
+			stats, err = ask(t, s, "INFO", "commandstats")
+			return err == nil
+		})
+		if match := regexp.MustCompile(`cmdstat_xadd:calls=(\d+)`).FindStringSubmatch(stats); match != nil {
+			calls, err := strconv.Atoi(match[1])
+			rig.Need(t, err)
 			count += calls
 		}
 	}

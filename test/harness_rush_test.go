@@ -73,5 +73,8 @@ func (c *cluster) crowd(buyers, wins int, interrupt func()) []client.Reply {
 		})
 	}
 	wg.Wait()
+	if interrupt != nil && won.Load() < int64(wins) {
+		c.t.Errorf("the rush was never interrupted: it had %d wins of the %d to wait for", won.Load(), wins)
+	}
 	return replies
 }

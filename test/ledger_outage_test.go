@@ -119,10 +119,15 @@ func TestADeadlockIsRetriedUnseen(t *testing.T) {
 			_, err = rival.Exec(statement)
 			rig.Need(t, err)
 		}
+		probe := `SELECT 1 FROM dibs_lanes WHERE lane = 0 AND sale = ` + c.saleKey() + ` FOR UPDATE NOWAIT`
+		rig.Await(t, "the probe works while the first lane is free", func() bool {
+			_, err := db.Exec(probe)
+			return err == nil
+		})
 		answer := make(chan client.Reply, 1)
 		go func() { answer <- c.admin(http.MethodPatch, "/sales/drop", `{"title": "New"}`) }()
 		rig.Await(t, "the edit holds the first lane", func() bool {
-			_, err := db.Exec(`SELECT 1 FROM dibs_lanes WHERE lane = 0 AND sale = ` + c.saleKey() + ` FOR UPDATE NOWAIT`)
+			_, err := db.Exec(probe)
 			return err != nil
 		})
 		_, err = rival.Exec(`UPDATE dibs_lanes SET version = version + 1 WHERE lane = 0 AND sale = ` + c.saleKey())
@@ -154,7 +159,8 @@ func TestADamagedSaleHoldsUpNoOther(t *testing.T) {
 	together(1100, func(n int) client.Reply { return c.insist(claimIn("miscounted", buyer(n), "", "")) })
 	c.win("ann")
 	c.stop()
-	c.tamper(`UPDATE dibs_stock SET item = 9 WHERE available = 1100; UPDATE dibs_stock SET held = 0 WHERE held = 1100`)
+	c.tamper(`UPDATE dibs_stock SET item = 9 WHERE available = 1100`)
+	c.tamper(`UPDATE dibs_stock SET held = 0 WHERE held = 1100`)
 	c.start()
 	c.expect("503 unavailable", c.do(claimIn("unreadable", "ann", "", "")))
 	c.lapse()

@@ -46,7 +46,7 @@ func TestARushStaysExactWhateverHappensToRedis(t *testing.T) {
 			func(c *tiered, _ *rig.Service) { c.t.Cleanup(c.startNode("--role", "worker").stop) },
 		},
 		"delivered twice": {func(c *tiered, s *rig.Service) {
-			rig.Await(c.t, "an entry was copied", func() bool { return !strings.HasPrefix(tell(c.t, s, "EVAL", copyEntries, "0"), "0") })
+			rig.Await(c.t, "an entry was copied", func() bool { return tell(c.t, s, "EVAL", copyEntries, "0") != "0" })
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -104,8 +104,11 @@ func (r *run) harm(ctx context.Context, strikes []strike) error {
 }
 
 func (r *run) strike(ctx context.Context, s strike) error {
+	if s.part.Ended() { // A kill would start it again, and so hide the crash.
+		return fmt.Errorf("%s ended by itself:\n%s", s.part.name, s.part.Log())
+	}
 	if s.kind == "roll back" {
-		if _, err := s.part.Ask(ctx, "SAVE"); err != nil {
+		if err := s.part.Tell(ctx, "SAVE"); err != nil {
 			return err
 		}
 		pause(ctx, s.lasts)
@@ -142,8 +145,7 @@ func (s strike) do(ctx context.Context) (err error) {
 		return errors.Join(p.restart(ctx), os.Remove(filepath.Join(p.Dir, "dump.rdb")))
 	case "flush":
 		if command := map[string]string{"redis": "FLUSHALL", "memcached": "flush_all"}[p.kind]; command != "" {
-			_, err = p.Ask(ctx, command)
-			return err
+			return p.Tell(ctx, command)
 		}
 		p.Kill()
 		return errors.Join(os.RemoveAll(filepath.Join(p.Dir, "data")), p.restart(ctx))

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -26,6 +27,15 @@ func (s *Service) Ask(ctx context.Context, line string) (string, error) {
 		return "", err
 	}
 	return bufio.NewReader(conn).ReadString('\n')
+}
+
+// Tell is Ask for a command that Redis or memcached must answer with OK.
+func (s *Service) Tell(ctx context.Context, command string) error {
+	answer, err := s.Ask(ctx, command)
+	if err == nil && strings.Trim(answer, "+\r\n") != "OK" {
+		return fmt.Errorf("%s was answered with %q", command, answer)
+	}
+	return err
 }
 
 func (s *Service) port() string {
