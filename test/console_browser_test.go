@@ -16,16 +16,7 @@ import (
 func TestAnOfficeRunsALockerSaleFromTheBrowser(t *testing.T) {
 	t.Parallel()
 	b, c := browse(t, ""), start(t, setup{processes: true})
-	look := func(name string) {
-		b.look("console-"+name, func() {
-			before := b.value("document.documentElement.lang")
-			b.click("#language")
-			rig.Await(t, "the language has changed", func() bool {
-				now := b.value("document.readyState == 'complete' && document.documentElement.lang")
-				return now != before && len(now) == 2
-			})
-		})
-	}
+	look := func(name string) { b.look("console-"+name, b.switchConsoleLanguage) }
 	download := func(link string) [][]string {
 		data, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]int](
 			`fetch(document.querySelector('`+link+`').href).then(r => r.arrayBuffer()).then(b => [...new Uint8Array(b)])`, chromedp.EvalAwaitPromise))
@@ -129,4 +120,49 @@ func TestAnOfficeRunsALockerSaleFromTheBrowser(t *testing.T) {
 	b.click("nav button")
 	b.sees("lost your password")
 	look("sign-in")
+}
+
+func TestAPriceIsPreviewedAsBuyersWillSeeIt(t *testing.T) {
+	t.Parallel()
+	b, c := browse(t, ""), start(t, setup{})
+	choose := func(name, value string) {
+		b.write("[name="+name+"]", value)
+		b.value(`document.querySelector('[name=` + name + `]').dispatchEvent(new Event('change', {bubbles: true}))`)
+	}
+	c.owner()
+	b.open(c.nodes[0].URL + "/admin/sign-in")
+	b.write("[name=name]", "olga")
+	b.write("[name=password]", password)
+	b.click(".primary")
+	b.click("#new")
+	b.click("#payment summary")
+	b.sees("KWD · Kuwaiti Dinar")
+	b.write("[name=price]", "1,299")
+	choose("currency", "JPY")
+	b.sees("Buyers will see ¥1,299")
+	choose("currency", "CNY")
+	b.sees("Buyers will see CN¥1,299.00")
+	choose("kind", "counted")
+	choose("audience", "anyone")
+	for name, value := range map[string]string{"title": "Shoes", "id": drop, "stock": "5", "opens_at": "2020-03-01T00:00"} {
+		b.write("[name="+name+"]", value)
+	}
+	b.click("#save")
+	b.sees("must say how buyers pay", "Buyers will see CN¥1,299.00")
+	b.look("console-payment", func() {})
+	choose("payment", "outside")
+	b.click("#save")
+	b.sees("Done.", "Buyers pay outside Dibs")
+	b.look("console-paid-outside", b.switchConsoleLanguage)
+	b.open(c.nodes[0].URL + "/s/drop")
+	b.sees("CN¥1,299.00")
+}
+
+func (b *tab) switchConsoleLanguage() {
+	before := b.value("document.documentElement.lang")
+	b.click("#language")
+	rig.Await(b.t, "the language has changed", func() bool {
+		now := b.value("document.readyState == 'complete' && document.documentElement.lang")
+		return now != before && len(now) == 2
+	})
 }

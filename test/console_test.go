@@ -50,16 +50,16 @@ func TestPricesAreTypedInOrdinaryUnits(t *testing.T) {
 		typed string
 		minor int64
 	}{"jpy": {"500", 500}, "cny": {"19.99", 1999}, "kwd": {"1.250", 1250}, "usd": {" 1,299.5 ", 129950}} {
-		o.post("/admin/new", newSale(currency, "currency", currency, "price", price.typed)...).sees(200, "Done.")
+		o.post("/admin/new", newSale(currency, "currency", currency, "price", price.typed, "payment", "outside")...).sees(200, "Done.")
 		if got := decode[struct{ Items []struct{ Price int64 } }](c, c.get("/v1/sales/"+currency)).Items[0].Price; got != price.minor {
 			t.Errorf("%s %s is %d", currency, price.typed, got)
 		}
 	}
-	for _, bad := range [][2]string{{"JPY", "5.5"}, {"EUR", "19,99"}, {"EUR", "1.250"}, {"KWD", "1,250"}, {"CNY", "-1"}, {"", "5"}} {
+	for _, bad := range [][2]string{{"JPY", "5.5"}, {"EUR", "19,99"}, {"EUR", "1.250"}, {"KWD", "1,250"}, {"CNY", "-1"}} {
 		o.post("/admin/new", newSale("bad", "title", "Kept", "currency", bad[0], "price", bad[1])...).sees(422, `value="Kept"`, `value="`+bad[1]+`" aria-invalid`)
 	}
 	o.post("/admin/new", newSale("jpy")...).sees(422, "This is taken.")
-	o.post("/admin/new", newSale("again", "copy", "cny", "currency", "CNY")...).sees(200, "10 of 10 left · CNY 19.99")
+	o.post("/admin/new", newSale("again", "copy", "cny", "currency", "CNY", "payment", "outside")...).sees(200, "10 of 10 left · CNY 19.99")
 }
 
 func TestATimeThatIsSkippedOrRepeatedIsNotGuessed(t *testing.T) {

@@ -90,6 +90,16 @@ func (o *operator) sees(status int, texts ...string) *operator {
 	return o
 }
 
+func (o *operator) lacks(texts ...string) *operator {
+	o.c.t.Helper()
+	for _, text := range texts {
+		if strings.Contains(o.page, text) {
+			o.c.t.Errorf("%s has %q", o.path, text)
+		}
+	}
+	return o
+}
+
 // hidden returns the hidden fields of the last page's form that goes to action.
 func (o *operator) hidden(action string) (fields []string) {
 	form := regexp.MustCompile(`action="` + regexp.QuoteMeta(action) + `"[^>]*>(<input type="hidden"[^>]*>)+`).FindString(o.page)

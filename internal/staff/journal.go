@@ -2,7 +2,9 @@ package staff
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -14,7 +16,11 @@ const API = "API"
 const (
 	// maxUnwritten bounds the notes that wait while the ledger is away.
 	maxUnwritten = 50_000
+	// maxWait is how long a note is retried.
+	maxWait = time.Hour
+	// The gap between writes doubles with each failure, up to maxWriteGap.
 	writeGap     = 250 * time.Millisecond
+	maxWriteGap  = 30 * time.Second
 	writeTimeout = 10 * time.Second
 	maxSubject   = 500
 )
@@ -44,14 +50,23 @@ type Journal struct {
 	mu        sync.Mutex
 	unwritten []Note
 	timer     *time.Timer
+	gap       time.Duration
+	failing   bool
+	lost      int
 	closed    bool
 	// writing keeps batches in order.
 	writing sync.Mutex
 }
 
+// JournalStatus says how one node's writing of the history goes.
+type JournalStatus struct {
+	// Waiting counts the notes that are being retried, and Lost those that the node has given up on.
+	Waiting, Lost int
+}
+
 // NewJournal goes by a clock.
 func NewJournal(store NoteStore, now func() time.Time, log *slog.Logger) *Journal {
-	return &Journal{store: store, now: now, log: log}
+	return &Journal{store: store, now: now, log: log, gap: writeGap}
 }
 
 // Add notes a change that has been made.
@@ -68,44 +83,92 @@ func cleanSubject(parts []string) string {
 	return strings.ToValidUTF8(line, "") // the cut may have split a character
 }
 
-func (j *Journal) queue(notes ...Note) {
+func (j *Journal) queue(note Note) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.closed || len(j.unwritten)+len(notes) > maxUnwritten {
-		j.log.Warn("changes are missing from the history", "count", len(notes))
+	if j.closed || len(j.unwritten) >= maxUnwritten {
+		j.lose(1)
 		return
 	}
-	j.unwritten = append(j.unwritten, notes...)
-	if j.timer == nil {
-		j.timer = time.AfterFunc(writeGap, j.Flush)
+	j.unwritten = append(j.unwritten, note)
+	j.schedule()
+}
+
+func (j *Journal) lose(count int) {
+	j.lost += count
+	j.log.Error("changes are missing from the history", "count", count)
+}
+
+func (j *Journal) schedule() {
+	if j.timer == nil && len(j.unwritten) > 0 {
+		j.timer = time.AfterFunc(j.gap, func() { _ = j.Flush() }) // It logs its failure.
 	}
 }
 
-// Flush writes the notes that wait.
-func (j *Journal) Flush() {
+// Flush writes the notes that wait. After an error they go on waiting, and are retried.
+func (j *Journal) Flush() error {
 	j.writing.Lock()
 	defer j.writing.Unlock()
-	notes := j.takeUnwritten()
+	notes := j.waiting()
 	if len(notes) == 0 {
-		return
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 	defer cancel()
-	if err := j.store.AddNotes(ctx, notes); err != nil {
-		j.queue(notes...)
+	err := j.store.AddNotes(ctx, notes)
+	j.settle(len(notes), err)
+	if err != nil {
+		return fmt.Errorf("writing the history: %w", err)
 	}
+	return nil
 }
 
-func (j *Journal) takeUnwritten() []Note {
+// waiting returns the unwritten notes. They stay in the queue, which keeps their order and its bound.
+func (j *Journal) waiting() []Note {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	return slices.Clone(j.unwritten)
+}
+
+// settle takes the result of writing the first count notes, and plans the next write.
+func (j *Journal) settle(count int, err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.failing = err != nil
+	if j.failing {
+		j.log.Error("the history could not be written", "notes", count, "error", err)
+		j.gap = min(2*j.gap, maxWriteGap)
+		j.dropOverdue()
+	} else {
+		j.gap = writeGap
+		j.unwritten = slices.Delete(j.unwritten, 0, count)
+	}
 	if j.timer != nil {
 		j.timer.Stop()
 		j.timer = nil
 	}
-	notes := j.unwritten
-	j.unwritten = nil
-	return notes
+	j.schedule()
+}
+
+// dropOverdue gives up on the notes that have waited too long or, once the journal is closed, on all.
+func (j *Journal) dropOverdue() {
+	oldest := j.now().Add(-maxWait)
+	before := len(j.unwritten)
+	j.unwritten = slices.DeleteFunc(j.unwritten, func(note Note) bool { return j.closed || note.At.Before(oldest) })
+	if dropped := before - len(j.unwritten); dropped > 0 {
+		j.lose(dropped)
+	}
+}
+
+// Status counts from the start of this node.
+func (j *Journal) Status() JournalStatus {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	status := JournalStatus{Lost: j.lost}
+	if j.failing {
+		status.Waiting = len(j.unwritten)
+	}
+	return status
 }
 
 // Close writes what waits, and takes no more.
@@ -113,11 +176,11 @@ func (j *Journal) Close() {
 	j.mu.Lock()
 	j.closed = true
 	j.mu.Unlock()
-	j.Flush()
+	_ = j.Flush() // It logs its failure.
 }
 
 // Notes lists those before an id, latest first.
 func (j *Journal) Notes(ctx context.Context, before int64, limit int) ([]Note, error) {
-	j.Flush()
+	_ = j.Flush() // What has been written can be read all the same.
 	return j.store.Notes(ctx, before, limit)
 }

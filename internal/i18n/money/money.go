@@ -3,6 +3,7 @@ package money
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,9 @@ func Format(minor int64, code string) string {
 	}
 	return amount.Number()
 }
+
+// Codes lists the currencies that are in use, in alphabetical order.
+func Codes() []string { return slices.Sorted(slices.Values(currency.GetCurrencyCodes())) }
 
 // Digits is the number of a currency's decimals.
 func Digits(code string) uint8 {

@@ -5,6 +5,7 @@ import (
 
 	"dibs/internal/feed"
 	"dibs/internal/sale"
+	"dibs/internal/staff"
 	"dibs/internal/tools/rehearse"
 )
 
@@ -33,7 +34,10 @@ func checksPage(req *request) error {
 		}
 		shown = append(shown, hookFailures{ID: hook.ID, Host: hostOf(hook.URL), Failures: failures})
 	}
-	return show(req, "checks", "console.checks", shown)
+	return show(req, "checks", "console.checks", struct {
+		Webhooks []hookFailures
+		History  staff.JournalStatus
+	}{shown, req.Journal.Status()})
 }
 
 // hostOf leaves out the rest of an address, which may hold a secret.

@@ -64,6 +64,9 @@ func (f field) WithHint(hint string) field {
 	return f
 }
 
+// Explained gives a select a hint.
+func (req *request) Explained(f field, hint sale.MessageKey) field { return f.WithHint(req.T(hint)) }
+
 // hidden is what every form carries.
 type hidden struct{ Once, From, Was string }
 
@@ -105,6 +108,9 @@ func (req *request) Path() string             { return req.r.URL.Path }
 func (req *request) Script() string           { return req.script }
 func (req *request) Style() string            { return req.style }
 func (req *request) Origin() string           { return req.origin() }
+
+// MayChange reports whether the user is an owner, and the sale can still change.
+func (req *request) MayChange() bool { return req.IsOwner() && !req.Sale.Erased }
 
 // At returns an address under the sale's.
 func (req *request) At(parts ...string) string {

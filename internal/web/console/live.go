@@ -19,6 +19,7 @@ func (req *request) health() []partStatus {
 	for _, part := range req.Parts {
 		parts = append(parts, partStatus{part.Name, part.Failure() == nil})
 	}
+	parts = append(parts, partStatus{"History", req.Journal.Status().Waiting == 0})
 	failing, err := req.Webhooks.Failing(req.ctx)
 	return append(parts, partStatus{"Webhooks", err == nil && failing == 0})
 }

@@ -127,9 +127,13 @@ func (req *request) act() error {
 	if req.route.does == "" || req.route.back == nil {
 		return req.route.handle(req)
 	}
-	repeat, err := req.Accounts.Once(req.ctx, req.nonce(), func() error { return req.route.handle(req) })
+	form := staff.Form{Nonce: req.nonce(), Idempotent: req.route.isIdempotent}
+	repeat, err := req.Accounts.Once(req.ctx, form, func() error { return req.route.handle(req) })
 	if repeat {
 		req.redirect(req.origin() + "done=twice")
+	}
+	if sale.CodeOf(err) == sale.CodeKeyReused { // The form took effect unheard, and has been altered since.
+		return staff.ErrFormInDoubt
 	}
 	return err
 }

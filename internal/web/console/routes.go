@@ -16,6 +16,8 @@ type Route struct {
 	does string
 	// asks is the question that comes before a destructive action.
 	asks sale.MessageKey
+	// isIdempotent says that the action may run again after an unknown outcome.
+	isIdempotent bool
 	// handle returns a refusal to have back drawn again, with what was typed.
 	// An action with no back reads its own body.
 	handle, back handler
@@ -48,6 +50,12 @@ func (r Route) asking(question sale.MessageKey) Route {
 	return r
 }
 
+// idempotent marks an action that gives the ledger its form's nonce as a key, or that only sets what the form says.
+func (r Route) idempotent() Route {
+	r.isIdempotent = true
+	return r
+}
+
 // Routes lists them all.
 func Routes() []Route {
 	return slices.Concat(signInRoutes(), saleRoutes(), listRoutes(), orderRoutes(), ownerRoutes())
@@ -70,18 +78,19 @@ func saleRoutes() []Route {
 		page("/admin/{$}", staff.Staff, salesPage),
 		page("/admin/new", staff.Owner, newSalePage),
 		action("/admin/new", staff.Owner, createSale, newSalePage).noted("Create a sale"),
+		page("/admin/price", staff.Owner, pricePreview),
 		page(salePath, staff.Staff, livePage),
 		page(salePath+"/live", staff.Staff, liveFigures),
 		page(salePath+"/qr.png", staff.Staff, qrCode),
 		page(salePath+"/edit", staff.Owner, editPage),
-		action(salePath+"/edit", staff.Owner, editSale, editPage).noted("Change a sale"),
-		action(salePath+"/steer", staff.Owner, editSale, livePage).noted("Change a sale"),
-		action(salePath+"/stock", staff.Owner, restock, livePage).noted("Change stock"),
+		action(salePath+"/edit", staff.Owner, editSale, editPage).noted("Change a sale").idempotent(),
+		action(salePath+"/steer", staff.Owner, editSale, livePage).noted("Change a sale").idempotent(),
+		action(salePath+"/stock", staff.Owner, restock, livePage).noted("Change stock").idempotent(),
 		action(salePath+"/audit", staff.Owner, audit, livePage),
 		action(salePath+"/delete", staff.Owner, deleteSale, editPage).
 			noted("Delete a sale").asking("console.action.askDelete"),
 		action(salePath+"/erase", staff.Owner, erase, editPage).
-			noted("Erase personal data").asking("console.action.askErase"),
+			noted("Erase personal data").idempotent().asking("console.action.askErase"),
 	}
 }
 
@@ -90,8 +99,8 @@ func listRoutes() []Route {
 		page(salePath+"/lists", staff.Owner, listsPage),
 		page(salePath+"/download/{list}", staff.Owner, download),
 		action(salePath+"/items", staff.Owner, addItem, listsPage).noted("Add an item"),
-		action(salePath+"/items/{item}", staff.Owner, editItem, listsPage).noted("Change an item"),
-		action(salePath+"/items/{item}/codes", staff.Owner, makeCodes, listsPage).noted("Make codes"),
+		action(salePath+"/items/{item}", staff.Owner, editItem, listsPage).noted("Change an item").idempotent(),
+		action(salePath+"/items/{item}/codes", staff.Owner, makeCodes, listsPage).noted("Make codes").idempotent(),
 		action(salePath+"/items/{item}/units", staff.Owner, upload, nil).noted("Upload units"),
 		action(salePath+"/roster", staff.Owner, upload, nil).noted("Upload a roster"),
 	}
@@ -101,14 +110,14 @@ func orderRoutes() []Route {
 	return []Route{
 		page(salePath+"/find", staff.Staff, findPage),
 		page(salePath+"/refunds", staff.Owner, refundsPage),
-		action(salePath+"/assign", staff.Staff, assign, findPage).noted("Assign an order"),
-		action(salePath+"/orders/{order}/swap", staff.Staff, swap, findPage).noted("Swap a unit"),
+		action(salePath+"/assign", staff.Staff, assign, findPage).noted("Assign an order").idempotent(),
+		action(salePath+"/orders/{order}/swap", staff.Staff, swap, findPage).noted("Swap a unit").idempotent(),
 		action(salePath+"/orders/{order}/confirm", staff.Owner, confirm, findPage).
-			noted("Confirm a payment").asking("console.action.askPaid"),
+			noted("Confirm a payment").idempotent().asking("console.action.askPaid"),
 		action(salePath+"/orders/{order}/cancel", staff.Owner, cancel, findPage).
-			noted("Cancel an order").asking("console.action.askCancel"),
+			noted("Cancel an order").idempotent().asking("console.action.askCancel"),
 		action(salePath+"/items/{item}/withhold", staff.Owner, withhold, findPage).
-			noted("Withhold a unit, or put it back"),
+			noted("Withhold a unit, or put it back").idempotent(),
 		action(salePath+"/roster/renew", staff.Owner, renewCode, findPage).
 			noted("Renew a code").asking("console.action.askRenew"),
 		action(salePath+"/roster/remove", staff.Owner, removeBuyer, findPage).

@@ -29,21 +29,26 @@ func salesPage(req *request) error {
 	}{states, next})
 }
 
-func newSalePage(req *request) error {
-	terms := sale.DefaultTerms()
-	terms.Audience = sale.AudienceRoster
-	original := req.Query("copy")
+// Original is the id of the sale that a new one is copied from, if any.
+func (req *request) Original() string {
 	if req.Form != nil {
-		original = req.Form.Get("copy")
+		return req.Form.Get("copy")
 	}
+	return req.Query("copy")
+}
+
+func newSalePage(req *request) error {
+	model := sale.Sale{Terms: sale.DefaultTerms()}
+	model.Audience = sale.AudienceRoster
+	original := req.Original()
 	if original != "" {
 		state, err := req.Admin.Sale(req.ctx, original)
 		if err != nil {
 			return err
 		}
-		terms = state.Sale.Terms
+		model.Terms = state.Sale.Terms // With no items, a payment outside Dibs has to be chosen again.
 	}
-	req.initial = termsForm(&terms)
+	req.initial = termsForm(&model)
 	for _, name := range timeFields {
 		req.initial.Del(name)
 	}
@@ -72,7 +77,7 @@ func createSale(req *request) error {
 // readNewSale reads the form of a new sale, which has either its first item or a sale to copy the items from.
 func (req *request) readNewSale() (sale.Sale, error) {
 	s := sale.Sale{ID: strings.ToLower(typed(req.Form, "id")), Lanes: 1, Terms: sale.DefaultTerms()}
-	names := slices.Sorted(maps.Keys(termsForm(&s.Terms)))
+	names := slices.Sorted(maps.Keys(termsForm(&s)))
 	sent := slices.DeleteFunc(names, func(name string) bool { return !req.Form.Has(name) })
 	if err := req.takePicture(); err != nil {
 		return s, err
@@ -87,6 +92,13 @@ func (req *request) readNewSale() (sale.Sale, error) {
 		s.Items = []sale.Item{{ID: "item-1"}}
 		err = req.readItem(&s.Items[0], s.Currency, newItemFields...)
 	}
+	if errors.Is(err, errNoCurrency) {
+		return s, sale.RefuseField("currency", "field.chooseCurrency")
+	}
+	if err != nil {
+		return s, err
+	}
+	err = req.readPayment(&s)
 	return s, err
 }
 
@@ -122,18 +134,9 @@ func (req *request) copyItems(id, currency string) (items []sale.Item, err error
 	return items, nil
 }
 
-// checkRepricing refuses another currency while an item has a price, which would come to mean another amount.
-func checkRepricing(items []sale.Item, oldCurrency, newCurrency string) error {
-	priced := slices.ContainsFunc(items, func(item sale.Item) bool { return item.Price > 0 })
-	if priced && !strings.EqualFold(oldCurrency, newCurrency) {
-		return sale.RefuseField("currency", "field.currencyFixed")
-	}
-	return nil
-}
-
 // offerTerms readies the forms that change a sale's terms.
 func (req *request) offerTerms(action string, names ...string) {
-	req.initial = termsForm(&req.Sale.Terms)
+	req.initial = termsForm(req.Sale)
 	was := url.Values{}
 	for name, values := range req.initial {
 		if len(names) == 0 || slices.Contains(names, name) {
@@ -155,13 +158,18 @@ func editSale(req *request) error {
 	var names []string
 	err := req.revise(func(s sale.Sale) (sale.Terms, error) {
 		var err error
-		names, err = req.changed(termsForm(&s.Terms))
+		names, err = req.changed(termsForm(&s))
 		if err != nil {
 			return s.Terms, err
 		}
 		oldCurrency := s.Currency
 		if err := req.readTerms(&s.Terms, names); err != nil {
 			return s.Terms, err
+		}
+		if slices.Contains(names, "payment") || slices.Contains(names, "hold_seconds") {
+			if err := req.readPayment(&s); err != nil {
+				return s.Terms, err
+			}
 		}
 		return s.Terms, checkRepricing(s.Items, oldCurrency, s.Currency)
 	})
@@ -188,7 +196,9 @@ func (req *request) revise(edit func(sale.Sale) (sale.Terms, error)) error {
 }
 
 func deleteSale(req *request) error {
-	req.Journal.Flush() // as for erase
+	if err := req.Journal.Flush(); err != nil { // as for erase
+		return err
+	}
 	err := req.Admin.DeleteSale(req.ctx, req.Sale.ID)
 	if err == nil {
 		req.Form.Del("from")
@@ -197,7 +207,9 @@ func deleteSale(req *request) error {
 }
 
 func erase(req *request) error {
-	req.Journal.Flush() // or a note that names a buyer could come after
+	if err := req.Journal.Flush(); err != nil { // or a note that names a buyer could come after
+		return err
+	}
 	return req.done(req.Admin.Erase(req.r.Context(), req.Sale.ID))
 }
 
@@ -213,6 +225,9 @@ func restock(req *request) error {
 func addItem(req *request) error {
 	item := sale.Item{ID: unusedItemID(req.Sale)}
 	err := req.readItem(&item, req.Sale.Currency, newItemFields...)
+	if err == nil {
+		err = req.checkNewPrice(item.Price)
+	}
 	if err == nil {
 		_, err = req.Admin.AddItem(req.ctx, req.Sale.ID, item)
 	}
@@ -236,6 +251,9 @@ func editItem(req *request) error {
 	names, err := req.changed(itemForm(edited, req.Sale.Currency))
 	if err == nil {
 		err = req.readItem(&edited, req.Sale.Currency, names...)
+	}
+	if err == nil && slices.Contains(names, "price") {
+		err = req.checkNewPrice(edited.Price)
 	}
 	if err == nil {
 		_, err = req.Admin.EditItem(req.ctx, req.Sale.ID, edited.ID, func(item *sale.Item) {

@@ -19,7 +19,8 @@ const localTime = "2006-01-02T15:04"
 var timeFields = []string{"opens_at", "closes_at", "entry_opens_at"}
 
 // termsForm returns a sale's terms as its form has them.
-func termsForm(t *sale.Terms) url.Values {
+func termsForm(s *sale.Sale) url.Values {
+	t := s.Terms
 	local := func(moment time.Time) string {
 		if moment.IsZero() {
 			return ""
@@ -49,6 +50,7 @@ func termsForm(t *sale.Terms) url.Values {
 		"audience":       {string(t.Audience)},
 		"limit":          {strconv.FormatInt(t.Limit, 10)},
 		"hold_seconds":   {number(float64(t.HoldSeconds) / 60)}, // the form has minutes
+		"payment":        {string(paymentOf(s))},
 		"pace":           {number(t.Pace)},
 		"currency":       {t.Currency},
 		"checkout_url":   {t.CheckoutURL},
@@ -122,7 +124,7 @@ func (req *request) readTerms(t *sale.Terms, names []string) error {
 	return nil
 }
 
-// readTerm applies one field of the form, other than the zone and the mode.
+// readTerm applies one field of the form, other than the zone, the mode and the payment.
 func (req *request) readTerm(t *sale.Terms, name string) (err error) {
 	text := typed(req.Form, name)
 	switch name {
@@ -135,7 +137,7 @@ func (req *request) readTerm(t *sale.Terms, name string) (err error) {
 	case "image":
 		t.Image = text
 	case "currency":
-		t.Currency = text
+		t.Currency, err = parseCurrency(text)
 	case "checkout_url":
 		t.CheckoutURL = text
 	case "sign_in_url":
@@ -225,7 +227,7 @@ func (req *request) readItem(item *sale.Item, currency string, names ...string) 
 				item.Total, err = wholeNumber(name, text)
 			}
 		case "price":
-			price, err := parsePrice(text, strings.ToUpper(currency))
+			price, err := parsePrice(text, currency)
 			if err != nil {
 				return err
 			}
@@ -235,12 +237,14 @@ func (req *request) readItem(item *sale.Item, currency string, names ...string) 
 	return err
 }
 
+var errNoCurrency = sale.Refuse(sale.CodeInvalid, "console.currency.needed")
+
 // parsePrice returns minor units. No text means free.
 func parsePrice(text, currency string) (int64, error) {
 	price, ok := money.Parse(cmp.Or(text, "0"), currency)
 	free := ok && price <= 0
 	if currency == "" && !free {
-		return 0, sale.RefuseField("price", "field.needsCurrency")
+		return 0, errNoCurrency
 	}
 	if !ok {
 		return 0, sale.RefuseField("price", "field.amount", sale.Text("example", money.Format(1999, currency)))

@@ -60,6 +60,7 @@ var nameKeys = map[string]sale.MessageKey{
 
 	// The parts whose health is shown, and the promises that a rehearsal checks.
 	"Database":                 "console.live.database",
+	"History":                  "console.history",
 	"Webhooks":                 "console.live.webhooks",
 	"No oversell":              "console.live.noOversell",
 	"No lost win":              "console.live.noLostWin",

@@ -13,13 +13,60 @@ function presetTimeZone(form) {
 const dependentFields = [
   { name: 'stock', select: 'kind', value: 'counted' },
   { name: 'entry_opens_at', select: 'mode', value: 'draw' },
+  { name: 'hold_seconds', select: 'payment', value: 'hold' },
+  { name: 'checkout_url', select: 'payment', value: 'hold' },
 ]
 
 function showFieldsThatApply(form) {
   dependentFields.forEach(({ name, select, value }) => {
     const field = one(`[data-field=${name}]`, form)
-    if (field && form.elements[select]) field.hidden = form.elements[select].value !== value
+    if (field && form.elements[select]) field.hidden = form.elements[select].value !== value && !one('.error', field)
   })
+}
+
+// This is the locale in which the buyer page writes prices.
+function locale() {
+  if (document.documentElement.lang === 'zh') return 'zh-CN'
+  return /^en/i.test(navigator.language) ? navigator.language : 'en'
+}
+
+// nameCurrencies adds a name to each currency that the server lists by its code alone.
+function nameCurrencies(select) {
+  const names = new Intl.DisplayNames(locale(), { type: 'currency', fallback: 'none' })
+  Array.from(select.options).filter(option => option.text === option.value).forEach(option => {
+    const name = names.of(option.value)
+    if (name) option.text += ' · ' + name
+  })
+}
+
+// priceForBuyers has the server read a price. It returns no text for one that is free, or cannot be read.
+async function priceForBuyers(price, currency) {
+  if (!price || !currency) return ''
+  const response = await fetch('/admin/price?' + new URLSearchParams({ price, currency }), { redirect: 'error' })
+  if (!response.ok) return ''
+  const { Minor: minor, Digits: digits } = await response.json()
+  const format = { style: 'currency', currency, minimumFractionDigits: digits, maximumFractionDigits: digits }
+  return minor > 0 ? (minor / Math.pow(10, digits)).toLocaleString(locale(), format) : ''
+}
+
+function setUpPricePreview(preview) {
+  const form = preview.closest('form')
+  const { price, currency } = form.elements
+  let latestRequest = 0
+
+  async function refresh() {
+    latestRequest++
+    const thisRequest = latestRequest
+    const text = await priceForBuyers(price.value, currency.value).catch(() => '')
+    if (thisRequest === latestRequest) preview.textContent = text && preview.dataset.label + ' ' + text
+  }
+
+  price.addEventListener('input', refresh)
+  currency.addEventListener('change', refresh)
+  // A sale may have hundreds of items, so a folded form asks nothing.
+  const fold = preview.closest('details')
+  fold.addEventListener('toggle', refresh)
+  if (fold.open) refresh()
 }
 
 function postFile(form, importing) {
@@ -163,6 +210,8 @@ all('form').forEach(form => {
   form.addEventListener('change', () => showFieldsThatApply(form))
   showFieldsThatApply(form)
 })
+all('select[name=currency]').forEach(nameCurrencies)
+all('.price-preview').forEach(setUpPricePreview)
 all('form.upload').forEach(setUpUpload)
 all('#figures').forEach(watchFigures)
 })()
