@@ -2,7 +2,6 @@ package sqldb
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"log/slog"
 	"time"
@@ -29,10 +28,8 @@ type Backend struct {
 	Dialect                 Dialect
 	// Shared says that other processes write too, so rows must be locked.
 	Shared bool
-	// QueriesAtOnce, if above 1, is how many queries may be sent as one text. Each must begin when the last has ended.
-	QueriesAtOnce int
 	// Scrub, unless it is nil, clears deleted data out of the files.
-	Scrub func(context.Context, *sql.DB) error
+	Scrub func(context.Context) error
 	// Now is SQL for the time in microseconds, or NULL on a server that has become a replica.
 	Now string
 	// Clock, unless it is nil, counts instead of the time that Now gives.
@@ -46,21 +43,6 @@ func (b Backend) Close() error {
 
 func (b Backend) closeIdle() {
 	for _, pool := range []Pool{b.Writer, b.Reader, b.Watcher} {
-		pool.SetMaxIdleConns(0)
-		pool.SetMaxIdleConns(pool.size)
+		pool.CloseIdle()
 	}
-}
-
-// Pool is a bounded set of connections.
-type Pool struct {
-	*sql.DB
-	size int
-}
-
-// NewPool limits a database to size connections, each closed when it has been idle for a time; 0 means never.
-func NewPool(db *sql.DB, size int, idle time.Duration) Pool {
-	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	db.SetConnMaxIdleTime(idle)
-	return Pool{DB: db, size: size}
 }

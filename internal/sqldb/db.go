@@ -27,7 +27,7 @@ type DB struct {
 
 // New makes a DB of a back end that has been migrated.
 func New(backend Backend) *DB {
-	return &DB{backend: backend, longReads: make(chan struct{}, backend.Reader.size-1)}
+	return &DB{backend: backend, longReads: make(chan struct{}, backend.Reader.Size()-1)}
 }
 
 // Close releases the connections.
@@ -59,7 +59,7 @@ func (db *DB) Scrub(ctx context.Context) error {
 	if db.backend.Scrub == nil {
 		return nil
 	}
-	return db.backend.Scrub(ctx, db.backend.Writer.DB)
+	return db.backend.Scrub(ctx)
 }
 
 // BeginLongRead waits for room for a read that may take long. Call end when it is over.
@@ -74,12 +74,12 @@ func (db *DB) BeginLongRead(ctx context.Context) (end func(), err error) {
 
 // Reader returns a session that reads outside any transaction.
 func (db *DB) Reader(ctx context.Context) *Session {
-	return &Session{backend: &db.backend, ctx: ctx, querier: db.backend.Reader}
+	return &Session{backend: &db.backend, ctx: ctx, pool: db.backend.Reader}
 }
 
 // Watcher is Reader for the short reads that keep a node current.
 func (db *DB) Watcher(ctx context.Context) *Session {
-	return &Session{backend: &db.backend, ctx: ctx, querier: db.backend.Watcher}
+	return &Session{backend: &db.backend, ctx: ctx, pool: db.backend.Watcher}
 }
 
 // ReaderSnapshot runs reads that all see one moment.
@@ -110,17 +110,14 @@ func (db *DB) Write(ctx context.Context, run func(*Session) error) error {
 }
 
 func (db *DB) transaction(ctx context.Context, pool Pool, run func(*Session) error) error {
-	tx, err := pool.BeginTx(ctx, nil)
+	tx, err := pool.Begin(ctx)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = tx.Rollback() }()
-	s := &Session{backend: &db.backend, ctx: ctx, querier: tx, tx: tx}
+	defer tx.Rollback()
+	s := &Session{backend: &db.backend, ctx: ctx, tx: tx}
 	if err := run(s); err != nil {
 		return err
 	}
-	if err := s.flush(); err != nil {
-		return err
-	}
-	return tx.Commit()
+	return tx.Commit(s.takePending())
 }

@@ -1,18 +1,9 @@
 package sqldb
 
-import (
-	"context"
-	"database/sql"
-)
-
 // Dialect is what a database does in its own way.
 type Dialect interface {
-	// Bind rewrites a statement whose parameters are question marks.
-	Bind(query string) string
 	// Find returns what follows FROM in a query for a lookup's rows.
 	Find(lookup Lookup) (from string, args []any)
-	// Write stores rows in bulk, in as few round trips as it can. No row comes twice.
-	Write(ctx context.Context, tx *sql.Tx, writes []Write) error
 	// Classify says what kind of error the driver returned.
 	Classify(err error) Fault
 }

@@ -1,7 +1,6 @@
 package sqldb
 
 import (
-	"database/sql"
 	"slices"
 )
 
@@ -32,7 +31,7 @@ func (l Lookup) Where() (string, []any) {
 
 // Find returns what scan makes of the columns of each row that has one of the values.
 func Find[T any, V string | int64](
-	s *Session, scan func(*sql.Rows) (T, error), columns string, lookup Lookup, values []V,
+	s *Session, scan func(Scanner) (T, error), columns string, lookup Lookup, values []V,
 ) ([]T, error) {
 	var all []T
 	err := s.Read(FindQueries(s, AppendTo(&all, scan), columns, lookup, values)...)

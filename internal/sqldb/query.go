@@ -2,7 +2,6 @@ package sqldb
 
 import (
 	"cmp"
-	"database/sql"
 	"strings"
 )
 
@@ -13,11 +12,16 @@ type Query struct {
 	Visit Visit
 }
 
+// Scanner is the row that a query has reached.
+type Scanner interface {
+	Scan(targets ...any) error
+}
+
 // Visit is called for every row of a query.
-type Visit func(*sql.Rows) error
+type Visit func(Scanner) error
 
 // Collect returns what scan makes of each row of a query.
-func Collect[T any](s *Session, scan func(*sql.Rows) (T, error), text string, args ...any) ([]T, error) {
+func Collect[T any](s *Session, scan func(Scanner) (T, error), text string, args ...any) ([]T, error) {
 	var all []T
 	err := s.Each(AppendTo(&all, scan), text, args...)
 	return all, err
@@ -25,17 +29,17 @@ func Collect[T any](s *Session, scan func(*sql.Rows) (T, error), text string, ar
 
 // Column returns the values of a query that has one column.
 func Column[T any](s *Session, text string, args ...any) ([]T, error) {
-	scan := func(rows *sql.Rows) (value T, err error) {
-		err = rows.Scan(&value)
+	scan := func(row Scanner) (value T, err error) {
+		err = row.Scan(&value)
 		return value, err
 	}
 	return Collect(s, scan, text, args...)
 }
 
 // AppendTo returns a visit that appends what scan makes of each row.
-func AppendTo[T any](all *[]T, scan func(*sql.Rows) (T, error)) Visit {
-	return func(rows *sql.Rows) error {
-		one, err := scan(rows)
+func AppendTo[T any](all *[]T, scan func(Scanner) (T, error)) Visit {
+	return func(row Scanner) error {
+		one, err := scan(row)
 		*all = append(*all, one)
 		return err
 	}
@@ -43,7 +47,7 @@ func AppendTo[T any](all *[]T, scan func(*sql.Rows) (T, error)) Visit {
 
 // ScanInto returns a visit for a query of one row. With no row, the targets stay as they are.
 func ScanInto(targets ...any) Visit {
-	return func(rows *sql.Rows) error { return rows.Scan(targets...) }
+	return func(row Scanner) error { return row.Scan(targets...) }
 }
 
 // Placeholders returns "(?, ?, …)" for one value or more.

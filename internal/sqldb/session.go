@@ -1,11 +1,7 @@
 package sqldb
 
 import (
-	"cmp"
 	"context"
-	"database/sql"
-	"errors"
-	"slices"
 	"time"
 )
 
@@ -17,15 +13,11 @@ const ChunkRows = 2000
 type Session struct {
 	backend *Backend
 	ctx     context.Context
-	querier querier
-	tx      *sql.Tx
+	// A session has either a pool or a transaction.
+	pool Pool
+	tx   Tx
 	// pending writes wait for the next statement or the commit, to be sent together.
 	pending []Write
-}
-
-// querier is a pool or a transaction.
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
 // Write queues rows, which are sent before the next statement or the commit.
@@ -40,25 +32,18 @@ func (s *Session) FlushIfFull(rows int) error {
 	if rows < ChunkRows {
 		return nil
 	}
-	return s.flush()
+	return s.tx.Write(s.takePending())
 }
 
-func (s *Session) flush() error {
-	if len(s.pending) == 0 {
-		return nil
-	}
+func (s *Session) takePending() []Write {
 	writes := s.pending
 	s.pending = nil
-	return s.backend.Dialect.Write(s.ctx, s.tx, writes)
+	return writes
 }
 
 // Exec runs a statement that returns no rows.
 func (s *Session) Exec(statement string, args ...any) error {
-	if err := s.flush(); err != nil {
-		return err
-	}
-	_, err := s.tx.ExecContext(s.ctx, s.backend.Dialect.Bind(statement), args...)
-	return err
+	return s.tx.Exec(s.takePending(), statement, args)
 }
 
 // Each calls visit for every row of a query.
@@ -68,41 +53,14 @@ func (s *Session) Each(visit Visit, text string, args ...any) error {
 
 // Read runs queries one after another, in as few round trips as the database allows.
 func (s *Session) Read(queries ...Query) error {
-	for together := range slices.Chunk(queries, max(1, s.backend.QueriesAtOnce)) {
-		if err := s.send(together); err != nil {
-			return err
-		}
+	switch {
+	case len(queries) == 0:
+		return nil
+	case s.tx == nil:
+		return s.pool.Read(s.ctx, queries)
+	default:
+		return s.tx.Read(s.takePending(), queries)
 	}
-	return nil
-}
-
-// send runs queries in one round trip.
-func (s *Session) send(queries []Query) error {
-	if err := s.flush(); err != nil {
-		return err
-	}
-	text := queries[0].Text
-	args := slices.Clip(queries[0].Args)
-	for _, query := range queries[1:] {
-		text += "; " + query.Text
-		args = append(args, query.Args...)
-	}
-	rows, err := s.querier.QueryContext(s.ctx, s.backend.Dialect.Bind(text), args...)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = rows.Close() }()
-	for i, query := range queries {
-		if i > 0 && !rows.NextResultSet() {
-			return cmp.Or(rows.Err(), errors.New("the database left a query unanswered"))
-		}
-		for rows.Next() {
-			if err := query.Visit(rows); err != nil {
-				return err
-			}
-		}
-	}
-	return rows.Err()
 }
 
 // ForUpdate returns the end of a query that locks its rows.

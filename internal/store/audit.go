@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 
 	"dibs/internal/sale"
 	"dibs/internal/sqldb"
@@ -62,9 +61,9 @@ func auditLine(s *sqldb.Session, key sale.Key, audit *sale.Audit) error {
 }
 
 // countWith hands over each row as it is read, so that a whole sale is never in memory.
-func countWith[T any](count func(T), scan func(*sql.Rows) (T, error)) sqldb.Visit {
-	return func(rows *sql.Rows) error {
-		value, err := scan(rows)
+func countWith[T any](count func(T), scan func(sqldb.Scanner) (T, error)) sqldb.Visit {
+	return func(row sqldb.Scanner) error {
+		value, err := scan(row)
 		if err != nil {
 			return err
 		}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"time"
 
 	"dibs/internal/engine/salecache"
@@ -14,10 +13,10 @@ var salesByID = sqldb.Lookup{Table: salesTable.Name, Index: "dibs_sales_by_id", 
 // Versions reads, in one statement, those of the sales that exist.
 func (st *Store) Versions(ctx context.Context, ids []string) (map[string]salecache.Version, error) {
 	versions := map[string]salecache.Version{}
-	visit := func(rows *sql.Rows) error {
+	visit := func(row sqldb.Scanner) error {
 		var id string
 		var version salecache.Version
-		err := rows.Scan(&id, &version.Key, &version.Number)
+		err := row.Scan(&id, &version.Key, &version.Number)
 		versions[id] = version
 		return err
 	}
@@ -42,8 +41,8 @@ func (st *Store) SaleIDs(ctx context.Context) ([]string, error) {
 
 // Catalog lists the sales with serials above after.
 func (st *Store) Catalog(ctx context.Context, after int64, limit int) ([]salecache.Listing, error) {
-	return sqldb.Collect(st.db.Watcher(ctx), func(rows *sql.Rows) (listing salecache.Listing, err error) {
-		err = rows.Scan(&listing.ID, &listing.Serial)
+	return sqldb.Collect(st.db.Watcher(ctx), func(row sqldb.Scanner) (listing salecache.Listing, err error) {
+		err = row.Scan(&listing.ID, &listing.Serial)
 		return listing, err
 	}, `SELECT id, serial FROM dibs_sales WHERE serial > ? ORDER BY serial LIMIT ?`, after, limit)
 }

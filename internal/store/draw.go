@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"encoding/hex"
 	"errors"
 	"slices"
@@ -37,8 +36,8 @@ func readDraw(s *sqldb.Session, key sale.Key, last int64) (sale.Seed, []sale.Dra
 	return seed, entries, err
 }
 
-func scanDrawEntry(rows *sql.Rows) (e sale.DrawEntry, err error) {
-	err = rows.Scan(&e.Number, &e.Quantity, &e.Item, &e.Withdrawn, &e.Place)
+func scanDrawEntry(row sqldb.Scanner) (e sale.DrawEntry, err error) {
+	err = row.Scan(&e.Number, &e.Quantity, &e.Item, &e.Withdrawn, &e.Place)
 	return e, err
 }
 

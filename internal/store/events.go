@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"time"
 
@@ -110,9 +109,9 @@ func numberSomeEvents(s *sqldb.Session) (last int64, err error) {
 		return 0, err
 	}
 	// One order's events are written under one lock, so their ids are in order.
-	numbered, err := sqldb.Collect(s, func(rows *sql.Rows) (sqldb.Row, error) {
+	numbered, err := sqldb.Collect(s, func(row sqldb.Scanner) (sqldb.Row, error) {
 		var id, size int64
-		err := rows.Scan(&id, &size)
+		err := row.Scan(&id, &size)
 		last += size
 		return sqldb.Row{id, last, int64(0), size, ""}, err // the row exists, so only its number is written
 	}, `SELECT id, size FROM dibs_events WHERE last_number IS NULL ORDER BY id LIMIT ?`, numberRows)
@@ -140,9 +139,9 @@ func (st *Store) Events(ctx context.Context, after int64, limit int) ([]sale.Eve
 // eventPageEnd returns the last number of the row that fills a page. Rows may be large, so it reads only their sizes.
 func eventPageEnd(s *sqldb.Session, after int64, limit int) (end int64, found bool, err error) {
 	count := 0
-	visit := func(rows *sql.Rows) error {
+	visit := func(row sqldb.Scanner) error {
 		var last, size int64
-		err := rows.Scan(&last, &size)
+		err := row.Scan(&last, &size)
 		if count < limit {
 			end = last
 			count += int(min(size, last-after))
@@ -164,11 +163,11 @@ type storedEvent struct {
 // readEvents reads up to limit events with numbers above after, from the rows up to end.
 func readEvents(s *sqldb.Session, after, end int64, limit int) ([]storedEvent, error) {
 	var events []storedEvent
-	visit := func(rows *sql.Rows) error {
+	visit := func(row sqldb.Scanner) error {
 		var last int64
 		var at time.Time
 		var data []byte
-		if err := rows.Scan(&last, sqldb.FromMicros(&at), &data); err != nil {
+		if err := row.Scan(&last, sqldb.FromMicros(&at), &data); err != nil {
 			return err
 		}
 		var changes []change

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"fmt"
 	"slices"
 	"time"
@@ -75,8 +74,8 @@ type storedLane struct {
 	revision int64
 }
 
-func scanLane(rows *sql.Rows) (lane storedLane, err error) {
-	err = rows.Scan(&lane.sale, &lane.Number, &lane.Version, &lane.Serial, sqldb.FromMicros(&lane.ResumedAt),
+func scanLane(row sqldb.Scanner) (lane storedLane, err error) {
+	err = row.Scan(&lane.sale, &lane.Number, &lane.Version, &lane.Serial, sqldb.FromMicros(&lane.ResumedAt),
 		(*storedLine)(&lane.Line), sqldb.FromMicros(new(time.Time)), &lane.revision)
 	return lane, err
 }
@@ -89,8 +88,8 @@ type storedStock struct {
 	now        time.Time
 }
 
-func scanStock(rows *sql.Rows) (s storedStock, err error) {
-	err = rows.Scan(&s.sale, &s.lane, &s.item,
+func scanStock(row sqldb.Scanner) (s storedStock, err error) {
+	err = row.Scan(&s.sale, &s.lane, &s.item,
 		&s.Available, &s.Held, &s.Confirmed, &s.Retired, &s.MinSortKey, sqldb.FromMicros(&s.now))
 	return s, err
 }

@@ -43,9 +43,9 @@ func entryRows(key sale.Key, entries []*sale.Entry) (rows []sqldb.Row) {
 	return rows
 }
 
-func scanEntry(rows *sql.Rows) (e sale.Entry, err error) {
+func scanEntry(row sqldb.Scanner) (e sale.Entry, err error) {
 	var place sql.NullInt64
-	err = rows.Scan(new(int64), new(int64), &e.Number, &e.Buyer, &place, &e.Position,
+	err = row.Scan(new(int64), new(int64), &e.Number, &e.Buyer, &place, &e.Position,
 		&e.ID, &e.Key, &e.Item, &e.Quantity, &e.Status, &e.Reason, &e.Joined, &e.Left,
 		sqldb.FromMicros(&e.CreatedAt), sqldb.FromMicros(&e.EndedAt))
 	e.Place = place.Int64

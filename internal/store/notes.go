@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 
 	"dibs/internal/sqldb"
 	"dibs/internal/staff"
@@ -24,8 +23,8 @@ func (st *Store) AddNotes(ctx context.Context, notes []staff.Note) error {
 
 // Notes lists those before an id, latest first.
 func (st *Store) Notes(ctx context.Context, before int64, limit int) ([]staff.Note, error) {
-	return sqldb.Collect(st.db.Reader(ctx), func(rows *sql.Rows) (n staff.Note, err error) {
-		err = rows.Scan(&n.ID, sqldb.FromMicros(&n.At), &n.Actor, &n.Action, &n.Sale, &n.Subject)
+	return sqldb.Collect(st.db.Reader(ctx), func(row sqldb.Scanner) (n staff.Note, err error) {
+		err = row.Scan(&n.ID, sqldb.FromMicros(&n.At), &n.Actor, &n.Action, &n.Sale, &n.Subject)
 		return n, err
 	}, `SELECT id, `+notesTable.ColumnList()+` FROM dibs_notes WHERE id < ? ORDER BY id DESC LIMIT ?`, before, limit)
 }

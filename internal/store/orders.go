@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"slices"
 	"time"
 
@@ -56,10 +55,10 @@ func orderFields(o *sale.Order) []any {
 	}
 }
 
-func scanOrderOf(s *sale.Sale) func(*sql.Rows) (sale.Order, error) {
-	return func(rows *sql.Rows) (sale.Order, error) {
+func scanOrderOf(s *sale.Sale) func(sqldb.Scanner) (sale.Order, error) {
+	return func(row sqldb.Scanner) (sale.Order, error) {
 		order := sale.Order{SaleID: s.ID}
-		err := rows.Scan(orderFields(&order)...)
+		err := row.Scan(orderFields(&order)...)
 		return order, err
 	}
 }
@@ -82,8 +81,8 @@ func (st *Store) OrdersByID(ctx context.Context, ids []string) (map[string]sale.
 
 // findOrders reads orders by id. Those of a deleted sale have no SaleID.
 func findOrders(s *sqldb.Session, ids []string) ([]sale.Order, error) {
-	scan := func(rows *sql.Rows) (order sale.Order, err error) {
-		err = rows.Scan(append(orderFields(&order), sqldb.FromNullable(&order.SaleID))...)
+	scan := func(row sqldb.Scanner) (order sale.Order, err error) {
+		err = row.Scan(append(orderFields(&order), sqldb.FromNullable(&order.SaleID))...)
 		return order, err
 	}
 	return sqldb.Find(s, scan, orderColumns+`, `+saleOfOrder, ordersByID, ids)
@@ -102,8 +101,8 @@ func indexOrders(orders []sale.Order) map[string]sale.Order {
 
 // Lapsed lists the holds whose time is up, earliest first, except those of some sales.
 func (st *Store) Lapsed(ctx context.Context, now time.Time, except []string, limit int) ([]jobs.Hold, error) {
-	scan := func(rows *sql.Rows) (h jobs.Hold, err error) {
-		err = rows.Scan(&h.ID, &h.SaleID, &h.Buyer, &h.Lane)
+	scan := func(row sqldb.Scanner) (h jobs.Hold, err error) {
+		err = row.Scan(&h.ID, &h.SaleID, &h.Buyer, &h.Lane)
 		return h, err
 	}
 	// The empty id keeps the list from being empty. For the order of a deleted sale, NOT IN is NULL.

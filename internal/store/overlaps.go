@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 
 	"dibs/internal/sale"
 	"dibs/internal/sqldb"
@@ -28,9 +27,9 @@ func newLabelSet(labels []string) labelSet {
 // among returns those of the labels that an item has.
 func (set labelSet) among(s *sqldb.Session, sl *sale.Sale, item int) ([]string, error) {
 	var found []string
-	keep := func(rows *sql.Rows) error {
+	keep := func(row sqldb.Scanner) error {
 		var label string
-		err := rows.Scan(&label)
+		err := row.Scan(&label)
 		if set.has[label] {
 			found = append(found, label)
 		}
@@ -140,9 +139,9 @@ func findOverlaps(s *sqldb.Session, key sale.Key, items []int64, overlaps *sale.
 		return nil
 	}
 	var first sale.UnitKey
-	compare := func(rows *sql.Rows) error {
+	compare := func(row sqldb.Scanner) error {
 		var unit sale.UnitKey
-		if err := rows.Scan(&unit.Label, &unit.Item); err != nil {
+		if err := row.Scan(&unit.Label, &unit.Item); err != nil {
 			return err
 		}
 		if unit.Label == first.Label {

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"database/sql"
-
 	"dibs/internal/sale"
 	"dibs/internal/sqldb"
 )
@@ -13,8 +11,8 @@ var (
 )
 
 func readRestocks(s *sqldb.Session, key sale.Key, restockKeys []string) ([]sale.Restock, error) {
-	scan := func(rows *sql.Rows) (r sale.Restock, err error) {
-		err = rows.Scan(&r.Key, &r.Item, &r.Add)
+	scan := func(row sqldb.Scanner) (r sale.Restock, err error) {
+		err = row.Scan(&r.Key, &r.Item, &r.Add)
 		return r, err
 	}
 	return sqldb.Find(s, scan, `restock_key, item, added`, restocksByKey.In("sale", int64(key)), restockKeys)

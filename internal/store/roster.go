@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 
 	"dibs/internal/admin"
@@ -20,8 +19,8 @@ var (
 	rosterByBuyer = sqldb.Lookup{Table: rosterTable.Name, Index: "PRIMARY", Column: "buyer"}
 )
 
-func scanMember(rows *sql.Rows) (m sale.Member, err error) {
-	err = rows.Scan(new(int64), &m.Buyer, &m.Name, &m.Code, &m.CodeID, &m.Renewed)
+func scanMember(row sqldb.Scanner) (m sale.Member, err error) {
+	err = row.Scan(new(int64), &m.Buyer, &m.Name, &m.Code, &m.CodeID, &m.Renewed)
 	return m, err
 }
 

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"math"
 	"time"
 
@@ -41,9 +40,9 @@ func saleRow(s *sale.Sale) sqldb.Row {
 	}
 }
 
-func scanSale(rows *sql.Rows) (*sale.Sale, error) {
+func scanSale(row sqldb.Scanner) (*sale.Sale, error) {
 	s := new(sale.Sale)
-	err := rows.Scan(
+	err := row.Scan(
 		&s.Key, &s.ID, &s.Rehearsal, &s.Lanes, &s.Serial, &s.Commitment,
 		&s.Revision, &s.Title, &s.Description, &s.Image, &s.Notice,
 		sqldb.FromMicros(&s.OpensAt), sqldb.FromMicros(&s.ClosesAt), &s.TimeZone,
@@ -165,10 +164,10 @@ func fillItems(s *sqldb.Session, sales []*sale.Sale) error {
 		byKey[sl.Key] = sl
 		keys[i] = int64(sl.Key)
 	}
-	visit := func(rows *sql.Rows) error {
+	visit := func(row sqldb.Scanner) error {
 		var key sale.Key
 		var item sale.Item
-		err := rows.Scan(&key, new(int), &item.ID, &item.Title, &item.Price, &item.Total,
+		err := row.Scan(&key, new(int), &item.ID, &item.Title, &item.Price, &item.Total,
 			&item.Kind, &item.Pick, &item.Columns)
 		if err != nil {
 			return err

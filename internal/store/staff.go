@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"time"
 
@@ -22,8 +21,8 @@ var (
 
 // Users lists the users by name.
 func (st *Store) Users(ctx context.Context) ([]staff.User, error) {
-	return sqldb.Collect(st.db.Reader(ctx), func(rows *sql.Rows) (u staff.User, err error) {
-		err = rows.Scan(&u.Name, &u.Role, &u.Hash)
+	return sqldb.Collect(st.db.Reader(ctx), func(row sqldb.Scanner) (u staff.User, err error) {
+		err = row.Scan(&u.Name, &u.Role, &u.Hash)
 		return u, err
 	}, `SELECT `+usersTable.ColumnList()+` FROM dibs_users ORDER BY name`)
 }

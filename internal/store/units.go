@@ -28,10 +28,10 @@ var (
 	unitsByLabel = sqldb.Lookup{Table: unitsTable.Name, Index: "dibs_units_by_label", Column: "label"}
 )
 
-func scanUnit(rows *sql.Rows) (*sale.Unit, error) {
+func scanUnit(row sqldb.Scanner) (*sale.Unit, error) {
 	u := new(sale.Unit)
 	var sortKey sql.NullInt64
-	err := rows.Scan(&u.Row, new(int64), &u.Item, &u.Label, &u.Position, &u.Details,
+	err := row.Scan(&u.Row, new(int64), &u.Item, &u.Label, &u.Position, &u.Details,
 		&u.Lane, &sortKey, &u.Owner, &u.Spent)
 	u.SortKey = sortKey.Int64
 	return u, err

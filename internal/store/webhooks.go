@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"math"
 	"time"
 
@@ -44,8 +43,8 @@ func (st *Store) AddWebhook(ctx context.Context, w webhook.Webhook, most int) er
 
 // Webhooks lists the webhooks by id, each with the time of its next retry.
 func (st *Store) Webhooks(ctx context.Context) ([]webhook.Webhook, error) {
-	return sqldb.Collect(st.db.Reader(ctx), func(rows *sql.Rows) (w webhook.Webhook, err error) {
-		err = rows.Scan(&w.ID, &w.URL, &w.Secret, sqldb.FromMicros(&w.CreatedAt), &w.TriedUpTo,
+	return sqldb.Collect(st.db.Reader(ctx), func(row sqldb.Scanner) (w webhook.Webhook, err error) {
+		err = row.Scan(&w.ID, &w.URL, &w.Secret, sqldb.FromMicros(&w.CreatedAt), &w.TriedUpTo,
 			sqldb.FromMicros(&w.RetryAt), &w.Holder, sqldb.FromMicros(&w.HeldUntil))
 		return w, err
 	}, `SELECT `+webhooksTable.ColumnList()+`, 
@@ -160,8 +159,8 @@ func (st *Store) DueFailures(ctx context.Context, id string, now time.Time, limi
 }
 
 func readFailures(s *sqldb.Session, where string, args ...any) ([]feed.Failure, error) {
-	return sqldb.Collect(s, func(rows *sql.Rows) (f feed.Failure, err error) {
-		err = rows.Scan(new(string), &f.Event, &f.Attempts,
+	return sqldb.Collect(s, func(row sqldb.Scanner) (f feed.Failure, err error) {
+		err = row.Scan(new(string), &f.Event, &f.Attempts,
 			sqldb.FromMicros(&f.Since), sqldb.FromMicros(&f.RetryAt), &f.Reason)
 		return f, err
 	}, `SELECT `+failuresTable.ColumnList()+` FROM dibs_webhook_failures WHERE webhook = ? AND `+where, args...)

@@ -19,6 +19,8 @@ const queriesAtOnce = 3
 
 type dialect struct{}
 
+func (dialect) QueriesAtOnce() int { return queriesAtOnce }
+
 func (dialect) Bind(query string) string { return query }
 
 func (dialect) Find(lookup sqldb.Lookup) (string, []any) {

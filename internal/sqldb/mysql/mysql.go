@@ -50,14 +50,13 @@ func Open(ctx context.Context, address *url.URL, opts sqldb.Options) (*sqldb.DB,
 	writers, readers := opts.Shares()
 	const writerIdle = sqldb.FrozenWait - 2*time.Second // the pool closes an idle writer before the server does
 	return sqldb.New(sqldb.Backend{
-		Writer:        sqldb.NewPool(connect(config, writing), writers, writerIdle),
-		Reader:        sqldb.NewPool(connect(config, reading), readers, time.Minute),
-		Watcher:       sqldb.NewPool(connect(config, watching), sqldb.Watchers, time.Minute),
-		Dialect:       dialect{},
-		Shared:        true,
-		QueriesAtOnce: queriesAtOnce,
-		Now:           `IF(` + isReplica + `, NULL, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)))`,
-		Clock:         opts.Clock,
+		Writer:  sqldb.NewStdPool(connect(config, writing), dialect{}, writers, writerIdle),
+		Reader:  sqldb.NewStdPool(connect(config, reading), dialect{}, readers, time.Minute),
+		Watcher: sqldb.NewStdPool(connect(config, watching), dialect{}, sqldb.Watchers, time.Minute),
+		Dialect: dialect{},
+		Shared:  true,
+		Now:     `IF(` + isReplica + `, NULL, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)))`,
+		Clock:   opts.Clock,
 	}), nil
 }
 

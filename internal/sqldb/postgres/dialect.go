@@ -17,6 +17,8 @@ import (
 
 type dialect struct{}
 
+func (dialect) QueriesAtOnce() int { return 1 }
+
 func (dialect) Bind(query string) string {
 	var bound strings.Builder
 	n := 0

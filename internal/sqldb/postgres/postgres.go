@@ -63,9 +63,9 @@ func Open(ctx context.Context, address *url.URL, opts sqldb.Options) (*sqldb.DB,
 	}
 	writers, readers := opts.Shares()
 	return sqldb.New(sqldb.Backend{
-		Writer:  sqldb.NewPool(connect(config, everyConnection+writing), writers, time.Minute),
-		Reader:  sqldb.NewPool(connect(config, everyConnection+reading), readers, time.Minute),
-		Watcher: sqldb.NewPool(connect(config, everyConnection+reading), sqldb.Watchers, time.Minute),
+		Writer:  sqldb.NewStdPool(connect(config, everyConnection+writing), dialect{}, writers, time.Minute),
+		Reader:  sqldb.NewStdPool(connect(config, everyConnection+reading), dialect{}, readers, time.Minute),
+		Watcher: sqldb.NewStdPool(connect(config, everyConnection+reading), dialect{}, sqldb.Watchers, time.Minute),
 		Dialect: dialect{},
 		Shared:  true,
 		Now:     `CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000 AS BIGINT)`,

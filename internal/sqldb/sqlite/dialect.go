@@ -14,6 +14,8 @@ import (
 
 type dialect struct{}
 
+func (dialect) QueriesAtOnce() int { return 1 }
+
 func (dialect) Bind(query string) string { return query }
 
 func (dialect) Find(lookup sqldb.Lookup) (string, []any) {

@@ -46,12 +46,13 @@ func Open(ctx context.Context, path string, opts sqldb.Options) (*sqldb.DB, erro
 	if opts.Clock == nil {
 		opts.Clock = time.Now
 	}
+	writer := connect(path, write)
 	backend := sqldb.Backend{
-		Writer:  sqldb.NewPool(connect(path, write), 1, 0),
-		Reader:  sqldb.NewPool(connect(path, read), readers, 0),
-		Watcher: sqldb.NewPool(connect(path, read), sqldb.Watchers, 0),
+		Writer:  sqldb.NewStdPool(writer, dialect{}, 1, 0),
+		Reader:  sqldb.NewStdPool(connect(path, read), dialect{}, readers, 0),
+		Watcher: sqldb.NewStdPool(connect(path, read), dialect{}, sqldb.Watchers, 0),
 		Dialect: dialect{},
-		Scrub:   scrub,
+		Scrub:   func(ctx context.Context) error { return scrub(ctx, writer) },
 		Now:     "1", // any value but NULL, since Clock counts
 		Clock:   opts.Clock,
 	}
