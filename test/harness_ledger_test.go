@@ -14,7 +14,9 @@ var changesRows = regexp.MustCompile(`^\s*(INSERT|UPDATE|DELETE)\b`)
 // tamper changes the ledger behind the nodes' backs. A statement that misses its rows ends the test.
 func (c *cluster) tamper(statement string) {
 	c.t.Helper()
-	result, err := c.sql().Exec(statement)
+	db := c.sql()
+	defer func() { _ = db.Close() }()
+	result, err := db.Exec(statement)
 	rig.Need(c.t, err)
 	if !changesRows.MatchString(statement) {
 		return

@@ -37,7 +37,7 @@ func (a *Admin) Members(ctx context.Context, s *sale.Sale, buyers []string) (map
 
 // rosterNeeds is what a command needs to change some buyers' places on the roster.
 func rosterNeeds(buyers ...string) commit.Needs {
-	return commit.Needs{AllLanes: true, OwnTransaction: true, Members: buyers}
+	return commit.Needs{AllLanes: true, OwnTransaction: true, Rows: int64(len(buyers)), Members: buyers}
 }
 
 // AddMembers adds to a sale's roster, all or none. In a dry run it only counts.

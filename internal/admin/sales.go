@@ -20,8 +20,8 @@ import (
 type salesLedger interface {
 	// Create stores a new sale.
 	Create(ctx context.Context, state sale.State, seed sale.Seed) error
-	// State reads a sale with all its lanes, as of one moment.
-	State(ctx context.Context, id string) (sale.State, error)
+	// Sale reads a sale with all its lanes, as of one moment.
+	Sale(ctx context.Context, id string) (sale.State, error)
 	// States lists sales by id.
 	States(ctx context.Context, after string, limit int) ([]sale.State, error)
 	// Audit recounts a sale as of one moment, and returns what is wrong.
@@ -67,7 +67,7 @@ func (a *Admin) Sale(ctx context.Context, id string) (sale.State, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, readiness.ReadTimeout)
 	defer cancel()
-	return a.ledger.State(ctx, id)
+	return a.ledger.Sale(ctx, id)
 }
 
 // Sales lists the sales whose ids come after one.

@@ -50,7 +50,8 @@ func (a *Admin) MakeCodes(ctx context.Context, id string, r sale.Restock) (sale.
 type makeCodes struct{ change sale.Restock }
 
 func (c makeCodes) Needs() commit.Needs {
-	return commit.Needs{AllLanes: true, OwnTransaction: true, RestockKey: c.change.Key}
+	rows := min(max(c.change.Add, 0), sale.MaxListRows) // The rule refuses any other count.
+	return commit.Needs{AllLanes: true, OwnTransaction: true, Rows: rows, RestockKey: c.change.Key}
 }
 
 func (c makeCodes) Apply(batch *sale.Batch) error { return batch.MakeCodes(c.change) }

@@ -82,7 +82,10 @@ type addUnits struct {
 }
 
 func (c *addUnits) Needs() commit.Needs {
-	return commit.Needs{AllLanes: true, OwnTransaction: true, Item: c.item, Labels: c.list.IDs(), Namesakes: true}
+	return commit.Needs{
+		AllLanes: true, OwnTransaction: true, Rows: int64(len(c.list.Rows)),
+		Item: c.item, Labels: c.list.IDs(), Namesakes: true,
+	}
 }
 
 func (c *addUnits) Apply(batch *sale.Batch) (err error) {

@@ -59,7 +59,7 @@ func (l *lines) work(ctx context.Context, id string) {
 		}
 		var step commit.Command = serveLine{}
 		if before.DrawIsDue(l.engine.Now()) {
-			step = makeDraw{}
+			step = makeDraw{entries: before.Line().Entries}
 		}
 		after, err := l.engine.Submit(ctx, id, step)
 		if err != nil {
@@ -89,10 +89,10 @@ func (serveLine) Apply(batch *sale.Batch) error {
 	return nil
 }
 
-type makeDraw struct{}
+type makeDraw struct{ entries int64 }
 
-func (makeDraw) Needs() commit.Needs {
-	return commit.Needs{AllLanes: true, OwnTransaction: true, Draw: true, EvenIfErased: true}
+func (d makeDraw) Needs() commit.Needs {
+	return commit.Needs{AllLanes: true, OwnTransaction: true, Rows: d.entries, Draw: true, EvenIfErased: true}
 }
 
 func (makeDraw) Apply(batch *sale.Batch) error {

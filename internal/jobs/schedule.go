@@ -15,6 +15,8 @@ type Ledger interface {
 	expiryLedger
 	purgeLedger
 	probeLedger
+	// FinishLongWrites completes or undoes the long writes that a failure cut short.
+	FinishLongWrites(ctx context.Context) error
 }
 
 // submitter commits a job's commands. The engine is one.
@@ -45,6 +47,7 @@ func Start(opts Options) *Scheduler {
 	s.Every(min(opts.Tick, lineGap), &lines{engine: e, cache: e.Cache})
 	s.Every(signalGap, announcements{outbox: e.Outbox, cache: e.Cache, openRelay: e.Committer.OpenRelay})
 	s.Every(time.Second, &gateStock{cache: e.Cache, openRelay: e.Committer.OpenRelay, now: e.Now})
+	s.Every(time.Second, Func(opts.Ledger.FinishLongWrites))
 	s.Every(time.Second, purge{opts.Ledger})
 	return s
 }

@@ -5,6 +5,7 @@ package sqldb
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"time"
 )
@@ -18,16 +19,26 @@ const (
 // ErrStillRead says that deleted data must stay in the files until a long read has ended.
 var ErrStillRead = errors.New("the old data is still being read")
 
+// ErrBusy says that a transaction ran out of time while others held the connections or locks. Nothing was committed.
+var ErrBusy = errors.New("other transactions kept this one waiting")
+
 // DB is an open database.
 type DB struct {
 	backend Backend
-	// longReads is a semaphore for the reads that may take long. They leave a connection for the short ones.
-	longReads chan struct{}
+	slots   *slots
+	// These are semaphores for the work that may take long. It leaves connections for the short.
+	longReads, longWrites chan struct{}
 }
 
 // New makes a DB of a back end that has been migrated.
 func New(backend Backend) *DB {
-	return &DB{backend: backend, longReads: make(chan struct{}, backend.Reader.Size()-1)}
+	writers := backend.Writer.Size()
+	return &DB{
+		backend:    backend,
+		slots:      newSlots(writers),
+		longReads:  make(chan struct{}, backend.Reader.Size()-1),
+		longWrites: make(chan struct{}, max(1, writers/3)),
+	}
 }
 
 // Close releases the connections.
@@ -64,11 +75,20 @@ func (db *DB) Scrub(ctx context.Context) error {
 
 // BeginLongRead waits for room for a read that may take long. Call end when it is over.
 func (db *DB) BeginLongRead(ctx context.Context) (end func(), err error) {
+	return acquire(ctx, db.longReads)
+}
+
+// BeginLongWrite is BeginLongRead for a transaction that keeps a writing connection for long.
+func (db *DB) BeginLongWrite(ctx context.Context) (end func(), err error) {
+	return acquire(ctx, db.longWrites)
+}
+
+func acquire(ctx context.Context, semaphore chan struct{}) (release func(), err error) {
 	select {
-	case db.longReads <- struct{}{}:
-		return func() { <-db.longReads }, nil
+	case semaphore <- struct{}{}:
+		return func() { <-semaphore }, nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return nil, fmt.Errorf("%w: %w", ErrBusy, ctx.Err())
 	}
 }
 
@@ -93,20 +113,28 @@ func (db *DB) WatcherSnapshot(ctx context.Context, run func(*Session) error) err
 }
 
 // Write runs a transaction that may change something, and again if it lost a contest for locks.
-func (db *DB) Write(ctx context.Context, run func(*Session) error) error {
+func (db *DB) Write(ctx context.Context, owner Owner, run func(*Session) error) error {
 	pause := firstRetryPause
 	for {
-		err := db.transaction(ctx, db.backend.Writer, run)
+		err := db.writeOnce(ctx, owner, run)
 		if db.Classify(err) != FaultContention {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(rand.N(pause)): //nolint:gosec // jitter
+		// An attempt that the deadline cut short could not tell contention from a failure.
+		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < 2*LockWait {
+			return fmt.Errorf("%w: %w", ErrBusy, err)
 		}
+		time.Sleep(rand.N(pause)) //nolint:gosec // jitter
 		pause = min(2*pause, longestRetryPause)
 	}
+}
+
+func (db *DB) writeOnce(ctx context.Context, owner Owner, run func(*Session) error) error {
+	if err := db.slots.take(ctx, owner); err != nil {
+		return fmt.Errorf("%w: %w", ErrBusy, err)
+	}
+	defer db.slots.give(owner)
+	return db.transaction(ctx, db.backend.Writer, run)
 }
 
 func (db *DB) transaction(ctx context.Context, pool Pool, run func(*Session) error) error {

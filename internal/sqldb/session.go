@@ -63,6 +63,33 @@ func (s *Session) Read(queries ...Query) error {
 	}
 }
 
+// KeepAlive runs a long computation, which must not use the session. Meanwhile
+// it keeps the server from taking the transaction for that of a frozen node.
+func (s *Session) KeepAlive(compute func()) error {
+	computed := make(chan struct{})
+	failure := make(chan error, 1)
+	go func() { failure <- s.pingUntil(computed) }()
+	compute()
+	close(computed)
+	return <-failure
+}
+
+func (s *Session) pingUntil(done <-chan struct{}) error {
+	for {
+		select {
+		case <-done:
+			return nil
+		case <-time.After(FrozenWait / 5):
+		}
+		if err := s.Each(ScanInto(new(int64)), `SELECT 1`); err != nil {
+			return err
+		}
+	}
+}
+
+// Shared reports whether other processes write too.
+func (s *Session) Shared() bool { return s.backend.Shared }
+
 // ForUpdate returns the end of a query that locks its rows.
 func (s *Session) ForUpdate() string {
 	if s.backend.Shared {

@@ -4,20 +4,21 @@ import "strings"
 
 // Table describes the columns of a bulk write.
 type Table struct {
-	Name    string
-	Columns []string
+	Name    string   `json:"table"`
+	Columns []string `json:"columns"`
 	// With Updates, a row whose Key columns match a stored one replaces those columns of it.
-	Key, Updates []string
+	Key     []string `json:"key"`
+	Updates []string `json:"updates"`
 }
 
 // Row holds a value for each of a table's columns: an int64, a bool, a string,
 // or for NULL a nil pointer to one of them.
 type Row []any
 
-// Write is some rows for one table.
+// Write is some rows for one table. Recordings store it as JSON, so those names never change.
 type Write struct {
 	Table
-	Rows []Row
+	Rows []Row `json:"rows"`
 }
 
 // Updating returns the table as one whose rows may be stored already.

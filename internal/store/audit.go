@@ -14,9 +14,12 @@ func (st *Store) Audit(ctx context.Context, id string) (report sale.AuditReport,
 		return report, err
 	}
 	defer end()
-	err = st.db.ReaderSnapshot(ctx, func(s *sqldb.Session) error {
+	err = st.snapshotWhenWhole(ctx, func(s *sqldb.Session) error {
 		state, err := readState(s, id)
 		if err != nil {
+			return err
+		}
+		if err := checkWhole(s, state.Sale.Key); err != nil {
 			return err
 		}
 		audit := sale.NewAudit(state)

@@ -126,7 +126,9 @@ func writeLine(s *sqldb.Session, key sale.Key, changes *sale.Changes) error {
 // Entries lists a sale's entries with numbers above after, as they are stored.
 func (st *Store) Entries(ctx context.Context, key sale.Key, after int64, limit int) ([]sale.Entry, error) {
 	query := `SELECT ` + entryColumns + fromEntriesAfter + `ORDER BY number LIMIT ?`
-	return sqldb.Collect(st.db.Reader(ctx), scanEntry, query, int64(key), after, limit)
+	return readWhole(ctx, st, key, listLine, func(s *sqldb.Session) ([]sale.Entry, error) {
+		return sqldb.Collect(s, scanEntry, query, int64(key), after, limit)
+	})
 }
 
 // Entrants lists the buyers of the entries with numbers above after and up to last.

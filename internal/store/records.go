@@ -48,7 +48,15 @@ func recordEntries(s *sqldb.Session, key sale.Key, buyers []string, records map[
 	if err != nil {
 		return err
 	}
+	written, err := listBeingWritten(s, key)
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
+		if written == listLine {
+			// Buyers do not wait for a draw to be stored. Until it is, nobody has a place.
+			entry.Place, entry.Position = 0, 0
+		}
 		line.Resolve(&entry)
 		record := records[entry.Buyer]
 		record.Entries = append(record.Entries, entry)

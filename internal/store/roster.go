@@ -52,7 +52,9 @@ func writeRoster(s *sqldb.Session, key sale.Key, changes *sale.Changes) error {
 
 // Members reads those of some buyers who are on the roster.
 func (st *Store) Members(ctx context.Context, key sale.Key, buyers []string) (map[string]sale.Member, error) {
-	return readMembers(st.db.Reader(ctx), key, buyers)
+	return readWhole(ctx, st, key, listRoster, func(s *sqldb.Session) (map[string]sale.Member, error) {
+		return readMembers(s, key, buyers)
+	})
 }
 
 // Roster lists a sale's members by buyer.
@@ -60,7 +62,9 @@ func (st *Store) Roster(ctx context.Context, key sale.Key, page admin.TextPage) 
 	where, arg := pageCondition(page, "buyer")
 	query := `SELECT ` + rosterTable.ColumnList() + ` FROM dibs_roster WHERE sale = ? AND ` + where +
 		` ORDER BY buyer LIMIT ?`
-	return sqldb.Collect(st.db.Reader(ctx), scanMember, query, int64(key), arg, page.Limit)
+	return readWhole(ctx, st, key, listRoster, func(s *sqldb.Session) ([]sale.Member, error) {
+		return sqldb.Collect(s, scanMember, query, int64(key), arg, page.Limit)
+	})
 }
 
 // pageCondition returns SQL for a page of a list in the order of a column, and its parameter.

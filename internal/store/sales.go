@@ -106,6 +106,15 @@ func (st *Store) State(ctx context.Context, id string) (state sale.State, err er
 	return state, err
 }
 
+// Sale is State for the operator, whose reads must leave the watching connections to the node.
+func (st *Store) Sale(ctx context.Context, id string) (state sale.State, err error) {
+	err = st.db.ReaderSnapshot(ctx, func(s *sqldb.Session) error {
+		state, err = readState(s, id)
+		return err
+	})
+	return state, err
+}
+
 // States lists sales by id.
 func (st *Store) States(ctx context.Context, after string, limit int) (states []sale.State, err error) {
 	err = st.db.ReaderSnapshot(ctx, func(s *sqldb.Session) error {

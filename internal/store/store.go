@@ -4,18 +4,25 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"dibs/internal/engine/commit"
+	"dibs/internal/sale"
 	"dibs/internal/sqldb"
 )
 
 // Store is the ledger. Each use case declares the few of its methods that it calls.
-type Store struct{ db *sqldb.DB }
+type Store struct {
+	db    *sqldb.DB
+	sales saleLocks
+}
 
 // New returns the ledger in a database.
-func New(db *sqldb.DB) *Store { return &Store{db: db} }
+func New(db *sqldb.DB) *Store {
+	return &Store{db: db, sales: saleLocks{byKey: map[sale.Key]*saleLock{}}}
+}
 
 // Close releases the database.
 func (st *Store) Close() error { return st.db.Close() }
@@ -38,9 +45,18 @@ func (st *Store) Probe(ctx context.Context) error { return st.write(ctx, lockLed
 // lockLedger changes the ledger's one row, so transactions that begin with it run one at a time.
 func lockLedger(s *sqldb.Session) error { return s.Exec(`UPDATE dibs_ledger SET probes = probes + 1`) }
 
-// write runs a transaction that may change something. A row that the schema refuses gives commit.ErrRejected.
+// write runs a transaction that may change something, and that is no sale's own.
 func (st *Store) write(ctx context.Context, run func(*sqldb.Session) error) error {
-	err := st.db.Write(ctx, run)
+	return st.writeFor(ctx, 0, run)
+}
+
+// writeFor runs a transaction in a sale's share of the connections.
+// A row that the schema refuses gives commit.ErrRejected, and too long a wait for others sale.ErrBusy.
+func (st *Store) writeFor(ctx context.Context, key sale.Key, run func(*sqldb.Session) error) error {
+	err := st.db.Write(ctx, sqldb.Owner(key), run)
+	if errors.Is(err, sqldb.ErrBusy) {
+		return fmt.Errorf("%w: %w", sale.ErrBusy, err)
+	}
 	if fault := st.db.Classify(err); fault == sqldb.FaultDuplicate || fault == sqldb.FaultConstraint {
 		return fmt.Errorf("%w: %w", commit.ErrRejected, err)
 	}

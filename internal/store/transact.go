@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	secure "crypto/rand"
 	"errors"
@@ -21,43 +22,105 @@ var errNeedsAllLanes = errors.New("the lane is short of stock")
 // Transact locks and loads a scope, lets decide change the batch, and
 // commits. It may call decide again with a fresh batch; the last call counts.
 func (st *Store) Transact(ctx context.Context, scope commit.Scope, decide func(*sale.Batch)) (*sale.Batch, error) {
+	begin := st.beginShort
+	switch {
+	case scope.Long && !st.Shared():
+		return st.transactInSteps(ctx, scope, decide)
+	case scope.Long:
+		begin = st.beginLong
+	}
+	key := scope.Sale.Key
+	end, err := begin(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	defer end()
+
 	var batch *sale.Batch
 	run := func(s *sqldb.Session) (err error) {
 		batch, err = transact(s, scope, decide)
 		return err
 	}
-	err := st.write(ctx, run)
+	err = st.writeFor(ctx, key, run)
 	if errors.Is(err, errNeedsAllLanes) {
 		// It starts over, because taking the other lanes while holding one could deadlock.
 		scope.Lane = commit.AllLanes
-		err = st.write(ctx, run)
+		err = st.writeFor(ctx, key, run)
 	}
 	return batch, err
 }
 
+// beginShort waits for a long write to the same sale. On a shared ledger the lanes' locks do that.
+func (st *Store) beginShort(ctx context.Context, key sale.Key) (end func(), err error) {
+	if st.Shared() {
+		return func() {}, nil
+	}
+	return st.sales.lockShared(ctx, key)
+}
+
+// beginLong waits until one more connection may be kept for long.
+func (st *Store) beginLong(ctx context.Context, _ sale.Key) (end func(), err error) {
+	end, err = st.db.BeginLongWrite(ctx)
+	if err != nil {
+		return nil, sale.ErrBusy
+	}
+	return end, nil
+}
+
 // transact is the flow: lock, read the clock, load, decide, write.
 func transact(s *sqldb.Session, scope commit.Scope, decide func(*sale.Batch)) (*sale.Batch, error) {
-	var loaded sale.Loaded
-	state, now, err := lock(s, scope, orderQueries(s, &loaded.Orders, scope.Sale, scope.Buyers))
+	var d decision
+	if err := d.load(s, scope); err != nil {
+		return nil, err
+	}
+	var err error
+	if scope.Long {
+		connectionErr := s.KeepAlive(func() { err = d.decide(scope, decide) })
+		err = cmp.Or(connectionErr, err)
+	} else {
+		err = d.decide(scope, decide)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if err := load(s, state, now, scope, &loaded); err != nil {
-		return nil, err
-	}
-	before := copyStock(state.Lanes)
-	batch := sale.NewBatch(state, now, secureRandom(), loaded)
-	decide(batch)
+	return d.batch, d.write(s)
+}
 
-	lacksLane := batch.NeedsAllLanes && scope.Lane == commit.AllLanes
-	if batch.Damaged || lacksLane {
-		return nil, fmt.Errorf("%w: sale %s lacks a lane, a unit or an entry", commit.ErrRejected, state.Sale.ID)
+// decision carries a batch through that flow.
+type decision struct {
+	state  sale.State
+	now    time.Time
+	loaded sale.Loaded
+	// before is the stock as it was loaded, so that only what differs is written.
+	before stockByLane
+	batch  *sale.Batch
+}
+
+func (d *decision) load(s *sqldb.Session, scope commit.Scope) (err error) {
+	if err := checkWhole(s, scope.Sale.Key); err != nil {
+		return err
 	}
-	if batch.NeedsAllLanes {
-		return nil, errNeedsAllLanes
+	d.state, d.now, err = lock(s, scope, orderQueries(s, &d.loaded.Orders, scope.Sale, scope.Buyers))
+	if err != nil {
+		return err
 	}
-	batch.Finish()
-	return batch, writeChanges(s, batch, before)
+	d.before = copyStock(d.state.Lanes)
+	return load(s, d.state, d.now, scope, &d.loaded)
+}
+
+func (d *decision) decide(scope commit.Scope, decide func(*sale.Batch)) error {
+	d.batch = sale.NewBatch(d.state, d.now, secureRandom(), d.loaded)
+	decide(d.batch)
+
+	lacksLane := d.batch.NeedsAllLanes && scope.Lane == commit.AllLanes
+	if d.batch.Damaged || lacksLane {
+		return fmt.Errorf("%w: sale %s lacks a lane, a unit or an entry", commit.ErrRejected, d.state.Sale.ID)
+	}
+	if d.batch.NeedsAllLanes {
+		return errNeedsAllLanes
+	}
+	d.batch.Finish()
+	return nil
 }
 
 // lock takes a scope's lanes, in ascending order, and then reads the clock and the counts that the lanes guard.
@@ -162,15 +225,13 @@ func secureRandom() *rand.Rand {
 	return rand.New(rand.NewChaCha8(seed)) //nolint:gosec // ChaCha8 is a cipher
 }
 
-// writeChanges writes what changed in a batch.
-func writeChanges(s *sqldb.Session, batch *sale.Batch, before stockByLane) error {
+// write stores what changed. The long lists come first, so that in a long write the sale and its lanes change last.
+func (d *decision) write(s *sqldb.Session) error {
+	batch := d.batch
 	key := batch.Sale.Key
 	changes := &batch.Changes
 	if changes.Deleted {
 		return deleteSale(s, batch.Sale)
-	}
-	if changes.Edited {
-		writeSale(s, salesTable.Updating(termColumns...), batch.Sale)
 	}
 	if err := writeUnits(s, key, changes.Units); err != nil {
 		return err
@@ -181,10 +242,13 @@ func writeChanges(s *sqldb.Session, batch *sale.Batch, before stockByLane) error
 	if err := writeLine(s, key, changes); err != nil {
 		return err
 	}
+	if changes.Edited {
+		writeSale(s, salesTable.Updating(termColumns...), batch.Sale)
+	}
 	writeRestocks(s, key, changes.Restocks)
 	s.Write(ordersTable, orderRows(key, changes.NewOrders)...)
 	s.Write(ordersTable.Updating(orderState...), orderRows(key, changes.UpdatedOrders)...)
 	unchanged := func(lane sale.Lane) bool { return !changes.Has(lane.Number) }
-	writeLanes(s, batch.Sale, slices.DeleteFunc(slices.Clone(batch.Lanes), unchanged), before)
+	writeLanes(s, batch.Sale, slices.DeleteFunc(slices.Clone(batch.Lanes), unchanged), d.before)
 	return writeEvents(s, batch.Now, changes.Events)
 }

@@ -9,6 +9,7 @@ import (
 
 	"dibs/internal/engine/commit"
 	"dibs/internal/sale"
+	"dibs/internal/sqldb"
 	"dibs/test/rig"
 )
 
@@ -81,4 +82,24 @@ func TestTheOrdersOfABuyerInLineCountOnce(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestALongDecisionOutlastsTheLimitForAnIdleTransaction(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for the server's limit")
+	}
+	onEach(t, 1, 10, func(t *testing.T, s fixture) {
+		if s.kind == rig.SQLite {
+			t.Skip("it has no such limit")
+		}
+		scope := commit.Scope{Sale: s.sale, Lane: commit.AllLanes, Long: true}
+		_, err := s.Transact(t.Context(), scope, func(batch *sale.Batch) {
+			time.Sleep(sqldb.FrozenWait + time.Second) // This stands for shuffling millions of entries.
+			rig.Need(t, batch.Restock(sale.Restock{Key: "more", Item: "shoe", Add: 1}))
+		})
+		rig.Need(t, err)
+		if available := s.available(); available[0] != 11 {
+			t.Errorf("%d are available", available[0])
+		}
+	})
 }

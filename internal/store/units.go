@@ -186,5 +186,7 @@ func pointers[T any](values []T) []*T {
 func (st *Store) Units(ctx context.Context, key sale.Key, item int, page admin.TextPage) ([]*sale.Unit, error) {
 	where, arg := pageCondition(page, "label")
 	query := selectUnits + `WHERE sale = ? AND item = ? AND ` + where + ` ORDER BY label LIMIT ?`
-	return sqldb.Collect(st.db.Reader(ctx), scanUnit, query, int64(key), item, arg, page.Limit)
+	return readWhole(ctx, st, key, listUnits, func(s *sqldb.Session) ([]*sale.Unit, error) {
+		return sqldb.Collect(s, scanUnit, query, int64(key), item, arg, page.Limit)
+	})
 }

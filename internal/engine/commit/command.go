@@ -11,6 +11,10 @@ const (
 	WriteTimeout = 15 * time.Second
 	// LongWriteTimeout takes its place for a command with its own transaction, such as a long list.
 	LongWriteTimeout = 2 * time.Minute
+	// timePerRow is added to that for each of its Rows.
+	timePerRow = 500 * time.Microsecond
+	// longRows is the number of Rows above which a command is long.
+	longRows = 2000
 )
 
 // Command is one change to a sale.
@@ -34,6 +38,8 @@ type Needs struct {
 	AllLanes bool
 	// OwnTransaction is for a command that may take long, or that needs a batch to itself.
 	OwnTransaction bool
+	// Rows is about how many such a command may write.
+	Rows int64
 	// EvenIfErased lets the command run on an erased sale, which refuses all others.
 	EvenIfErased bool
 
@@ -55,7 +61,7 @@ type Needs struct {
 
 func (n *Needs) timeout() time.Duration {
 	if n.OwnTransaction {
-		return LongWriteTimeout
+		return LongWriteTimeout + time.Duration(n.Rows)*timePerRow
 	}
 	return WriteTimeout
 }

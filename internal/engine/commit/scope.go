@@ -36,6 +36,8 @@ type Scope struct {
 	Refunds bool
 	// Serve and Draw ask for the entries that those rules need.
 	Serve, Draw bool
+	// Long says that the batch is one command that writes a long list, and locks all lanes.
+	Long bool
 }
 
 // UnitNeed is what a batch needs of an item's units, besides those of its buyers.
@@ -74,4 +76,5 @@ func (s *Scope) add(needs *Needs) {
 	s.Refunds = s.Refunds || needs.Refunds
 	s.Serve = s.Serve || needs.Serve
 	s.Draw = s.Draw || needs.Draw
+	s.Long = s.Long || needs.Rows > longRows
 }

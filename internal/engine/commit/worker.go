@@ -82,6 +82,8 @@ func (qs *Queues) noteFailure(err error) error {
 	case errors.Is(err, sale.ErrNoSale):
 		qs.entry.Retire()
 		return salecache.ErrRetired
+	case errors.Is(err, sale.ErrBusy):
+		return sale.ErrBusy // The ledger works, and nothing was committed.
 	case errors.Is(err, ErrRejected):
 		qs.node.Log.Error("the ledger rejected a change; run an audit", "sale", qs.entry.State().Sale.ID, "error", err)
 	case !errors.Is(err, sale.ErrUnavailable):
