@@ -50,7 +50,7 @@ func TestAnotherCurrencyNeverRescalesAPrice(t *testing.T) {
 	o := c.owner()
 	c.openPaid(1)
 	o.fill(dropPage+"/edit", dropPage+"/edit", "currency", "CNY").blames("currency")
-	o.post("/admin/new", newSale("again", "copy", drop, "currency", "CNY")...).blames("currency")
+	o.post("/admin/new", newSale("again", "copy", drop, "currency", "CNY")...).blames("currency").sees(422, "a copy keeps")
 	o.get(dropPage+"/lists").sees(200, "JPY 500")
 
 	item := dropPage + "/items/shoe"

@@ -148,8 +148,8 @@ func (b *Batch) Erase() error {
 }
 
 // HasOrders reports whether the sale ever had one.
-func (b *Batch) HasOrders() bool {
-	return slices.ContainsFunc(b.Lanes, func(lane Lane) bool { return lane.Serial > 0 })
+func (s State) HasOrders() bool {
+	return slices.ContainsFunc(s.Lanes, func(lane Lane) bool { return lane.Serial > 0 })
 }
 
 // changeSale returns the batch's own copy of the sale, which is about to change. That changes every lane too.

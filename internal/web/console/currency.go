@@ -52,13 +52,8 @@ func parseCurrency(text string) (string, error) {
 	return code, nil
 }
 
-// checkRepricing refuses another currency while an item has a price, which would come to mean another amount.
-func checkRepricing(items []sale.Item, oldCurrency, newCurrency string) error {
-	if hasPrice(items) && oldCurrency != newCurrency {
-		return sale.RefuseField("currency", "field.currencyFixed", sale.Text("currency", oldCurrency))
-	}
-	return nil
-}
+// reprices reports whether a currency would make a sale's prices mean other amounts.
+func reprices(s *sale.Sale, currency string) bool { return hasPrice(s.Items) && s.Currency != currency }
 
 // checkFormCurrency refuses a price that was typed for a currency that the sale no longer has.
 func (req *request) checkFormCurrency() error {

@@ -121,8 +121,8 @@ func (req *request) copyItems(id, currency string) (items []sale.Item, err error
 	if err != nil {
 		return nil, err
 	}
-	if err := checkRepricing(original.Sale.Items, original.Sale.Currency, currency); err != nil {
-		return nil, err
+	if reprices(original.Sale, currency) {
+		return nil, sale.RefuseField("currency", "field.currencyOfCopy", sale.Text("currency", original.Sale.Currency))
 	}
 	for _, item := range original.Sale.Items {
 		item.Columns = ""
@@ -162,7 +162,6 @@ func editSale(req *request) error {
 		if err != nil {
 			return s.Terms, err
 		}
-		oldCurrency := s.Currency
 		if err := req.readTerms(&s.Terms, names); err != nil {
 			return s.Terms, err
 		}
@@ -171,7 +170,11 @@ func editSale(req *request) error {
 				return s.Terms, err
 			}
 		}
-		return s.Terms, checkRepricing(s.Items, oldCurrency, s.Currency)
+		// With orders, clearing the prices would not help, and the ledger says so.
+		if reprices(req.Sale, s.Currency) && !req.HasOrders() {
+			return s.Terms, sale.RefuseField("currency", "field.currencyFixed", sale.Text("currency", req.Sale.Currency))
+		}
+		return s.Terms, nil
 	})
 	return req.done(err, names...)
 }
