@@ -63,7 +63,7 @@ func TestOnlyATrustedProxyCanSayHTTPS(t *testing.T) {
 			forwarded := http.Header{"X-Forwarded-Proto": {"https"}}
 			base := scheme + strings.TrimPrefix(c.nodes[0].URL, "http")
 
-			for _, path := range []string{rosterPath, rosterPath + ".csv"} {
+			for _, path := range []string{rosterPath, rosterPath + "?format=csv"} {
 				roster := adminRequest(http.MethodGet, path, "")
 				roster.Header = forwarded
 				if body := c.expect("200", c.do(roster)).Body; !strings.Contains(string(body), base+"/s/drop#") {

@@ -250,6 +250,10 @@ func editItem(req *request) error {
 	if index < 0 {
 		return sale.ErrNoItem
 	}
+	// The stored price reads differently in another currency, which would pass for a colleague's edit.
+	if err := req.checkFormCurrency(); err != nil {
+		return err
+	}
 	edited := req.Sale.Items[index]
 	names, err := req.changed(itemForm(edited, req.Sale.Currency))
 	if err == nil {
