@@ -2,11 +2,15 @@ package test
 
 import (
 	"crypto/ecdsa"
+	"crypto/ed25519"
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/rsa"
+	"crypto/sha1" //nolint:gosec // x5t is SHA-1
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -47,10 +51,14 @@ func startLogin(t *testing.T) *login {
 }
 
 // publish replaces the keys, and lets the node's pause between fetches pass.
-func (l *login) publish(id string, public any) {
+func (l *login) publish(id string, public any, changes ...func(*jwkset.JWKMarshal)) {
 	jwk, err := jwkset.NewJWKFromKey(public, jwkset.JWKOptions{Metadata: jwkset.JWKMetadataOptions{KID: id}})
 	rig.Need(l.t, err)
-	l.keys.Store(&jwkset.JWKSMarshal{Keys: []jwkset.JWKMarshal{{KTY: "of the future", KID: "unknown"}, jwk.Marshal()}})
+	key := jwk.Marshal()
+	for _, change := range changes {
+		change(&key)
+	}
+	l.keys.Store(&jwkset.JWKSMarshal{Keys: []jwkset.JWKMarshal{{KTY: "of the future", KID: "unknown"}, key}})
 	l.clock.advance(15 * time.Second)
 }
 
@@ -115,9 +123,14 @@ func TestKeysRotateWithFewFetches(t *testing.T) {
 	l.publish("next", &next.PublicKey)
 	before := l.fetches.Load()
 	l.expectAll(tally{"won": 100}, together(100, func(int) client.Reply { return l.insist(l.claimAs(jwt.SigningMethodES256, "next", next, nil)) }))
+	var madeUp []client.Request
 	for range 60 {
 		l.clock.advance(time.Second)
-		l.expect("401 unauthorized", l.do(l.claimAs(jwt.SigningMethodES256, rand.Text(), next, nil)))
+		madeUp = append(madeUp, l.claimAs(jwt.SigningMethodES256, rand.Text(), next, nil))
+		l.do(madeUp[len(madeUp)-1])
+	}
+	for _, request := range madeUp {
+		l.expect("401 unauthorized", l.do(request))
 	}
 	if got := l.fetches.Load() - before; got != 5 {
 		t.Errorf("a rotation and a minute of unknown key ids took %d fetches, want 1 and 4", got)
@@ -133,6 +146,62 @@ func TestKeysRotateWithFewFetches(t *testing.T) {
 	l.clock.advance(10 * time.Minute)
 	l.expect("401 unauthorized", l.do(verified))
 	l.expect("201 won", l.do(l.claimAs(jwt.SigningMethodES256, "next", next, nil)))
+}
+
+func TestANewKeySoonAfterAFetchSignsNobodyOut(t *testing.T) {
+	l := startLogin(t)
+	old, next := newKey(t), newKey(t)
+	l.publish("old", &old.PublicKey)
+	l.expect("201 won", l.do(l.claimAs(jwt.SigningMethodES256, "old", old, nil)))
+
+	l.clock.advance(time.Second)
+	claim := l.claimAs(jwt.SigningMethodES256, "next", next, nil)
+	l.expect("503 unavailable", l.do(claim))
+	// A fetch that fails says nothing about the key either.
+	l.keys.Store(nil)
+	l.clock.advance(15 * time.Second)
+	l.expect("503 unavailable", l.do(claim))
+	l.publish("next", &next.PublicKey)
+	l.expect("201 won", l.do(claim))
+}
+
+func TestAKeyWithAuth0sThumbprintIsUsed(t *testing.T) {
+	l := startLogin(t)
+	key := newKey(t)
+	certificate, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, &key.PublicKey, key)
+	rig.Need(t, err)
+	l.publish("k1", &key.PublicKey, func(jwk *jwkset.JWKMarshal) {
+		jwk.X5C = []string{base64.StdEncoding.EncodeToString(certificate)}
+		// Auth0 encodes the digest's hexadecimal digits, where RFC 7517 has its bytes.
+		digest := sha1.Sum(certificate) //nolint:gosec // x5t is SHA-1
+		jwk.X5T = base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%X", digest))
+	})
+	l.expect("201 won", l.do(l.claimAs(jwt.SigningMethodES256, "k1", key, nil)))
+}
+
+// renamed is a signing method under another name.
+type renamed struct {
+	jwt.SigningMethod
+	name string
+}
+
+func (r renamed) Alg() string { return r.name }
+
+func TestEd25519PassesUnderBothItsNames(t *testing.T) {
+	l := startLogin(t)
+	public, private, err := ed25519.GenerateKey(nil)
+	rig.Need(t, err)
+	_, stranger, err := ed25519.GenerateKey(nil)
+	rig.Need(t, err)
+	for _, inKey := range []jwkset.ALG{"EdDSA", "Ed25519", ""} {
+		id := "key-" + string(inKey)
+		l.publish(id, public, func(jwk *jwkset.JWKMarshal) { jwk.ALG = inKey })
+		for _, inToken := range []string{"EdDSA", "Ed25519"} {
+			method := renamed{jwt.SigningMethodEdDSA, inToken}
+			l.expect("201 won", l.do(l.claimAs(method, id, private, nil)))
+			l.expect("401 unauthorized", l.do(l.claimAs(method, id, stranger, nil)))
+		}
+	}
 }
 
 func signed(t *testing.T, method jwt.SigningMethod, key any, claims jwt.MapClaims) string {

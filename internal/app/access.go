@@ -33,7 +33,7 @@ func (a Access) login(log *slog.Logger) (*token.Login, error) {
 	if _, err := sale.ParseURL("--jwks-url", a.JWKSURL); err != nil {
 		return nil, err
 	}
-	return &token.Login{URL: a.JWKSURL, Issuer: a.JWTIssuer, Audience: a.JWTAudience, Log: log}, nil
+	return token.NewLogin(a.JWKSURL, a.JWTIssuer, a.JWTAudience, log), nil
 }
 
 // defaultPorts are those that a browser leaves out of an origin.

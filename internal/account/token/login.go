@@ -2,6 +2,7 @@ package token
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/MicahParks/jwkset"
 	"github.com/MicahParks/keyfunc/v3"
 	"github.com/golang-jwt/jwt/v5"
+	"github.com/maypok86/otter/v2"
 
 	"dibs/internal/sale"
 )
@@ -27,14 +29,22 @@ const (
 	fetchGap     = 15 * time.Second
 	fetchTimeout = 3 * time.Second
 	maxKeySet    = 1 << 20
+	// maxUnknown bounds the tokens with an unknown key id that are remembered.
+	maxUnknown = 100_000
 )
 
-var errNoKeys = sale.Refuse(sale.CodeUnavailable, "token.noKeys")
+var (
+	errNoKeys = sale.Refuse(sale.CodeUnavailable, "token.noKeys")
+	errNewKey = sale.Refuse(sale.CodeUnavailable, "token.newKey")
+)
 
 // Login is a shop's own sign-in service, which publishes its keys as a JWKS.
 type Login struct {
-	URL, Issuer, Audience string
-	Log                   *slog.Logger
+	url, issuer, audience string
+	log                   *slog.Logger
+
+	// unknownSince says when each token with an unknown key id was first seen, by its hash.
+	unknownSince *otter.Cache[[sha256.Size]byte, time.Time]
 
 	keys atomic.Pointer[keySet]
 	// fetching is held during a fetch, and guards triedAt.
@@ -42,8 +52,17 @@ type Login struct {
 	triedAt  time.Time
 }
 
+// NewLogin accepts the tokens of an issuer for an audience, by the keys at an address.
+func NewLogin(address, issuer, audience string, log *slog.Logger) *Login {
+	return &Login{
+		url: address, issuer: issuer, audience: audience, log: log,
+		unknownSince: otter.Must(&otter.Options[[sha256.Size]byte, time.Time]{MaximumSize: maxUnknown}),
+	}
+}
+
 type keySet struct {
 	keyfunc.Keyfunc
+	// fetchedAt is no later than the start of the fetch.
 	fetchedAt time.Time
 }
 
@@ -76,7 +95,7 @@ func (l *Login) refreshLocked(now time.Time) {
 		err = failure.Err // the URL may hold a secret
 	}
 	if err != nil {
-		l.Log.Warn("cannot fetch the keys at --jwks-url", "error", err)
+		l.log.Warn("cannot fetch the keys at --jwks-url", "error", err)
 		return
 	}
 	l.keys.Store(&keySet{keys, now})
@@ -87,22 +106,34 @@ func (l *Login) key(token *jwt.Token, now time.Time) (any, error) {
 		if now.Sub(keys.fetchedAt) > keysAge {
 			l.refreshInBackground(now)
 		}
-		if key, err := keys.Keyfunc.Keyfunc(token); !errors.Is(err, jwkset.ErrKeyNotFound) {
+		if key, err := keys.keyFor(token); !errors.Is(err, jwkset.ErrKeyNotFound) {
 			return key, err
 		}
 	}
+	return l.unknownKey(token, now)
+}
+
+// unknownKey looks for a token's key in a fresh set. Only a set that is newer than the token proves the key wrong.
+// Until there is one the buyer is told to try again, since a 401 would sign them out.
+func (l *Login) unknownKey(token *jwt.Token, now time.Time) (any, error) {
+	firstSeen, _ := l.unknownSince.SetIfAbsent(sha256.Sum256([]byte(token.Raw)), now)
 	// After a rotation a whole crowd has the new key id. All of them wait for the one fetch.
 	l.Refresh(now)
-	if keys := l.keys.Load(); keys != nil {
-		return keys.Keyfunc.Keyfunc(token)
+	keys := l.keys.Load()
+	if keys == nil {
+		return nil, errNoKeys
 	}
-	return nil, errNoKeys
+	key, err := keys.keyFor(token)
+	if errors.Is(err, jwkset.ErrKeyNotFound) && keys.fetchedAt.Before(firstSeen) {
+		return nil, errNewKey
+	}
+	return key, err
 }
 
 func (l *Login) fetch() (keyfunc.Keyfunc, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, l.URL, nil)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, l.url, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -120,24 +151,4 @@ func (l *Login) fetch() (keyfunc.Keyfunc, error) {
 		return nil, fmt.Errorf("it is not a JWKS of up to 1 MiB: %w", err)
 	}
 	return signingKeys(ctx, set)
-}
-
-// signingKeys picks the keys of a set that can check a signature.
-func signingKeys(ctx context.Context, set jwkset.JWKSMarshal) (keyfunc.Keyfunc, error) {
-	usable := jwkset.NewMemoryStorage()
-	count := 0
-	for _, key := range set.Keys {
-		// RFC 7517 asks that keys which are not understood be ignored.
-		jwk, err := jwkset.NewJWKFromMarshal(key, jwkset.JWKMarshalOptions{}, jwkset.JWKValidateOptions{})
-		if err != nil || key.USE == jwkset.UseEnc {
-			continue
-		}
-		if err := usable.KeyWrite(ctx, jwk); err == nil {
-			count++
-		}
-	}
-	if count == 0 {
-		return nil, errors.New("it has no public key for signatures")
-	}
-	return keyfunc.New(keyfunc.Options{Storage: usable})
 }

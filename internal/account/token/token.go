@@ -73,9 +73,10 @@ func NewVerifier(secret string, login *Login, now func() time.Time) *Verifier {
 	v := &Verifier{secret: []byte(secret), now: now, login: login}
 	methods := []string{"HS256"}
 	if login != nil {
-		methods = append(methods, "RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
+		methods = append(methods, "RS256", "RS384", "RS512", "PS256", "PS384", "PS512")
+		methods = append(methods, "ES256", "ES384", "ES512", "EdDSA", algEd25519)
 		v.audience = jwt.NewValidator(
-			jwt.WithIssuer(login.Issuer), jwt.WithAudience(login.Audience), jwt.WithTimeFunc(now))
+			jwt.WithIssuer(login.issuer), jwt.WithAudience(login.audience), jwt.WithTimeFunc(now))
 		v.verified = otter.Must(&otter.Options[[sha256.Size]byte, trusted]{MaximumSize: maxVerified})
 	}
 	rules := []jwt.ParserOption{jwt.WithValidMethods(methods), jwt.WithExpirationRequired(), jwt.WithTimeFunc(now)}
@@ -153,6 +154,8 @@ func (v *Verifier) refusal(err error, c *claims) error {
 	switch {
 	case errors.Is(err, errNoKeys):
 		return errNoKeys
+	case errors.Is(err, errNewKey):
+		return errNewKey
 	case errors.Is(err, errCritical):
 		key = "token.critical"
 	case errors.Is(err, jwt.ErrTokenMalformed):
