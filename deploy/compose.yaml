@@ -28,7 +28,10 @@ services:
     command:
       - sh
       - -c
-      - sed 's/127.0.0.1:8080/node1:8080/; s/127.0.0.1:8081/node2:8080/' /dibs.conf > /etc/nginx/conf.d/default.conf && exec nginx -g 'daemon off;'
+      - >-
+        sed 's/127.0.0.1:8080/node1:8080/; s/127.0.0.1:8081/node2:8080/' /dibs.conf > /etc/nginx/conf.d/default.conf &&
+        sed -i -E 's/worker_connections +[0-9]+/worker_connections 15000/' /etc/nginx/nginx.conf &&
+        exec nginx -g 'daemon off; worker_rlimit_nofile 20000;'
   node1: *node
   node2: *node
   postgres:

@@ -158,16 +158,3 @@ func (b *tab) look(name string, toggle func()) {
 		toggle()
 	}
 }
-
-// nginx runs deploy/nginx.conf in front of the nodes, and returns its address and the folder that it serves.
-func (c *cluster) nginx() (url, root string) {
-	conf, err := os.ReadFile("../deploy/nginx.conf")
-	rig.Need(c.t, err)
-	server := kept(c.t)(rig.Nginx(c.t.Context(), func(s *rig.Service) string {
-		return strings.NewReplacer(
-			"127.0.0.1:8080", strings.TrimPrefix(c.nodes[0].URL, "http://"), "127.0.0.1:8081", strings.TrimPrefix(c.nodes[len(c.nodes)-1].URL, "http://"),
-			"listen 80", "listen "+s.Address, "/var/cache/nginx-dibs", s.Dir+"/cache", "/var/www/dibs", s.Dir+"/www",
-		).Replace(string(conf))
-	}))
-	return "http://" + server.Address, filepath.Join(server.Dir, "www")
-}

@@ -110,24 +110,3 @@ func Memcached(ctx context.Context) (*Service, error) {
 	s.ready = func(ctx context.Context) error { _, err := s.Ask(ctx, "version"); return err }
 	return s, s.begin(ctx, nil)
 }
-
-// Nginx starts a server. What goes in its http block depends on the address and folder that it gets.
-func Nginx(ctx context.Context, http func(*Service) string) (*Service, error) {
-	server, err := Find("nginx", "nginx-light", "/usr/sbin")
-	if err != nil {
-		return nil, err
-	}
-	s, err := newService("")
-	if err != nil {
-		return nil, err
-	}
-	config := "daemon off; master_process off; pid pid; error_log stderr; events {}\nhttp {\naccess_log off; include /etc/nginx/mime.types;\n"
-	for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
-		config += kind + "_temp_path " + kind + ";\n"
-	}
-	s.command = func() *exec.Cmd {
-		return unprivileged(exec.Command(server, "-p", s.Dir, "-c", "nginx.conf", "-e", "stderr"), s.Dir)
-	}
-	s.ready = func(ctx context.Context) error { _, err := s.Ask(ctx, "hello"); return err }
-	return s, s.begin(ctx, os.WriteFile(filepath.Join(s.Dir, "nginx.conf"), []byte(config+http(s)+"}\n"), 0o644)) //nolint:gosec // in a private folder, for another user
-}

@@ -1,0 +1,43 @@
+package test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"dibs/test/rig"
+)
+
+// nginx runs deploy/nginx.conf in front of the nodes, and returns its address and the folder that it serves.
+func (c *cluster) nginx() (url, root string) {
+	server := startNginx(c.t, c.nodes[0].URL, c.nodes[len(c.nodes)-1].URL, "")
+	return "http://" + server.Address, filepath.Join(server.Dir, "www", "dibs")
+}
+
+// startNginx installs deploy/nginx.conf in Debian's configuration, by the commands in its first comment.
+// The directives in defaults stand in for nginx's own.
+func startNginx(t *testing.T, firstURL, secondURL, defaults string) *rig.Service {
+	conf, err := os.ReadFile("../deploy/nginx.conf")
+	rig.Need(t, err)
+	upstreams := strings.NewReplacer(
+		"127.0.0.1:8080", strings.TrimPrefix(firstURL, "http://"),
+		"127.0.0.1:8081", strings.TrimPrefix(secondURL, "http://"))
+	source := t.TempDir()
+	ours := defaults + "\n" + upstreams.Replace(string(conf))
+	rig.Need(t, os.WriteFile(filepath.Join(source, "nginx.conf"), []byte(ours), 0o600))
+
+	return kept(t)(rig.Nginx(t.Context(), func(dir string) error {
+		for _, line := range regexp.MustCompile(`(?m)^#   (\S.*)$`).FindAllStringSubmatch(string(conf), -1) {
+			cmd := exec.Command("sh", "-c", strings.ReplaceAll(line[1], "/etc/nginx", dir))
+			cmd.Dir = source
+			if out, err := cmd.CombinedOutput(); err != nil {
+				t.Errorf("%s: %s", line[1], out)
+				return err
+			}
+		}
+		return nil
+	}))
+}
