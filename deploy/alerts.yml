@@ -22,6 +22,10 @@ groups:
         for: 1m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.instance }} is doing without {{ $labels.part }}."}
+      - alert: DibsLacksOpenFiles
+        expr: increase(dibs_connections_waited_total[5m]) > 0
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} has reached its limit on open files."}
       - alert: DibsWebhooksFail
         expr: max(dibs_webhooks_failing) > 0
         for: 10m

@@ -33,6 +33,8 @@ type Config struct {
 	Clock, LedgerClock func() time.Time `kong:"-"`
 	// RequestTimeout replaces the time that a client has to send a request.
 	RequestTimeout time.Duration `kong:"-"`
+	// StallTimeout replaces the time for which an upload or a download may stand still.
+	StallTimeout time.Duration `kong:"-"`
 	// Tick replaces the time between looks for lapsed holds and for events to send.
 	Tick time.Duration `kong:"-"`
 	// Reread replaces the time between checks of the sales in memory.

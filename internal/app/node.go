@@ -12,6 +12,7 @@ import (
 
 	"dibs/internal/sqldb"
 	"dibs/internal/staff"
+	"dibs/internal/web/conns"
 )
 
 // Node is a running server.
@@ -22,6 +23,7 @@ type Node struct {
 	Failed <-chan error
 
 	accounts  *staff.Accounts
+	conns     *conns.Limiter
 	handler   http.Handler
 	publicURL string
 
@@ -81,7 +83,7 @@ func (n *Node) start(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	listener, err := n.listen(ctx, cfg.Listen, p.tls)
+	listener, err := n.listen(ctx, cfg, p.tls)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"os"
 	"time"
+
+	"dibs/internal/web/conns"
 )
 
 const (
@@ -18,13 +20,16 @@ const (
 	requestTimeout = 10 * time.Second
 	// answerTimeout leaves room for the audit of a large sale.
 	answerTimeout = time.Minute
-	idleTimeout   = 2 * time.Minute
-	maxHeaders    = 32 << 10
+	// stallTimeout is how long an upload or a download may stand still.
+	stallTimeout = 30 * time.Second
+	idleTimeout  = 2 * time.Minute
+	maxHeaders   = 32 << 10
 	// drainTimeout is how long a stopping node waits for open requests.
 	drainTimeout = 20 * time.Second
 )
 
-func (n *Node) listen(ctx context.Context, address string, secure *tls.Config) (net.Listener, error) {
+func (n *Node) listen(ctx context.Context, cfg Config, secure *tls.Config) (net.Listener, error) {
+	address := cfg.Listen
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		if cause, ok := errors.AsType[*os.SyscallError](err); ok {
@@ -39,12 +44,24 @@ func (n *Node) listen(ctx context.Context, address string, secure *tls.Config) (
 		scheme = "https://"
 	}
 	n.URL = scheme + listener.Addr().String()
-	return listener, nil
+	n.conns = conns.NewLimiter(conns.OpenFiles(), cfg.DBConnections, cfg.Log)
+	return n.conns.Listen(listener.(*net.TCPListener)), nil
 }
+
+// serveAndGiveWay ends a connection with its answer while other clients wait for a place.
+func (n *Node) serveAndGiveWay(w http.ResponseWriter, r *http.Request) {
+	if n.conns.Crowded() {
+		w.Header().Set("Connection", "close")
+	}
+	n.handler.ServeHTTP(w, r)
+}
+
+func noteIdle(conn net.Conn, state http.ConnState) { conns.SetIdle(conn, state != http.StateActive) }
 
 func (n *Node) serve(listener net.Listener, cfg Config, secure *tls.Config) {
 	server := &http.Server{
-		Handler:        n.handler,
+		Handler:        http.HandlerFunc(n.serveAndGiveWay),
+		ConnState:      noteIdle,
 		TLSConfig:      secure,
 		ReadTimeout:    cmp.Or(cfg.RequestTimeout, requestTimeout),
 		WriteTimeout:   answerTimeout,

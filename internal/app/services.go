@@ -18,6 +18,7 @@ import (
 	"dibs/internal/sqldb"
 	"dibs/internal/staff"
 	"dibs/internal/store"
+	"dibs/internal/web"
 	"dibs/internal/web/api"
 	"dibs/internal/web/console"
 	"dibs/internal/web/metrics"
@@ -87,6 +88,7 @@ func (n *Node) routes(cfg Config, p plan, s *services) http.Handler {
 		p.login.Refresh(s.engine.Now())
 	}
 	files := lists.New(s.admin)
+	transfers := web.Transfers{Stall: cmp.Or(cfg.StallTimeout, stallTimeout)}
 	mux := http.NewServeMux()
 	if cfg.Role != RoleWorker {
 		shop.Routes(mux, s.engine)
@@ -94,6 +96,8 @@ func (n *Node) routes(cfg Config, p plan, s *services) http.Handler {
 			Engine:    s.engine,
 			Admin:     s.admin,
 			Lists:     files,
+			Transfers: transfers,
+			Conns:     n.conns,
 			Webhooks:  s.webhooks,
 			Accounts:  n.accounts,
 			Journal:   s.journal,
@@ -111,6 +115,7 @@ func (n *Node) routes(cfg Config, p plan, s *services) http.Handler {
 		Feed:       s.feed,
 		Webhooks:   s.webhooks,
 		Lists:      files,
+		Transfers:  transfers,
 		Tokens:     token.NewVerifier(n.Secrets.BuyerSecret, p.login, s.engine.Now),
 		AdminKey:   n.Secrets.AdminKey,
 		Origins:    p.origins,
@@ -119,7 +124,7 @@ func (n *Node) routes(cfg Config, p plan, s *services) http.Handler {
 		Limiter:    p.limiter,
 		Parts:      s.parts,
 		Journal:    s.journal,
-		Metrics:    metrics.Handler(s.engine, s.webhooks, s.parts),
+		Metrics:    metrics.Handler(s.engine, s.webhooks, s.parts, n.conns),
 		OnlyHealth: cfg.Role == RoleWorker,
 		Version:    Version(),
 		Log:        cfg.Log,

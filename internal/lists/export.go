@@ -28,9 +28,14 @@ type Export struct {
 	next func(context.Context) ([][]string, error)
 }
 
-// Write writes an export in a format.
+// Write writes an export in a format. While it waits for w, it holds no slot and nothing of the ledger's.
 func (l *Lists) Write(ctx context.Context, w io.Writer, format sheet.Format, export Export) error {
-	return l.withSlot(ctx, func() error { return format.Write(w, export.columns, export.rows(ctx)) })
+	write := func(file io.Writer) error { return format.Write(file, export.columns, export.rows(ctx)) }
+	if format == sheet.CSV {
+		return write(w) // It has only a page in memory, so it needs no slot.
+	}
+	build := func(file io.Writer) error { return l.withSlot(ctx, func() error { return write(file) }) }
+	return l.viaSpool(build, copyTo(w))
 }
 
 func (e Export) rows(ctx context.Context) iter.Seq2[[]string, error] {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"dibs/internal/admin"
@@ -32,12 +33,14 @@ var (
 type Lists struct {
 	admin *admin.Admin
 	slots chan struct{}
+	// spooled counts the bytes in temporary files.
+	spooled atomic.Int64
 }
 
 // New makes a node's Lists.
 func New(a *admin.Admin) *Lists { return &Lists{admin: a, slots: make(chan struct{}, maxFiles)} }
 
-// withSlot runs work once there is room for another file.
+// withSlot runs work once there is room for another file. The work must not wait for a client.
 func (l *Lists) withSlot(ctx context.Context, work func() error) error {
 	select {
 	case l.slots <- struct{}{}:
@@ -92,9 +95,9 @@ func (l *Lists) importFile(
 	if _, err := l.admin.Sale(ctx, saleID); err != nil {
 		return result, err
 	}
-	err = l.withSlot(ctx, func() error {
+	readAndStore := func(file io.Reader) error {
 		opts := sheet.Options{Column: upload.Column, Encoding: upload.Encoding, Headings: headings}
-		table, err := sheet.Read(upload.File, opts)
+		table, err := sheet.Read(file, opts)
 		if err != nil {
 			return err
 		}
@@ -105,6 +108,9 @@ func (l *Lists) importFile(
 		result.Tally, err = store(table)
 		result.Warnings = table.Warnings
 		return err
+	}
+	err = l.viaSpool(copyFrom(upload.File), func(file io.Reader) error {
+		return l.withSlot(ctx, func() error { return readAndStore(file) })
 	})
 	return result, err
 }

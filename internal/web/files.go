@@ -4,26 +4,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"time"
 
 	"dibs/internal/sale"
 )
 
-// fileTimeout is how long a file may take to come or go.
-const fileTimeout = 10 * time.Minute
-
-// AllowFile gives a request the time that a file needs.
-func AllowFile(w http.ResponseWriter) {
-	control := http.NewResponseController(w)
-	deadline := time.Now().Add(fileTimeout)
-	_ = control.SetReadDeadline(deadline)
-	_ = control.SetWriteDeadline(deadline)
-}
-
 // FileBody returns a request's body, whose errors are refusals.
-func FileBody(w http.ResponseWriter, r *http.Request, limit int64) io.Reader {
-	AllowFile(w)
-	return fileBody{Reader: http.MaxBytesReader(w, r.Body, limit), limit: limit, tooLarge: r.ContentLength > limit}
+func (t Transfers) FileBody(w http.ResponseWriter, r *http.Request, limit int64) io.Reader {
+	body := http.MaxBytesReader(w, t.Receive(w, r), limit)
+	return fileBody{Reader: body, limit: limit, tooLarge: r.ContentLength > limit}
 }
 
 type fileBody struct {
@@ -45,9 +33,10 @@ func (b fileBody) Read(p []byte) (n int, err error) {
 }
 
 // Download sends a file as it is written. It returns an error only if nothing has been sent.
-func Download(w http.ResponseWriter, name, contentType string, write func(io.Writer) error) error {
-	AllowFile(w)
-	file := &download{ResponseWriter: w, name: name, contentType: contentType}
+func (t Transfers) Download(w http.ResponseWriter, name, contentType string, write func(io.Writer) error) error {
+	out, finish := t.Send(w)
+	defer finish()
+	file := &download{ResponseWriter: out, name: name, contentType: contentType}
 	err := write(file)
 	if err != nil && file.begun {
 		panic(http.ErrAbortHandler) // so that half a list cannot pass for the whole

@@ -35,6 +35,7 @@ type Options struct {
 	// PublicURL is where buyers reach the pages; with none, where the request did.
 	PublicURL string
 	Proxies   throttle.Proxies
+	Transfers web.Transfers
 	// Limiter, unless it is nil, slows each buyer.
 	Limiter *throttle.Limiter
 	Parts   []*health.Part
@@ -56,6 +57,7 @@ type server struct {
 	log      *slog.Logger
 
 	lists     *lists.Lists
+	transfers web.Transfers
 	publicURL string
 	proxies   throttle.Proxies
 	signIns   *throttle.Limiter
@@ -81,6 +83,7 @@ func New(mux *http.ServeMux, opts Options) http.Handler {
 		adminKey:  sha256.Sum256([]byte(opts.AdminKey)),
 		log:       opts.Log,
 		lists:     opts.Lists,
+		transfers: opts.Transfers,
 		publicURL: opts.PublicURL,
 		proxies:   opts.Proxies,
 		limiter:   opts.Limiter,

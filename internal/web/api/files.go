@@ -41,7 +41,7 @@ func upload[In any](s *server, op huma.Operation, store func(*http.Request, list
 		if err := s.checkAdminKey(r); err != nil {
 			return err
 		}
-		in, err := readUpload(w, r)
+		in, err := s.readUpload(w, r)
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func upload[In any](s *server, op huma.Operation, store func(*http.Request, list
 	})
 }
 
-func readUpload(w http.ResponseWriter, r *http.Request) (in lists.Upload, err error) {
+func (s *server) readUpload(w http.ResponseWriter, r *http.Request) (in lists.Upload, err error) {
 	for name, values := range r.URL.Query() {
 		switch name {
 		case "column":
@@ -86,7 +86,7 @@ func readUpload(w http.ResponseWriter, r *http.Request) (in lists.Upload, err er
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
 		return in, sale.Refuse(sale.CodeInvalid, "file.sentAsForm")
 	}
-	in.File = web.FileBody(w, r, sheet.MaxBytes)
+	in.File = s.transfers.FileBody(w, r, sheet.MaxBytes)
 	return in, nil
 }
 
@@ -132,5 +132,5 @@ func (l list[T]) send(s *server, w http.ResponseWriter, r *http.Request) error {
 	}
 	export := l.export(publicURL)
 	write := func(file io.Writer) error { return s.lists.Write(r.Context(), file, l.format, export) }
-	return web.Download(w, export.Name+"."+string(l.format), l.format.ContentType(), write)
+	return s.transfers.Download(w, export.Name+"."+string(l.format), l.format.ContentType(), write)
 }

@@ -92,8 +92,9 @@ func (s *server) draw(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	web.AllowFile(w)
-	document.Serve(w, r, "public, max-age=3600")
+	out, finish := s.transfers.Send(w)
+	defer finish()
+	document.Serve(out, r, "public, max-age=3600")
 	return nil
 }
 

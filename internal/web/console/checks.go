@@ -7,6 +7,7 @@ import (
 	"dibs/internal/sale"
 	"dibs/internal/staff"
 	"dibs/internal/tools/rehearse"
+	"dibs/internal/web/conns"
 )
 
 const (
@@ -35,9 +36,10 @@ func checksPage(req *request) error {
 		shown = append(shown, hookFailures{ID: hook.ID, Host: hostOf(hook.URL), Failures: failures})
 	}
 	return show(req, "checks", "console.checks", struct {
-		Webhooks []hookFailures
-		History  staff.JournalStatus
-	}{shown, req.Journal.Status()})
+		Webhooks    []hookFailures
+		History     staff.JournalStatus
+		Connections conns.Status
+	}{shown, req.Journal.Status(), req.Conns.Status()})
 }
 
 // hostOf leaves out the rest of an address, which may hold a secret.

@@ -19,6 +19,7 @@ import (
 	"dibs/internal/staff"
 	"dibs/internal/tools/rehearse"
 	"dibs/internal/web"
+	"dibs/internal/web/conns"
 	"dibs/internal/web/throttle"
 )
 
@@ -45,6 +46,8 @@ type Options struct {
 	Parts    []*health.Part
 	Rehearse func(context.Context, rehearse.Crowd) (*rehearse.Report, error)
 
+	Conns     *conns.Limiter
+	Transfers web.Transfers
 	PublicURL string
 	Proxies   throttle.Proxies
 	Log       *slog.Logger

@@ -9,7 +9,6 @@ import (
 	"dibs/internal/lists"
 	"dibs/internal/lists/sheet"
 	"dibs/internal/sale"
-	"dibs/internal/web"
 )
 
 func listsPage(req *request) error {
@@ -40,7 +39,7 @@ func upload(req *request) error {
 		DryRun:   req.Query("import") == "",
 		Column:   strings.TrimSpace(req.Query("column")),
 		Encoding: req.Query("encoding"),
-		File:     web.FileBody(req.w, req.r, sheet.MaxBytes),
+		File:     req.Transfers.FileBody(req.w, req.r, sheet.MaxBytes),
 	}
 	var result lists.Result
 	var err error
@@ -81,7 +80,6 @@ func download(req *request) error {
 	if req.Query("format") == "csv" {
 		format = sheet.CSV
 	}
-	return web.Download(req.w, export.Name+"."+string(format), format.ContentType(), func(w io.Writer) error {
-		return req.Lists.Write(req.r.Context(), w, format, export)
-	})
+	write := func(w io.Writer) error { return req.Lists.Write(req.r.Context(), w, format, export) }
+	return req.Transfers.Download(req.w, export.Name+"."+string(format), format.ContentType(), write)
 }

@@ -108,7 +108,7 @@ func (req *request) admit() (err error) {
 		return nil
 	}
 	if req.signedIn() {
-		web.AllowFile(req.w)
+		req.r.Body = req.Transfers.Receive(req.w, req.r)
 	}
 	if req.route.back == nil {
 		req.r.Body = http.MaxBytesReader(req.w, req.r.Body, sheet.MaxBytes+1<<20)

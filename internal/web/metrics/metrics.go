@@ -15,6 +15,7 @@ import (
 	"dibs/internal/engine"
 	"dibs/internal/feed/webhook"
 	"dibs/internal/sale"
+	"dibs/internal/web/conns"
 )
 
 // maxSales bounds the values of the label sale. Those that open last are shown, and no rehearsal.
@@ -24,13 +25,14 @@ type collector struct {
 	engine   *engine.Engine
 	webhooks *webhook.Dispatcher
 	parts    []*health.Part
+	conns    *conns.Limiter
 }
 
 // Handler serves a node's metrics.
-func Handler(e *engine.Engine, webhooks *webhook.Dispatcher, parts []*health.Part) http.Handler {
+func Handler(e *engine.Engine, webhooks *webhook.Dispatcher, parts []*health.Part, limiter *conns.Limiter) http.Handler {
 	registry := prometheus.NewRegistry()
 	prometheus.WrapRegistererWithPrefix("dibs_", registry).MustRegister(
-		collector{e, webhooks, parts},
+		collector{e, webhooks, parts, limiter},
 		collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	)
@@ -44,6 +46,7 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	out := sink(metrics)
 	c.collectClaims(out)
 	c.collectHealth(out)
+	c.collectConnections(out)
 	c.collectAnswerTimes(out)
 	c.collectSales(out)
 	c.collectWebhooks(out)
@@ -66,6 +69,13 @@ func (c collector) collectHealth(out sink) {
 		out.gauge("part_up", "Whether a part that the node can do without works.",
 			oneIf(part.Failure() == nil), prometheus.Labels{"part": part.Name})
 	}
+}
+
+func (c collector) collectConnections(out sink) {
+	status := c.conns.Status()
+	out.gauge("connections", "Clients' open connections.", int64(status.Open), nil)
+	out.gauge("connections_max", "Connections that the limit on open files leaves room for.", int64(status.Most), nil)
+	out.counter("connections_waited_total", "Connections that had to wait for room.", status.Waited, nil)
 }
 
 func (c collector) collectAnswerTimes(out sink) {
