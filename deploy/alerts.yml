@@ -27,7 +27,7 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.instance }} has reached its limit on open files."}
       - alert: DibsWebhooksFail
-        expr: max(dibs_webhooks_failing) > 0
+        expr: max(dibs_webhooks_failing + dibs_webhooks_disabled) > 0
         for: 10m
         labels: {severity: warning}
         annotations: {summary: "Events are not reaching a webhook."}

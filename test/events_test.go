@@ -21,21 +21,24 @@ func TestEventsShowTheOrderAsItWas(t *testing.T) {
 		held := c.win("ann")
 		extend := `{"expires_at": ` + c.clock.in(time.Hour) + `}`
 		want := []client.Event{
-			{ID: "1", Type: "order.held", Order: held},
-			{ID: "2", Type: "order.updated", Order: c.act(held.ID, "extend", extend)},
-			{ID: "3", Type: "order.confirmed", Order: c.act(c.act(held.ID, "extend", extend).ID, "confirm", "")},
-			{ID: "4", Type: "order.updated", Order: c.act(held.ID, "confirm", `{"payment_ref": "p1"}`)},
-			{ID: "5", Type: "order.cancelled", Order: c.act(held.ID, "cancel", "")},
+			{Type: "order.held", Order: held},
+			{Type: "order.updated", Order: c.act(held.ID, "extend", extend)},
+			{Type: "order.confirmed", Order: c.act(c.act(held.ID, "extend", extend).ID, "confirm", "")},
+			{Type: "order.updated", Order: c.act(held.ID, "confirm", `{"payment_ref": "p1"}`)},
+			{Type: "order.cancelled", Order: c.act(held.ID, "cancel", "")},
 		}
+		before := c.feed()
 		for i := range want {
+			want[i].ID = before[i].ID
 			want[i].At = c.clock.Now()
 		}
 		c.restart()
 		if got := c.feed(); !slices.Equal(got, want) {
 			t.Errorf("got %+v\nwant %+v", got, want)
 		}
-		c.expectJSON(`{"events": [], "next": "5"}`, c.admin(http.MethodGet, "/events?after=5", ""))
-		c.expect("422 invalid", c.admin(http.MethodGet, "/events?after=6", ""))
+		last := want[len(want)-1].ID
+		c.expectJSON(`{"events": [], "next": "`+last+`"}`, c.admin(http.MethodGet, "/events?after="+last, ""))
+		c.expect("422 invalid", c.admin(http.MethodGet, "/events?after="+last+"0", ""))
 		c.expect("422 invalid", c.admin(http.MethodGet, "/events?after=x", ""))
 	})
 }

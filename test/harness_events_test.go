@@ -131,3 +131,22 @@ func (c *cluster) history(id string) (types []string) {
 	}
 	return types
 }
+
+func gone(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusGone) }
+
+type webhookState struct {
+	ID           string
+	DisabledAt   time.Time `json:"disabled_at"`
+	MissedEvents bool      `json:"missed_events"`
+}
+
+func (c *cluster) webhook(r *receiver) webhookState {
+	c.t.Helper()
+	all := decode[struct{ Webhooks []webhookState }](c, c.expect("200", c.admin(http.MethodGet, "/webhooks", ""))).Webhooks
+	return all[slices.IndexFunc(all, func(w webhookState) bool { return w.ID == r.ID })]
+}
+
+func (c *cluster) awaitDisabled(r *receiver) {
+	c.t.Helper()
+	rig.Await(c.t, "the webhook is disabled", func() bool { return !c.webhook(r).DisabledAt.IsZero() })
+}

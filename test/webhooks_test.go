@@ -3,6 +3,7 @@ package test
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -67,13 +68,14 @@ func TestAnEventIsRetriedForADayAndThenByHand(t *testing.T) {
 		// An event that was given up is in nobody's way.
 		r.answer.Store(nil)
 		c.win("bob")
-		if got := r.await(t, 1); got[0].ID != "2" {
+		feed := c.feed()
+		if got := r.await(t, 1); got[0] != feed[1] {
 			t.Errorf("got %+v", got)
 		}
 		resend := "/webhooks/" + r.ID + "/resend"
-		c.expect("404 not_found", c.admin(http.MethodPost, resend, `{"event": "2"}`))
+		c.expect("404 not_found", c.admin(http.MethodPost, resend, `{"event": "`+feed[1].ID+`"}`))
 		c.expectJSON(`{"resent": 1}`, c.admin(http.MethodPost, resend, ""))
-		if got := r.await(t, 2); got[1].ID != "1" {
+		if got := r.await(t, 2); got[1] != feed[0] {
 			t.Errorf("got %+v", got)
 		}
 		c.expect("204", c.admin(http.MethodDelete, "/webhooks/"+r.ID, ""))
@@ -125,4 +127,31 @@ func TestRefusedEventsDoNotHoldUpTheOthers(t *testing.T) {
 	c.crowd(2000, 0, nil)
 	// At the pace that a dead receiver gets, this would take minutes.
 	rig.Await(t, "every event was tried", func() bool { return r.tried() >= 2000 })
+}
+
+func TestA410DisablesAWebhookUntilItIsEnabled(t *testing.T) {
+	onEachLedger(t, func(t *testing.T, s setup) {
+		c := start(t, s)
+		c.open(10)
+		r, sound := c.receiver(), c.receiver()
+		r.answerWith(gone)
+		c.win("ann")
+		c.awaitDisabled(r)
+		c.restart()
+		c.clock.advance(time.Hour)
+		c.win("bob")
+		sound.awaitBuyers(t, "ann", "bob")
+		metrics := c.do(client.Request{Method: http.MethodGet, Path: "/metrics", Bearer: rig.AdminKey}).Body
+		if r.tried() != 1 || !strings.Contains(string(metrics), "dibs_webhooks_disabled 1\n") {
+			t.Errorf("there were %d attempts, or the metric is not 1", r.tried())
+		}
+
+		r.answer.Store(nil)
+		enable := "/admin/webhooks/" + r.ID + "/enable"
+		o := c.owner().get("/admin/checks").sees(200, "Disabled since", "Enable it again").lacks("never be sent")
+		o.post(enable, o.hidden(enable)...).sees(200, "Done.").lacks("Disabled since")
+		r.awaitBuyers(t, "ann", "bob")
+		c.expect("204", c.admin(http.MethodPost, "/webhooks/"+r.ID+"/enable", ""))
+		c.expect("404 not_found", c.admin(http.MethodPost, "/webhooks/none/enable", ""))
+	})
 }

@@ -25,6 +25,7 @@ type Config struct {
 	Access
 	HTTPS
 	Tiers
+	Pruning
 	RateLimit float64 `default:"5" help:"Requests a second that each buyer may keep up; 0 for no limit."`
 	RateBurst int     `default:"20" help:"Requests that each buyer may make at once."`
 

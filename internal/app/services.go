@@ -67,6 +67,7 @@ func (n *Node) startServices(ctx context.Context, cfg Config, p plan) (*services
 
 	scheduler := jobs.Start(jobs.Options{
 		Engine: eng, Ledger: ledger, Log: cfg.Log, Tick: tick, Reread: cmp.Or(cfg.Reread, time.Second),
+		Keep: cfg.retention(),
 	})
 	scheduler.Every(time.Second, jobs.Func(s.feed.NumberEvents))
 	scheduler.Every(tick, s.webhooks.Follower())

@@ -40,26 +40,32 @@ type Attempt struct {
 	Err error
 	// Away says that the receiver cannot take any event now, and has not just refused this one.
 	Away bool
+	// Gone says that the receiver wants no more events.
+	Gone bool
 	// RetryAfter is how long the receiver asked to be left alone.
 	RetryAfter time.Duration
 }
 
 // Round is what came of sending some events to one receiver.
 type Round struct {
-	TriedUpTo int64
-	Failed    []Failure
-	// Mended lists the earlier failures that have now arrived.
+	// The round moves the receiver's cursor From one event to TriedUpTo.
+	From, TriedUpTo int64
+	Failed          []Failure
+	// Mended lists the earlier failures that have now arrived, or whose events are no longer in the ledger.
 	Mended []int64
+	// GoneAt, unless it is zero, is when the receiver asked for no more events. That disables it.
+	GoneAt time.Time
 }
 
 // Receivers are all those of one kind, such as webhooks, as the ledger has them.
 type Receivers interface {
+	// List leaves out those that are disabled.
 	List(ctx context.Context) ([]Receiver, error)
 	// Lease takes or renews the right to send, unless another holder has it.
 	Lease(ctx context.Context, id, holder string, now, until time.Time) (triedUpTo int64, held bool, err error)
 	// DueFailures lists the failures whose next attempt is due, earliest first.
 	DueFailures(ctx context.Context, id string, now time.Time, limit int) ([]Failure, error)
-	// RecordRound stores a round if holder still has the lease, and ends that.
+	// RecordRound stores a round if holder still has the lease and the cursor has not moved, and ends the lease.
 	RecordRound(ctx context.Context, id, holder string, round Round) error
 }
 

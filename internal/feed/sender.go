@@ -69,7 +69,7 @@ func (s *sender) round(ctx context.Context) (more bool, err error) {
 	if s.down {
 		size = AtOnce
 	}
-	gathered, err := s.gather(ctx, triedUpTo, size)
+	gathered, lost, err := s.gather(ctx, triedUpTo, size)
 	if err != nil {
 		return false, err
 	}
@@ -77,16 +77,27 @@ func (s *sender) round(ctx context.Context) (more bool, err error) {
 	if len(sent) > 0 && ctx.Err() == nil {
 		s.noteHealth(sent)
 	}
-	more = len(gathered) >= size/2 || len(sent) < len(gathered)
+	round := roundOf(triedUpTo, sent)
+	round.Mended = append(round.Mended, lost...)
+	more = len(gathered)+len(lost) >= size/2 || len(sent) < len(gathered)
+	if !round.GoneAt.IsZero() {
+		s.Log.Warn("a "+s.Kind+" wants no more events, and is disabled", s.Kind, s.to.ID)
+		more = false
+	}
 	// A node that is stopping still records what arrived.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseTime)
 	defer cancel()
-	return more, s.Receivers.RecordRound(ctx, s.to.ID, s.holder, roundOf(triedUpTo, sent))
+	return more, s.Receivers.RecordRound(ctx, s.to.ID, s.holder, round)
 }
 
+// roundOf stops at a receiver that is gone, so that this event and all later ones wait until it is enabled again.
 func roundOf(triedUpTo int64, sent []*delivery) Round {
-	round := Round{TriedUpTo: triedUpTo}
+	round := Round{From: triedUpTo, TriedUpTo: triedUpTo}
 	for _, d := range sent {
+		if d.attempt.Gone {
+			round.GoneAt = d.endedAt
+			break
+		}
 		round.TriedUpTo = max(round.TriedUpTo, d.earlier.Event)
 		switch {
 		case d.attempt.Err != nil:
@@ -121,18 +132,18 @@ func (s *sender) lease(ctx context.Context) (triedUpTo int64, held bool, err err
 }
 
 // gather lists due retries and new events by turns, so that neither starves the other.
-func (s *sender) gather(ctx context.Context, triedUpTo int64, size int) ([]*delivery, error) {
+// It also lists the failures whose events were pruned, or lost to a restore.
+func (s *sender) gather(ctx context.Context, triedUpTo int64, size int) (all []*delivery, lost []int64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	retries, err := s.dueRetries(ctx, size/2)
+	retries, lost, err := s.dueRetries(ctx, size/2)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	events, err := s.Feed.Events(ctx, triedUpTo, size-len(retries))
+	events, err := s.Feed.ledger.Events(ctx, triedUpTo, size-len(retries))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var all []*delivery
 	for _, event := range events {
 		if len(retries) > 0 {
 			all = append(all, retries[0])
@@ -140,37 +151,44 @@ func (s *sender) gather(ctx context.Context, triedUpTo int64, size int) ([]*deli
 		}
 		all = append(all, &delivery{event: event, earlier: Failure{Event: event.Number}})
 	}
-	return append(all, retries...), nil
+	return append(all, retries...), lost, nil
 }
 
-func (s *sender) dueRetries(ctx context.Context, limit int) ([]*delivery, error) {
+func (s *sender) dueRetries(ctx context.Context, limit int) (retries []*delivery, lost []int64, err error) {
 	due, err := s.Receivers.DueFailures(ctx, s.to.ID, s.Now(), limit)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var retries []*delivery
 	// Failures come in runs, so one read of the feed tends to serve several.
 	read := map[int64]sale.Event{}
 	for _, failure := range due {
 		if _, ok := read[failure.Event]; !ok {
-			events, err := s.Feed.Events(ctx, failure.Event-1, AtOnce)
+			events, err := s.Feed.ledger.Events(ctx, failure.Event-1, AtOnce)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			for _, event := range events {
 				read[event.Number] = event
 			}
 		}
-		retries = append(retries, &delivery{event: read[failure.Event], earlier: failure})
+		if event, ok := read[failure.Event]; ok {
+			retries = append(retries, &delivery{event: event, earlier: failure})
+		} else {
+			lost = append(lost, failure.Event)
+		}
 	}
-	return retries, nil
+	return retries, lost, nil
 }
 
 // sendAll starts deliveries in order until the time is up or the receiver seems down. It returns those that it started.
 func (s *sender) sendAll(ctx context.Context, all []*delivery) []*delivery {
 	var started, awayInARow atomic.Int64
 	began := time.Now()
-	mayStart := func() bool { return ctx.Err() == nil && time.Since(began) < roundTime && awayInARow.Load() < AtOnce }
+	var gone atomic.Bool
+	mayStart := func() bool {
+		listening := awayInARow.Load() < AtOnce && !gone.Load()
+		return listening && ctx.Err() == nil && time.Since(began) < roundTime
+	}
 	var sending sync.WaitGroup
 	for range min(AtOnce, len(all)) {
 		sending.Go(func() {
@@ -182,6 +200,7 @@ func (s *sender) sendAll(ctx context.Context, all []*delivery) []*delivery {
 				d := all[next]
 				d.attempt = s.to.Deliver(ctx, d.event)
 				d.endedAt = s.Now()
+				gone.CompareAndSwap(false, d.attempt.Gone)
 				if d.attempt.Away {
 					awayInARow.Add(1)
 				} else {

@@ -13,6 +13,7 @@ import (
 // Ledger is what the jobs need of the database. Each job declares its own part.
 type Ledger interface {
 	expiryLedger
+	pruneLedger
 	purgeLedger
 	probeLedger
 	// FinishLongWrites completes or undoes the long writes that a failure cut short.
@@ -30,6 +31,7 @@ type Options struct {
 	Engine *engine.Engine
 	Ledger Ledger
 	Log    *slog.Logger
+	Keep   Retention
 	// Tick is how often to look for holds that have lapsed.
 	Tick time.Duration
 	// Reread is how often to check the sales in memory against the ledger.
@@ -45,6 +47,7 @@ func Start(opts Options) *Scheduler {
 	s.Every(time.Second, Func(e.Cache.ReadFlags))
 	s.Every(opts.Tick, &expiry{engine: e, ledger: opts.Ledger, failedAt: map[string]time.Time{}})
 	s.Every(min(opts.Tick, lineGap), &lines{engine: e, cache: e.Cache})
+	s.Every(opts.Tick, &prune{ledger: opts.Ledger, keep: opts.Keep, now: e.Now})
 	s.Every(signalGap, announcements{outbox: e.Outbox, cache: e.Cache, openRelay: e.Committer.OpenRelay})
 	s.Every(time.Second, &gateStock{cache: e.Cache, openRelay: e.Committer.OpenRelay, now: e.Now})
 	s.Every(time.Second, Func(opts.Ledger.FinishLongWrites))

@@ -15,6 +15,7 @@ const (
 	CodeForbidden    Code = "forbidden"
 	CodeNotEligible  Code = "not_eligible"
 	CodeNotFound     Code = "not_found"
+	CodePruned       Code = "pruned"
 	CodeTooLarge     Code = "too_large"
 	CodeNotOpen      Code = "not_open"
 	CodePaused       Code = "paused"

@@ -26,6 +26,8 @@ type Backend struct {
 	// the short reads that keep a node current, so that none waits behind a list.
 	Writer, Reader, Watcher Pool
 	Dialect                 Dialect
+	// Format is the number of the last migration that this version has.
+	Format int64
 	// Shared says that other processes write too, so rows must be locked.
 	Shared bool
 	// Scrub, unless it is nil, clears deleted data out of the files.

@@ -3,6 +3,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,11 +51,11 @@ func (db *DB) Shared() bool { return db.backend.Shared }
 // Classify says what kind of error a transaction returned.
 func (db *DB) Classify(err error) Fault { return db.backend.Dialect.Classify(err) }
 
-// Now reads the database's clock.
+// Now reads the database's clock. It returns ErrNewer once a later version has migrated the ledger.
 func (db *DB) Now(ctx context.Context) (time.Time, error) {
 	s := db.Watcher(ctx)
 	var now time.Time
-	err := s.Each(ScanInto(FromMicros(&now)), `SELECT `+s.NowSQL())
+	err := s.Each(ScanInto(FromMicros(&now), &s.format), `SELECT `+s.NowSQL()+`, `+formatSQL)
 	if err == nil && now.IsZero() {
 		err = ErrReplica
 	}
@@ -62,7 +63,7 @@ func (db *DB) Now(ctx context.Context) (time.Time, error) {
 		// After a silent failure, each idle connection would cost somebody a timeout.
 		db.backend.closeIdle()
 	}
-	return s.Clock(now), err
+	return s.Clock(now), cmp.Or(err, s.checkFormat())
 }
 
 // Scrub clears deleted data out of the files, where the database can. It may return ErrStillRead.
@@ -116,7 +117,7 @@ func (db *DB) WatcherSnapshot(ctx context.Context, run func(*Session) error) err
 func (db *DB) Write(ctx context.Context, owner Owner, run func(*Session) error) error {
 	pause := firstRetryPause
 	for {
-		err := db.writeOnce(ctx, owner, run)
+		err := db.writeOnce(ctx, owner, fence(run))
 		if db.Classify(err) != FaultContention {
 			return err
 		}

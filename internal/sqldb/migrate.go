@@ -12,11 +12,7 @@ import (
 
 const migrationsTable = "dibs_migrations"
 
-// Errors about a ledger's format.
-var (
-	errNewer = errors.New("it was written by a newer version of Dibs; run that version or a later one")
-	errOlder = errors.New("it has not been set up for this version of Dibs; run dibs serve on it first")
-)
+var errOlder = errors.New("it has not been set up for this version of Dibs; run dibs serve on it first")
 
 // Migrations are a dialect's steps from an empty database to this version's format.
 type Migrations struct {
@@ -47,7 +43,7 @@ func (m Migrations) Run(ctx context.Context, db *sql.DB, readOnly bool) error {
 	err = db.QueryRowContext(ctx, `SELECT MAX(version_id) FROM `+migrationsTable).Scan(&stored)
 	switch {
 	case stored > known:
-		return errNewer
+		return ErrNewer
 	case stored == known:
 		return nil
 	case readOnly && err != nil:

@@ -18,6 +18,9 @@ type Session struct {
 	tx   Tx
 	// pending writes wait for the next statement or the commit, to be sent together.
 	pending []Write
+	// fenced says that the ledger's format must be read before the commit. Until then format is 0.
+	fenced bool
+	format int64
 }
 
 // Write queues rows, which are sent before the next statement or the commit.

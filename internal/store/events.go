@@ -12,17 +12,7 @@ import (
 )
 
 // The events of one transaction are one row, so they cost a rush almost nothing.
-var (
-	eventsTable  = sqldb.Table{Name: "dibs_events", Columns: []string{"happened_at", "size", "changes"}}
-	numbersTable = sqldb.Table{
-		Name: eventsTable.Name, Key: []string{"id"},
-		Columns: append([]string{"id", "last_number"}, eventsTable.Columns...),
-		Updates: []string{"last_number"},
-	}
-)
-
-// numberRows bounds the rows that one transaction numbers.
-const numberRows = 200
+var eventsTable = sqldb.Table{Name: "dibs_events", Columns: []string{"happened_at", "size", "changes"}}
 
 // change is a stored event. It has only what can change in an order's life; the
 // rest, and everything personal, is read from the order itself.
@@ -82,44 +72,6 @@ func writeEvents(s *sqldb.Session, at time.Time, events []sale.Event) error {
 	}
 	s.Write(eventsTable, sqldb.Row{sqldb.Micros(at), int64(len(events)), string(data)})
 	return nil
-}
-
-// NumberEvents numbers the committed events that have no number, and returns the highest. Rows become
-// visible in another order than that of their ids, so a cursor goes by numbers that are given under a lock.
-func (st *Store) NumberEvents(ctx context.Context) (last int64, err error) {
-	const query = `SELECT last_event, (SELECT COUNT(*) FROM dibs_events WHERE last_number IS NULL) FROM dibs_ledger`
-	var waiting int64
-	if err := st.db.Reader(ctx).Each(sqldb.ScanInto(&last, &waiting), query); err != nil {
-		return last, err
-	}
-	step := func(s *sqldb.Session) (err error) {
-		last, err = numberSomeEvents(s)
-		return err
-	}
-	for done := int64(0); done < waiting; done += numberRows {
-		if err := st.write(ctx, step); err != nil {
-			return last, err
-		}
-	}
-	return last, nil
-}
-
-func numberSomeEvents(s *sqldb.Session) (last int64, err error) {
-	if err := s.Each(sqldb.ScanInto(&last), `SELECT last_event FROM dibs_ledger`+s.ForUpdate()); err != nil {
-		return 0, err
-	}
-	// One order's events are written under one lock, so their ids are in order.
-	numbered, err := sqldb.Collect(s, func(row sqldb.Scanner) (sqldb.Row, error) {
-		var id, size int64
-		err := row.Scan(&id, &size)
-		last += size
-		return sqldb.Row{id, last, int64(0), size, ""}, err // the row exists, so only its number is written
-	}, `SELECT id, size FROM dibs_events WHERE last_number IS NULL ORDER BY id LIMIT ?`, numberRows)
-	if err != nil || len(numbered) == 0 {
-		return last, err
-	}
-	s.Write(numbersTable, numbered...)
-	return last, s.Exec(`UPDATE dibs_ledger SET last_event = ?`, last)
 }
 
 // Events lists the events with numbers above after.

@@ -74,9 +74,9 @@ type storedLane struct {
 	revision int64
 }
 
-func scanLane(row sqldb.Scanner) (lane storedLane, err error) {
+func scanLane(row sqldb.Scanner, format *int64) (lane storedLane, err error) {
 	err = row.Scan(&lane.sale, &lane.Number, &lane.Version, &lane.Serial, sqldb.FromMicros(&lane.ResumedAt),
-		(*storedLine)(&lane.Line), sqldb.FromMicros(new(time.Time)), &lane.revision)
+		(*storedLine)(&lane.Line), sqldb.FromMicros(new(time.Time)), &lane.revision, format)
 	return lane, err
 }
 
@@ -102,10 +102,13 @@ type storedLanes struct {
 
 // queries read the lanes that match, in ascending order and with a locking clause, and then their counts.
 func (l *storedLanes) queries(s *sqldb.Session, where, locking string, args []any) []sqldb.Query {
-	lanes := `SELECT ` + lanesTable.ColumnList() + ` FROM dibs_lanes WHERE ` + where + ` ORDER BY sale, lane` + locking
+	formatColumn, format := s.FormatColumn()
+	scan := func(row sqldb.Scanner) (storedLane, error) { return scanLane(row, format) }
+	lanes := `SELECT ` + lanesTable.ColumnList() + `, ` + formatColumn +
+		` FROM dibs_lanes WHERE ` + where + ` ORDER BY sale, lane` + locking
 	stock := `SELECT ` + stockTable.ColumnList() + `, ` + s.NowSQL() + ` FROM dibs_stock WHERE ` + where
 	return []sqldb.Query{
-		{Text: lanes, Args: args, Visit: sqldb.AppendTo(&l.lanes, scanLane)},
+		{Text: lanes, Args: args, Visit: sqldb.AppendTo(&l.lanes, scan)},
 		{Text: stock, Args: args, Visit: sqldb.AppendTo(&l.stock, scanStock)},
 	}
 }

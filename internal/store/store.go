@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"dibs/internal/engine/commit"
+	"dibs/internal/engine/readiness"
 	"dibs/internal/sale"
 	"dibs/internal/sqldb"
 )
@@ -31,7 +32,18 @@ func (st *Store) Close() error { return st.db.Close() }
 func (st *Store) Shared() bool { return st.db.Shared() }
 
 // Now reads the ledger's clock.
-func (st *Store) Now(ctx context.Context) (time.Time, error) { return st.db.Now(ctx) }
+func (st *Store) Now(ctx context.Context) (time.Time, error) {
+	now, err := st.db.Now(ctx)
+	return now, asOutdated(err)
+}
+
+// asOutdated puts a newer format into the engine's words, and leaves any other error as it is.
+func asOutdated(err error) error {
+	if errors.Is(err, sqldb.ErrNewer) {
+		return readiness.ErrOutdated
+	}
+	return err
+}
 
 // Identity tells this ledger from every other.
 func (st *Store) Identity(ctx context.Context) (identity string, err error) {
@@ -60,7 +72,7 @@ func (st *Store) writeFor(ctx context.Context, key sale.Key, run func(*sqldb.Ses
 	if fault := st.db.Classify(err); fault == sqldb.FaultDuplicate || fault == sqldb.FaultConstraint {
 		return fmt.Errorf("%w: %w", commit.ErrRejected, err)
 	}
-	return err
+	return asOutdated(err)
 }
 
 // exec runs one statement in a transaction of its own.

@@ -214,7 +214,7 @@ func TestConcurrentTransactionsSellTheStockOnce(t *testing.T) {
 					if _, err := s.grant(claim(id, id, "", 1)); err != nil {
 						t.Error(err)
 					}
-					if _, err := s.NumberEvents(t.Context()); err != nil {
+					if _, err := s.NumberEvents(t.Context(), 0); err != nil {
 						t.Error(err)
 					}
 				}
@@ -223,7 +223,7 @@ func TestConcurrentTransactionsSellTheStockOnce(t *testing.T) {
 		wg.Wait()
 		events, err := s.Events(t.Context(), 0, 1000)
 		left := s.available()
-		if err != nil || slices.Max(left) != 0 || len(events) != 100 || events[99].Number != 100 {
+		if err != nil || slices.Max(left) != 0 || len(events) != 100 {
 			t.Errorf("%v are left after %d events, %v", left, len(events), err)
 		}
 		state, err := s.State(t.Context(), "drop")

@@ -15,6 +15,11 @@ var (
 		Name:    "dibs_webhooks",
 		Columns: []string{"id", "url", "secret", "created_at", "tried_up_to"},
 	}
+	disabledTable = sqldb.Table{
+		Name: "dibs_disabled_webhooks", Key: []string{"webhook"},
+		Columns: []string{"webhook", "disabled_at"},
+		Updates: []string{"disabled_at"},
+	}
 	failuresTable = sqldb.Table{
 		Name: "dibs_webhook_failures", Key: []string{"webhook", "event"},
 		Columns: []string{"webhook", "event", "attempts", "failing_since", "retry_at", "reason"},
@@ -41,16 +46,39 @@ func (st *Store) AddWebhook(ctx context.Context, w webhook.Webhook, most int) er
 	})
 }
 
+// isEnabled is a condition on a row of dibs_webhooks.
+const isEnabled = `NOT EXISTS (SELECT 1 FROM dibs_disabled_webhooks WHERE webhook = dibs_webhooks.id)`
+
 // Webhooks lists the webhooks by id, each with the time of its next retry.
 func (st *Store) Webhooks(ctx context.Context) ([]webhook.Webhook, error) {
 	return sqldb.Collect(st.db.Reader(ctx), func(row sqldb.Scanner) (w webhook.Webhook, err error) {
+		var prunedUpTo int64
 		err = row.Scan(&w.ID, &w.URL, &w.Secret, sqldb.FromMicros(&w.CreatedAt), &w.TriedUpTo,
-			sqldb.FromMicros(&w.RetryAt), &w.Holder, sqldb.FromMicros(&w.HeldUntil))
+			&w.Holder, sqldb.FromMicros(&w.HeldUntil),
+			sqldb.FromMicros(&w.RetryAt), sqldb.FromMicros(&w.DisabledAt), &prunedUpTo)
+		w.MissedEvents = w.TriedUpTo < prunedUpTo
 		return w, err
-	}, `SELECT `+webhooksTable.ColumnList()+`, 
-		(SELECT retry_at FROM dibs_webhook_failures WHERE webhook = dibs_webhooks.id AND retry_at IS NOT NULL `+
-		`ORDER BY retry_at LIMIT 1), holder, held_until
+	}, `SELECT `+webhooksTable.ColumnList()+`, holder, held_until,
+		(SELECT retry_at FROM dibs_webhook_failures WHERE webhook = dibs_webhooks.id AND retry_at IS NOT NULL
+			ORDER BY retry_at LIMIT 1),
+		(SELECT disabled_at FROM dibs_disabled_webhooks WHERE webhook = dibs_webhooks.id),
+		(`+selectPrunedUpTo+`)
 		FROM dibs_webhooks ORDER BY id`)
+}
+
+// EnableWebhook also moves its cursor past the events that were pruned.
+func (st *Store) EnableWebhook(ctx context.Context, id string) error {
+	return st.write(ctx, func(s *sqldb.Session) error {
+		prunedUpTo, err := lockPruning(s)
+		if err != nil {
+			return err
+		}
+		const skip = `UPDATE dibs_webhooks SET tried_up_to = ? WHERE id = ? AND tried_up_to < ?`
+		if err := s.Exec(skip, prunedUpTo, id, prunedUpTo); err != nil {
+			return err
+		}
+		return s.Exec(`DELETE FROM dibs_disabled_webhooks WHERE webhook = ?`, id)
+	})
 }
 
 // DeleteWebhook removes a webhook and its failures.
@@ -60,6 +88,9 @@ func (st *Store) DeleteWebhook(ctx context.Context, id string) error {
 	}
 	return st.write(ctx, func(s *sqldb.Session) error {
 		if err := s.Exec(`DELETE FROM dibs_webhooks WHERE id = ?`, id); err != nil {
+			return err
+		}
+		if err := s.Exec(`DELETE FROM dibs_disabled_webhooks WHERE webhook = ?`, id); err != nil {
 			return err
 		}
 		return s.Exec(`DELETE FROM dibs_webhook_failures WHERE webhook = ?`, id)
@@ -98,13 +129,13 @@ func (st *Store) changeFailures(
 	}
 }
 
-// HoldWebhook takes or renews a webhook's lease, unless another holder has it.
+// HoldWebhook takes or renews a webhook's lease, unless another holder has it or the webhook is disabled.
 func (st *Store) HoldWebhook(
 	ctx context.Context, id, holder string, now, until time.Time,
 ) (triedUpTo int64, held bool, err error) {
 	const takeLease = `UPDATE dibs_webhooks SET holder = ?, held_until = ? ` +
 		`WHERE id = ? AND (holder = ? OR held_until IS NULL OR held_until <= ?)`
-	const readCursor = `SELECT tried_up_to FROM dibs_webhooks WHERE id = ? AND holder = ?`
+	const readCursor = `SELECT tried_up_to FROM dibs_webhooks WHERE id = ? AND holder = ? AND ` + isEnabled
 	err = st.write(ctx, func(s *sqldb.Session) error {
 		if err := s.Exec(takeLease, holder, sqldb.Micros(until), id, holder, sqldb.Micros(now)); err != nil {
 			return err
@@ -123,8 +154,9 @@ func (st *Store) HoldWebhook(
 func (st *Store) RecordRound(ctx context.Context, id, holder string, round feed.Round) error {
 	return st.write(ctx, func(s *sqldb.Session) error {
 		// Only the holder may record, since another node is repeating a round that took too long.
-		const ifHeld = `SELECT id FROM dibs_webhooks WHERE id = ? AND holder = ?`
-		mine, err := sqldb.Column[string](s, ifHeld+s.ForUpdate(), id, holder)
+		// A cursor that a restore has set back stays there, because the failures after it are lost.
+		const ifHeld = `SELECT id FROM dibs_webhooks WHERE id = ? AND holder = ? AND tried_up_to = ?`
+		mine, err := sqldb.Column[string](s, ifHeld+s.ForUpdate(), id, holder, round.From)
 		if err != nil || len(mine) == 0 {
 			return err
 		}
@@ -144,6 +176,9 @@ func (st *Store) RecordRound(ctx context.Context, id, holder string, round feed.
 			rows[i] = sqldb.Row{id, f.Event, f.Attempts, sqldb.Micros(f.Since), sqldb.Micros(f.RetryAt), f.Reason}
 		}
 		s.Write(failuresTable, rows...)
+		if !round.GoneAt.IsZero() {
+			s.Write(disabledTable, sqldb.Row{id, sqldb.Micros(round.GoneAt)})
+		}
 		return nil
 	})
 }

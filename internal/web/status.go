@@ -17,6 +17,8 @@ func StatusOf(code sale.Code) int {
 		return http.StatusForbidden
 	case sale.CodeNotFound:
 		return http.StatusNotFound
+	case sale.CodePruned:
+		return http.StatusGone
 	case sale.CodeTooLarge:
 		return http.StatusRequestEntityTooLarge
 	case sale.CodeNotOpen, sale.CodePaused, sale.CodeClosed,

@@ -45,3 +45,24 @@ func (r *run) readLedger(ctx context.Context) error {
 			return err
 		}))
 }
+
+// checkFeed compares the ids that were read from the feed with the ledger's rows.
+func (r *run) checkFeed(ctx context.Context) error {
+	rows, err := r.db.QueryContext(ctx, `SELECT COALESCE(last_number, 0), size FROM dibs_events`)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }()
+	var stored []check.EventRow
+	for rows.Next() {
+		var row check.EventRow
+		if err := rows.Scan(&row.Last, &row.Size); err != nil {
+			return err
+		}
+		stored = append(stored, row)
+	}
+	if err := rows.Err(); err != nil {
+		return err
+	}
+	return check.Feed(r.eventIDs, stored)
+}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -50,6 +49,8 @@ type run struct {
 	*world
 	active            chan struct{}
 	inFlight, claimed atomic.Int64
+	// eventIDs are those that follow has read, in order.
+	eventIDs []string
 
 	mu     sync.Mutex
 	faults []check.Fault
@@ -91,11 +92,7 @@ func (p plan) run(ctx context.Context) (*result, error) {
 		})
 	}
 	var feed map[string][]check.Event
-	following.Go(func() {
-		var err error
-		feed, err = r.follow(ctx, &sold)
-		try(err)
-	})
+	following.Go(func() { feed = r.follow(ctx, &sold) })
 	selling.Wait()
 	sold.Store(true)
 	following.Wait()
@@ -106,7 +103,7 @@ func (p plan) run(ctx context.Context) (*result, error) {
 	for _, s := range r.sales {
 		s.Events = feed[s.ID]
 	}
-	return &result{p.seed, p.ledger, took, r.faults, r.sales}, errors.Join(r.readLedger(ctx), r.recovered(ctx))
+	return &result{p.seed, p.ledger, took, r.faults, r.sales}, errors.Join(r.readLedger(ctx), r.checkFeed(ctx), r.recovered(ctx))
 }
 
 // random is the source for one buyer of one sale, so that each acts alike however the others are timed.
@@ -117,8 +114,8 @@ func (r *run) random(sale uint64, buyer int) *rand.Rand {
 func (r *run) anyNode() *part { return r.nodes[rand.N(len(r.nodes))] } //nolint:gosec // as a load balancer
 
 // follow reads the feed from any node as it grows, so that an event which a cursor skips is missed.
-func (r *run) follow(ctx context.Context, sold *atomic.Bool) (map[string][]check.Event, error) {
-	feed, cursor, last := map[string][]check.Event{}, "", int64(0)
+func (r *run) follow(ctx context.Context, sold *atomic.Bool) map[string][]check.Event {
+	feed, cursor := map[string][]check.Event{}, ""
 	for ctx.Err() == nil {
 		over := sold.Load()
 		brief, cancel := context.WithTimeout(ctx, 3*time.Second)
@@ -128,11 +125,7 @@ func (r *run) follow(ctx context.Context, sold *atomic.Bool) (map[string][]check
 			break
 		}
 		for _, e := range page.Events {
-			number, _ := strconv.ParseInt(e.ID, 10, 64)
-			last++
-			if number != last {
-				return nil, fmt.Errorf("the feed has event %s where %d was due", e.ID, last)
-			}
+			r.eventIDs = append(r.eventIDs, e.ID)
 			feed[e.Order.Sale] = append(feed[e.Order.Sale], check.Event{Event: e, Seen: time.Now()})
 			cursor = page.Next
 		}
@@ -140,7 +133,7 @@ func (r *run) follow(ctx context.Context, sold *atomic.Bool) (map[string][]check
 			pause(ctx, 50*time.Millisecond)
 		}
 	}
-	return feed, nil
+	return feed
 }
 
 // recovered holds that every node goes back to every part by itself.

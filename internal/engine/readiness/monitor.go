@@ -3,17 +3,22 @@ package readiness
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync/atomic"
 
 	"dibs/internal/sale"
 )
 
+// ErrOutdated says that a later version has migrated the ledger, so that this node would sell by old rules.
+var ErrOutdated = sale.Refuse(sale.CodeUnavailable, "node.outdated")
+
 // Monitor remembers whether the ledger works, and whether the node is stopping.
 // It logs changes, so that an outage under load is one line and not thousands.
 type Monitor struct {
 	log          *slog.Logger
 	stopping     atomic.Bool
+	outdated     atomic.Bool
 	unreachable  atomic.Bool
 	writeFailing atomic.Bool
 	period       atomic.Pointer[reachablePeriod]
@@ -42,6 +47,8 @@ func (m *Monitor) Ready() error {
 	switch {
 	case m.Stopping():
 		return sale.Refuse(sale.CodeUnavailable, "node.stopping")
+	case m.outdated.Load():
+		return ErrOutdated
 	case m.Unreachable():
 		return sale.Refuse(sale.CodeUnavailable, "node.ledgerUnreachable")
 	case m.WriteFailing():
@@ -83,10 +90,14 @@ func (m *Monitor) NoteRead(err error) {
 func (m *Monitor) NoteWrite(err error) { m.note(&m.writeFailing, "writing to the ledger", err) }
 
 func (m *Monitor) note(flag *atomic.Bool, what string, err error) {
+	outdated := errors.Is(err, ErrOutdated)
+	if wasOutdated := m.outdated.Swap(outdated); outdated && !wasOutdated {
+		m.log.Error("a newer version of Dibs has upgraded the ledger; this node sells no more, so replace it")
+	}
 	failing := err != nil
 	wasFailing := flag.Swap(failing)
 	switch {
-	case failing && !wasFailing:
+	case failing && !wasFailing && !outdated:
 		m.log.Error(what+" fails; selling resumes once it works", "error", err)
 	case !failing && wasFailing:
 		m.log.Info(what + " works again")

@@ -92,6 +92,7 @@ func (d *Dispatcher) post(ctx context.Context, to Webhook, event sale.Event) fee
 	return feed.Attempt{
 		Err:        fmt.Errorf("the receiver answered %d", resp.StatusCode),
 		Away:       resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode >= http.StatusBadGateway,
+		Gone:       resp.StatusCode == http.StatusGone,
 		RetryAfter: time.Duration(seconds) * time.Second,
 	}
 }

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"dibs/internal/feed"
@@ -32,6 +33,7 @@ type receivers struct {
 
 func (r receivers) List(ctx context.Context) ([]feed.Receiver, error) {
 	webhooks, err := r.dispatcher.List(ctx)
+	webhooks = slices.DeleteFunc(webhooks, Webhook.Disabled)
 	all := make([]feed.Receiver, len(webhooks))
 	for i, w := range webhooks {
 		deliver := func(ctx context.Context, event sale.Event) feed.Attempt { return r.dispatcher.post(ctx, w, event) }

@@ -34,7 +34,14 @@ type Webhook struct {
 	ID, URL, Secret string
 	CreatedAt       time.Time
 	feed.Cursor
+	// DisabledAt is when the receiver answered 410, or zero.
+	DisabledAt time.Time
+	// MissedEvents says that events were pruned while they waited for it to be enabled.
+	MissedEvents bool
 }
+
+// Disabled reports whether nothing is sent to it.
+func (w Webhook) Disabled() bool { return !w.DisabledAt.IsZero() }
 
 // Store keeps webhooks in the ledger.
 type Store interface {
@@ -43,6 +50,8 @@ type Store interface {
 	// Webhooks lists them all by id.
 	Webhooks(ctx context.Context) ([]Webhook, error)
 	DeleteWebhook(ctx context.Context, id string) error
+	// EnableWebhook also moves its cursor past the events that were pruned.
+	EnableWebhook(ctx context.Context, id string) error
 	Failures(ctx context.Context, id string, after int64, limit int) ([]feed.Failure, error)
 	// Resend makes one failure due now, or with event 0 all of them, and counts them.
 	Resend(ctx context.Context, id string, event int64, now time.Time) (int, error)
@@ -114,6 +123,16 @@ func (d *Dispatcher) Delete(ctx context.Context, id string) error {
 	return d.Store.DeleteWebhook(ctx, id)
 }
 
+// Enable has a disabled webhook go on from where it stopped, or from the oldest event that is kept.
+func (d *Dispatcher) Enable(ctx context.Context, id string) error {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	if err := d.checkExists(ctx, id); err != nil {
+		return err
+	}
+	return d.Store.EnableWebhook(ctx, id)
+}
+
 // Failures lists the events that were sent to a webhook and have not arrived.
 func (d *Dispatcher) Failures(ctx context.Context, id string, after int64, limit int) ([]feed.Failure, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
@@ -149,8 +168,22 @@ func (d *Dispatcher) checkExists(ctx context.Context, id string) error {
 	return nil
 }
 
-// Failing counts the webhooks with an event that waits for another attempt.
-func (d *Dispatcher) Failing(ctx context.Context) (int, error) {
+// Trouble counts the webhooks that need an operator.
+type Trouble struct {
+	// Failing are enabled, and have an event that waits for another attempt.
+	Failing, Disabled int64
+}
+
+// Trouble reads the counts from the ledger.
+func (d *Dispatcher) Trouble(ctx context.Context) (trouble Trouble, err error) {
 	all, err := d.List(ctx)
-	return len(slices.DeleteFunc(all, func(w Webhook) bool { return w.RetryAt.IsZero() })), err
+	for _, w := range all {
+		switch {
+		case w.Disabled():
+			trouble.Disabled++
+		case !w.RetryAt.IsZero():
+			trouble.Failing++
+		}
+	}
+	return trouble, err
 }

@@ -52,6 +52,7 @@ func Open(ctx context.Context, path string, opts sqldb.Options) (*sqldb.DB, erro
 		Reader:  sqldb.NewStdPool(connect(path, read), dialect{}, readers, 0),
 		Watcher: sqldb.NewStdPool(connect(path, read), dialect{}, sqldb.Watchers, 0),
 		Dialect: dialect{},
+		Format:  sqldb.LastMigration(migrations),
 		Scrub:   func(ctx context.Context) error { return scrub(ctx, writer) },
 		Now:     "1", // any value but NULL, since Clock counts
 		Clock:   opts.Clock,

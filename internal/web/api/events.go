@@ -16,7 +16,7 @@ import (
 )
 
 type event struct {
-	ID    string    `json:"id" doc:"A number that rises through the feed."`
+	ID    string    `json:"id" doc:"A whole number below 2^53 that rises through the feed, with gaps."`
 	Type  string    `json:"type" enum:"order.held,order.confirmed,order.expired,order.cancelled,order.refund_due,order.updated"`
 	At    time.Time `json:"at"`
 	Order order     `json:"order" doc:"The order as it was then."`
@@ -58,10 +58,20 @@ type Receiver struct {
 	URL       string    `json:"url"`
 	CreatedAt time.Time `json:"created_at"`
 	TriedUpTo string    `json:"tried_up_to" doc:"The id of the last event that was sent, whether or not it arrived."`
+
+	DisabledAt   *time.Time `json:"disabled_at" doc:"When the receiver answered 410. Null while it is enabled."`
+	MissedEvents bool       `json:"missed_events" doc:"Whether events that wait for it have been pruned."`
 }
 
 func viewReceiver(w webhook.Webhook) Receiver {
-	return Receiver{ID: w.ID, URL: w.URL, CreatedAt: public.Time(w.CreatedAt), TriedUpTo: eventID(w.TriedUpTo)}
+	return Receiver{
+		ID:           w.ID,
+		URL:          w.URL,
+		CreatedAt:    public.Time(w.CreatedAt),
+		TriedUpTo:    eventID(w.TriedUpTo),
+		DisabledAt:   public.TimeOrNull(w.DisabledAt),
+		MissedEvents: w.MissedEvents,
+	}
 }
 
 type createdWebhook struct {
@@ -114,21 +124,27 @@ func (s *server) eventRoutes() {
 		"List the events that have not arrived"), s.listFailures)
 	operator(s, op(http.MethodPost, "/webhooks/{webhook}/resend", "resend-failures",
 		"Send failed events again"), s.resend)
+	operator(s, op(http.MethodPost, "/webhooks/{webhook}/enable", "enable-webhook",
+		"Enable a webhook"), s.enableWebhook)
 }
 
 func (s *server) listEvents(ctx context.Context, in *Page) (*body[eventList], error) {
-	after, ok := eventNumber(in.After)
-	if !ok {
-		return nil, sale.ErrBadCursor
-	}
-	events, err := s.feed.Events(ctx, after, in.Limit)
+	page, err := s.eventPage(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	if len(events) > 0 {
-		after = events[len(events)-1].Number
+	return reply(eventList{views(page.Events, viewEvent), eventID(page.Next)})
+}
+
+func (s *server) eventPage(ctx context.Context, in *Page) (feed.Page, error) {
+	if in.After == "" {
+		return s.feed.Oldest(ctx, in.Limit)
 	}
-	return reply(eventList{views(events, viewEvent), eventID(after)})
+	after, ok := eventNumber(in.After)
+	if !ok {
+		return feed.Page{}, sale.ErrBadCursor
+	}
+	return s.feed.After(ctx, after, in.Limit)
 }
 
 func (s *server) createWebhook(ctx context.Context, in *body[newWebhook]) (*body[createdWebhook], error) {
@@ -151,6 +167,10 @@ func (s *server) listWebhooks(ctx context.Context, in *Page) (*body[webhookList]
 
 func (s *server) deleteWebhook(ctx context.Context, in *WebhookPath) (*struct{}, error) {
 	return nil, s.webhooks.Delete(ctx, in.Webhook)
+}
+
+func (s *server) enableWebhook(ctx context.Context, in *WebhookPath) (*struct{}, error) {
+	return nil, s.webhooks.Enable(ctx, in.Webhook)
 }
 
 func (s *server) listFailures(ctx context.Context, in *struct {

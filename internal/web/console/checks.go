@@ -2,6 +2,7 @@ package console
 
 import (
 	"net/url"
+	"time"
 
 	"dibs/internal/feed"
 	"dibs/internal/sale"
@@ -16,9 +17,11 @@ const (
 	failuresPerHook = 20
 )
 
-type hookFailures struct {
-	ID, Host string
-	Failures []feed.Failure
+type hookStatus struct {
+	ID, Host     string
+	DisabledAt   time.Time
+	MissedEvents bool
+	Failures     []feed.Failure
 }
 
 func checksPage(req *request) error {
@@ -27,16 +30,19 @@ func checksPage(req *request) error {
 	if err != nil {
 		return err
 	}
-	var shown []hookFailures
+	var shown []hookStatus
 	for _, hook := range hooks {
 		failures, err := req.Webhooks.Failures(req.ctx, hook.ID, 0, failuresPerHook)
 		if err != nil {
 			return err
 		}
-		shown = append(shown, hookFailures{ID: hook.ID, Host: hostOf(hook.URL), Failures: failures})
+		shown = append(shown, hookStatus{
+			ID: hook.ID, Host: hostOf(hook.URL),
+			DisabledAt: hook.DisabledAt, MissedEvents: hook.MissedEvents, Failures: failures,
+		})
 	}
 	return show(req, "checks", "console.checks", struct {
-		Webhooks    []hookFailures
+		Webhooks    []hookStatus
 		History     staff.JournalStatus
 		Connections conns.Status
 	}{shown, req.Journal.Status(), req.Conns.Status()})
@@ -54,6 +60,11 @@ func hostOf(address string) string {
 func resend(req *request) error {
 	_, err := req.Webhooks.Resend(req.ctx, req.r.PathValue("webhook"), 0)
 	return req.done(err, req.r.PathValue("webhook"))
+}
+
+func enableWebhook(req *request) error {
+	id := req.r.PathValue("webhook")
+	return req.done(req.Webhooks.Enable(req.ctx, id), id)
 }
 
 func runRehearsal(req *request) error {

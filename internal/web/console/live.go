@@ -20,8 +20,8 @@ func (req *request) health() []partStatus {
 		parts = append(parts, partStatus{part.Name, part.Failure() == nil})
 	}
 	parts = append(parts, partStatus{"History", req.Journal.Status().Waiting == 0})
-	failing, err := req.Webhooks.Failing(req.ctx)
-	return append(parts, partStatus{"Webhooks", err == nil && failing == 0})
+	trouble, err := req.Webhooks.Trouble(req.ctx)
+	return append(parts, partStatus{"Webhooks", err == nil && trouble.Failing+trouble.Disabled == 0})
 }
 
 func livePage(req *request) error {

@@ -137,5 +137,6 @@ func ownerRoutes() []Route {
 		page("/admin/checks", staff.Owner, checksPage),
 		action("/admin/checks", staff.Owner, runRehearsal, checksPage),
 		action("/admin/webhooks/{webhook}/resend", staff.Owner, resend, checksPage).noted("Send events again"),
+		action("/admin/webhooks/{webhook}/enable", staff.Owner, enableWebhook, checksPage).noted("Enable a webhook"),
 	}
 }

@@ -80,6 +80,7 @@ var nameKeys = map[string]sale.MessageKey{
 	"Confirm a payment":               "console.action.confirmPayment",
 	"Create a sale":                   "console.action.createSale",
 	"Delete a sale":                   "console.action.deleteSale",
+	"Enable a webhook":                "console.action.enableWebhook",
 	"Erase personal data":             "console.action.erasePersonalData",
 	"Make codes":                      "console.action.makeCodes",
 	"Remove a buyer":                  "console.action.removeBuyer",

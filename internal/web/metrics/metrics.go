@@ -113,12 +113,13 @@ func (c collector) collectSales(out sink) {
 	}
 }
 
-// collectWebhooks leaves its metric out while the ledger is slow or away, so that the others still arrive.
+// collectWebhooks leaves its metrics out while the ledger is slow or away, so that the others still arrive.
 func (c collector) collectWebhooks(out sink) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	if failing, err := c.webhooks.Failing(ctx); err == nil {
-		out.gauge("webhooks_failing", "Webhooks with an event that waits for another attempt.", int64(failing), nil)
+	if trouble, err := c.webhooks.Trouble(ctx); err == nil {
+		out.gauge("webhooks_failing", "Webhooks with an event that waits for another attempt.", trouble.Failing, nil)
+		out.gauge("webhooks_disabled", "Webhooks whose receiver answered 410.", trouble.Disabled, nil)
 	}
 }
 

@@ -1,0 +1,17 @@
+-- +goose Up
+
+CREATE TABLE dibs_feed (
+    only_row     BIGINT PRIMARY KEY CHECK (only_row = 1),
+    pruned_up_to BIGINT NOT NULL
+);
+INSERT INTO dibs_feed VALUES (1, 0);
+
+CREATE TABLE dibs_disabled_webhooks (
+    webhook     TEXT COLLATE "C" PRIMARY KEY,
+    disabled_at BIGINT NOT NULL
+);
+
+CREATE TABLE dibs_unused_pictures (
+    id           TEXT COLLATE "C" PRIMARY KEY,
+    unused_since BIGINT NOT NULL
+);
