@@ -1,12 +1,17 @@
 package test
 
 import (
+	"bufio"
 	"fmt"
 	"maps"
+	"net"
 	"net/http"
+	"os"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/redis/rueidis"
 
@@ -30,6 +35,55 @@ func startRedis(t *testing.T, lines ...string) *rig.Service {
 }
 
 func redisURL(s *rig.Service) string { return "redis://:" + redisPassword + "@" + s.Address }
+
+// documentedACL is the user that docs/scaling.md describes, as a line of configuration.
+func documentedACL(t *testing.T) string {
+	doc, err := os.ReadFile("../docs/scaling.md")
+	rig.Need(t, err)
+	rule := regexp.MustCompile("user dibs on [^`]+").Find(doc)
+	return strings.Join(strings.Fields(string(rule)), " ")
+}
+
+// aclLogin is that user in an address.
+const aclLogin = "dibs:password@"
+
+// expectNothingDenied also finds the denials that a client or a script would swallow.
+func expectNothingDenied(t *testing.T, servers ...*rig.Service) {
+	t.Helper()
+	for _, s := range servers {
+		if denied := tell(t, s, "ACL", "LOG"); denied != "[]" {
+			t.Errorf("the ACL denied %s", denied)
+		}
+	}
+}
+
+// overhear records the commands that a server runs. The function that it returns ends that, and gives them.
+func overhear(t *testing.T, s *rig.Service) func() string {
+	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", s.Address)
+	rig.Need(t, err)
+	t.Cleanup(func() { _ = conn.Close() })
+	_, err = fmt.Fprintf(conn, "AUTH %s\r\nMONITOR\r\n", redisPassword)
+	rig.Need(t, err)
+	lines := bufio.NewReader(conn)
+	readUntil := func(end string) string {
+		rig.Need(t, conn.SetDeadline(time.Now().Add(rig.Patience)))
+		var heard strings.Builder
+		for {
+			line, err := lines.ReadString('\n')
+			rig.Need(t, err)
+			if strings.Contains(line, end) {
+				return heard.String()
+			}
+			heard.WriteString(line)
+		}
+	}
+	readUntil("+OK")
+	readUntil("+OK")
+	return func() string {
+		tell(t, s, "ECHO", "that-is-all")
+		return readUntil("that-is-all")
+	}
+}
 
 // ask sends one command to one server, and returns its answer as text.
 func ask(t *testing.T, s *rig.Service, command ...string) (string, error) {

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/http"
 	"strings"
 	"testing"
 
+	"dibs/internal/tools/client"
 	"dibs/test/rig"
 )
 
@@ -94,18 +96,19 @@ func TestARolledBackRedisSellsNothingTwice(t *testing.T) {
 
 func TestARushStaysExactThroughASentinelFailover(t *testing.T) {
 	slow(t)
-	primary := startRedis(t, "repl-diskless-sync-delay 0")
+	primary := startRedis(t, "repl-diskless-sync-delay 0", documentedACL(t))
 	place := strings.Replace(primary.Address, ":", " ", 1)
-	replica := startRedis(t, "replicaof "+place, "masterauth "+redisPassword)
+	replica := startRedis(t, "replicaof "+place, "masterauth "+redisPassword, documentedACL(t))
 	rig.Await(t, "the replica follows", func() bool { return strings.Contains(tell(t, replica, "INFO", "replication"), "master_link_status:up") })
 	sentinel := startRedis(t, "sentinel monitor main "+place+" 1", "sentinel auth-pass main "+redisPassword, "sentinel down-after-milliseconds main 500")
 	rig.Await(t, "the sentinel knows it", func() bool {
 		return strings.Contains(tell(t, sentinel, "SENTINEL", "REPLICAS", "main"), "master-link-status:ok")
 	})
-	c := startTiered(t, "--redis", redisURL(sentinel)+"?master_set=main&sentinel_password="+redisPassword)
+	c := startTiered(t, "--redis", "redis://"+aclLogin+sentinel.Address+"?master_set=main&sentinel_password="+redisPassword)
 	c.awaitRelay(primary)
 	c.exactThrough(primary.Kill)
 	c.awaitRelay(replica)
+	expectNothingDenied(t, replica)
 }
 
 func TestARushStaysExactOnAClusterOverTLS(t *testing.T) {
@@ -120,8 +123,8 @@ func TestARushStaysExactOnAClusterOverTLS(t *testing.T) {
 			rig.Need(t, err)
 			_, ports[i], _ = net.SplitHostPort(address)
 		}
-		master := startRedis(t, "cluster-enabled yes", "cluster-port "+ports[0], "tls-port "+ports[1], "tls-cluster yes", "tls-auth-clients no",
-			"tls-cert-file "+cert, "tls-key-file "+key, "tls-ca-cert-file "+cert)
+		master := startRedis(t, "cluster-enabled yes", "cluster-port "+ports[0], "tls-port "+ports[1], "tls-cluster yes",
+			"tls-cert-file "+cert, "tls-key-file "+key, "tls-ca-cert-file "+cert, documentedACL(t))
 		tell(t, master, "CLUSTER", "ADDSLOTSRANGE", fmt.Sprint(n*5462), fmt.Sprint(min(n*5462+5461, 16383)))
 		for _, other := range masters {
 			tell(t, other, "CLUSTER", "MEET", "127.0.0.1", ports[1], ports[0])
@@ -131,10 +134,53 @@ func TestARushStaysExactOnAClusterOverTLS(t *testing.T) {
 	for _, master := range masters {
 		rig.Await(t, "the cluster is whole", func() bool { return strings.Contains(tell(t, master, "CLUSTER", "INFO"), "cluster_state:ok") })
 	}
-	c := startTiered(t, "--redis", "rediss://:"+redisPassword+"@"+secure[0]+"?addr="+secure[1]+"&tls-ca="+cert)
+	// By default Redis lets in only clients with a certificate.
+	address := "rediss://" + aclLogin + secure[0] + "?addr=" + secure[1] + "&tls-ca=" + cert + "&tls-cert=" + cert
+	stops(t, "its key for tls-key", "serve", "--listen", "127.0.0.1:0", "--redis", address)
+	c := startTiered(t, "--redis", address+"&tls-key="+key)
 	c.awaitRelay(masters...)
 	before := batches(t, masters...)
 	if c.exactThrough(func() {}); batches(t, masters...) == before || c.failing(c.nodes[0]) != "" {
 		t.Errorf("the rush went round the cluster:\n%s", c.nodes[0].process.Log())
 	}
+	expectNothingDenied(t, masters...)
+}
+
+// winCodes has some buyers win and ask again, and holds that each is told a code of their own.
+func (c *cluster) winCodes() {
+	const buyers = 20
+	c.expect("201", c.admin(http.MethodPost, "/sales", c.saleJSON("codes", 0, `"items": [{"id": "shoe", "kind": "codes"}]`)))
+	c.expect("200", c.admin(http.MethodPost, "/sales/codes/items/shoe/units", "code\n"+numbers("SECRET-%d", 2*buyers)))
+	for _, n := range c.nodes {
+		rig.Await(c.t, "the node knows of the codes", func() bool {
+			return told(c.doOn(n, claimIn("codes", "first", "", ""))) != "409 sold_out"
+		})
+	}
+	codes := map[client.Labels]bool{}
+	for n := range buyers {
+		claim := claimIn("codes", buyer(n), "", "")
+		won := c.insist(claim).Answer().Order
+		again := c.expect("200 won", c.insist(claim)).Answer().Order
+		if !strings.HasPrefix(string(won.Units), "SECRET-") || codes[won.Units] || again != won {
+			c.t.Fatalf("%s was told of %+v, and then of %+v", buyer(n), won, again)
+		}
+		codes[won.Units] = true
+	}
+}
+
+func TestTheDocumentedACLSufficesAndRedisSeesNoCode(t *testing.T) {
+	slow(t)
+	server := startRedis(t, documentedACL(t))
+	c := startTiered(t, "--redis", "redis://"+aclLogin+server.Address+"/1")
+	c.lanes = 1
+	c.awaitRelay(server)
+	commands := overhear(t, server)
+	c.winCodes()
+	if heard := commands(); strings.Contains(heard, "SECRET-") || !strings.Contains(heard, "Sealed") {
+		t.Error("Redis saw a code, or no verdict")
+	}
+	if committed := c.counter(c.nodes[0], "dibs_commits_total"); committed > 10 {
+		t.Errorf("an edge committed %d times itself, as if it could not read the verdicts", committed)
+	}
+	expectNothingDenied(t, server)
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"dibs/internal/tools/client"
@@ -26,6 +27,11 @@ func TestAnOldAndANewNodeSellTogetherThroughRedis(t *testing.T) {
 					c := startMixed(t, s.ledger, release, oldRole)
 					c.checkRush()
 					c.checkRefusals()
+					commands := overhear(t, c.redis)
+					c.winCodes()
+					if inClear := strings.Contains(commands(), "SECRET-"); inClear != (oldRole == "worker") {
+						t.Errorf("codes passed through Redis in clear: %t", inClear)
+					}
 				})
 			}
 		})
@@ -55,7 +61,7 @@ func startMixed(t *testing.T, ledger rig.Kind, release, oldRole string) *mixed {
 	return &mixed{tiered: tiers, redis: redis, reference: reference}
 }
 
-func (c *mixed) counter(n *node, name string) int {
+func (c *cluster) counter(n *node, name string) int {
 	c.t.Helper()
 	request := client.Request{Method: http.MethodGet, Path: "/metrics", Bearer: rig.AdminKey}
 	metrics := c.expect("200", c.doOn(n, request)).Body

@@ -72,9 +72,15 @@ func (s Secrets) check() error {
 // installation names what shares a Redis, a cache or a ZooKeeper.
 // A copy of a ledger has its identity, but should have other secrets.
 func (s Secrets) installation(ledgerIdentity string) string {
+	key := s.derive("installation " + ledgerIdentity)
+	return hex.EncodeToString(key[:10])
+}
+
+// derive makes a key for one purpose, which every node of an installation arrives at.
+func (s Secrets) derive(purpose string) [sha256.Size]byte {
 	mac := hmac.New(sha256.New, []byte(s.BuyerSecret))
-	mac.Write([]byte("installation " + ledgerIdentity))
-	return hex.EncodeToString(mac.Sum(nil)[:10])
+	mac.Write([]byte(purpose))
+	return [sha256.Size]byte(mac.Sum(nil))
 }
 
 func checkSecret(source, value string) error {

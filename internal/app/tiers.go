@@ -9,6 +9,7 @@ import (
 	"dibs/internal/cluster/health"
 	"dibs/internal/cluster/memcached"
 	"dibs/internal/cluster/redis"
+	"dibs/internal/cluster/wire"
 	"dibs/internal/cluster/zookeeper"
 	"dibs/internal/engine"
 )
@@ -73,6 +74,7 @@ func (n *Node) connect(a addresses, role Role, ledger string, eng *engine.Engine
 	shared := cache.Cache{Build: Version()}
 	if a.redis != nil {
 		opts := redis.Options{Address: *a.redis, Ledger: ledger, Log: log}
+		opts.Sealer = wire.NewSealer(n.Secrets.derive("verdicts " + ledger))
 		if role != RoleEdge {
 			opts.Worker = eng
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"log/slog"
 	"reflect"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -47,6 +48,8 @@ type reader struct {
 	Cache
 	t     *testing.T
 	loads atomic.Int64
+	// description makes the sale as large as a test needs.
+	description string
 }
 
 func (r *reader) read(version int64) {
@@ -54,6 +57,7 @@ func (r *reader) read(version int64) {
 		Sale:  &sale.Sale{Key: 1<<63 - 1, ID: "drop", Terms: sale.Terms{Title: "春", OpensAt: time.Unix(1e9, 0).UTC()}, Items: []sale.Item{{ID: "shoe"}}},
 		Lanes: []sale.Lane{{Version: version, Stock: []sale.Stock{{Available: 5}}}},
 	}
+	want.Sale.Description = r.description
 	rig.Await(r.t, "the sale is loaded", func() bool {
 		got, err := r.State(r.t.Context(), salecache.Version{Key: want.Sale.Key, Number: version}, func() (sale.State, error) { r.loads.Add(1); return want, nil })
 		if !errors.Is(err, salecache.ErrLoading) && !reflect.DeepEqual(got, want) {
@@ -84,6 +88,19 @@ func TestEachVersionIsLoadedOnce(t *testing.T) {
 		r.read(1) // a late loader must not overwrite a newer value
 		r.read(2)
 		r.expectLoads(1)
+	})
+}
+
+func TestASaleOverAMegabyteIsCached(t *testing.T) {
+	onEach(t, func(t *testing.T, c Cache, _ *rig.Service) {
+		r := &reader{Cache: c, t: t, description: strings.Repeat("large ", 200_000)}
+		for _, version := range []int64{1, 2} {
+			// A busy machine may make a call time out, which is a miss too.
+			rig.Await(t, "the sale comes from the cache", func() bool {
+				r.read(version)
+				return r.loads.Swap(0) == 0
+			})
+		}
 	})
 }
 

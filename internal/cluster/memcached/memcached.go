@@ -60,32 +60,57 @@ func (s *Store) Get(_ context.Context, keys ...string) ([][]byte, error) {
 		names[i] = s.prefix + key
 	}
 	items, err := s.client.GetMulti(names)
+	if err != nil {
+		return nil, err
+	}
 	for i, name := range names {
 		if item := items[name]; item != nil {
-			values[i] = append([]byte{}, item.Value...)
+			if values[i], err = s.whole(item); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return values, err
+	return values, nil
 }
 
 // Swap implements cache.Store.
 func (s *Store) Swap(_ context.Context, key string, old, value []byte, life time.Duration) (bool, error) {
-	item, write := &memcache.Item{Key: s.prefix + key}, s.client.Add
-	var err error
-	if old != nil {
-		if item, err = s.client.Get(item.Key); err == nil && !bytes.Equal(item.Value, old) {
+	err := s.swap(s.prefix+key, old, value, int32(life.Seconds()))
+	for _, lostRace := range []error{memcache.ErrCacheMiss, memcache.ErrNotStored, memcache.ErrCASConflict} {
+		if errors.Is(err, lostRace) {
 			return false, nil
 		}
-		write = s.client.CompareAndSwap
-	}
-	if err == nil {
-		if item.Value, item.Expiration = value, int32(life.Seconds()); value == nil {
-			item.Expiration = -1 // there is no other way to delete on a condition
-		}
-		err = write(item)
-	}
-	if errors.Is(err, memcache.ErrCacheMiss) || errors.Is(err, memcache.ErrNotStored) || errors.Is(err, memcache.ErrCASConflict) {
-		return false, nil
 	}
 	return err == nil, err
+}
+
+func (s *Store) swap(name string, old, value []byte, seconds int32) (err error) {
+	item, write := &memcache.Item{Key: name}, s.client.Add
+	if old != nil {
+		write = s.client.CompareAndSwap
+		if item, err = s.itemHolding(name, old); err != nil {
+			return err
+		}
+	}
+	item.Expiration = seconds
+	if value == nil {
+		item.Expiration = -1 // there is no other way to delete on a condition
+	}
+	if err := s.fill(item, value); err != nil {
+		return err
+	}
+	return write(item)
+}
+
+// itemHolding reads an item, which must have a value.
+func (s *Store) itemHolding(name string, value []byte) (*memcache.Item, error) {
+	item, err := s.client.Get(name)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := s.whole(item)
+	if err == nil && !bytes.Equal(stored, value) {
+		return nil, memcache.ErrCASConflict
+	}
+	return item, err
 }

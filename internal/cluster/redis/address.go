@@ -1,6 +1,8 @@
 package redis
 
 import (
+	"cmp"
+	"crypto/tls"
 	"errors"
 	"net/url"
 	"slices"
@@ -14,9 +16,13 @@ import (
 var (
 	errMalformedAddress = errors.New("must look like redis://:password@host:6379/0 or rediss://…, " +
 		"with any / ? # or % in the password written as %2F %3F %23 or %25")
-	errUnknownOption = errors.New("takes only addr, master_set, sentinel_password and tls-ca after the ?; " +
-		"remove any other")
+	errUnknownOption = errors.New("takes only addr, master_set, sentinel_password, tls-ca, tls-cert and tls-key " +
+		"after the ?; remove any other")
+	errAuthority   = errors.New("needs rediss:// and a readable PEM certificate for tls-ca")
+	errCertificate = errors.New("needs rediss://, a readable PEM certificate for tls-cert, and its key for tls-key")
 )
+
+var knownOptions = []string{"addr", "master_set", "sentinel_password", "tls-ca", "tls-cert", "tls-key"}
 
 // Address says how to reach a Redis: alone, through Sentinel, or as a Cluster.
 type Address struct{ parsed rueidis.ClientOption }
@@ -33,30 +39,55 @@ func ParseAddress(address string) (Address, error) {
 	}
 	query := u.Query()
 	for name := range query {
-		if !slices.Contains([]string{"addr", "master_set", "sentinel_password", "tls-ca"}, name) {
+		if !slices.Contains(knownOptions, name) {
 			return Address{}, errUnknownOption
 		}
 	}
 	if option.TLSConfig != nil {
 		option.TLSConfig.ServerName = "" // each server of a cluster is checked by its own name
 	}
-	if query.Has("tls-ca") {
-		roots, err := tlsca.Load(query.Get("tls-ca"))
-		if err != nil || option.TLSConfig == nil {
-			return Address{}, errors.New("needs rediss:// and a readable PEM certificate for tls-ca")
-		}
-		option.TLSConfig.RootCAs = roots
+	if err := cmp.Or(useAuthority(option.TLSConfig, query), useCertificate(option.TLSConfig, query)); err != nil {
+		return Address{}, err
 	}
 	option.Dialer.Timeout = callTimeout
 	option.ConnWriteTimeout = silence
 	// A script that is sent again may run twice, and the node has a better way out.
 	option.DisableRetry = true
 	option.DisableCache = true
-	option.PipelineMultiplex = -1 // one connection to each server
+	option.ClientSetInfo = rueidis.DisableClientSetInfo // so that the ACL need not allow it
+	option.PipelineMultiplex = -1                       // one connection to each server
 	option.Sentinel.Password = query.Get("sentinel_password")
 	option.Sentinel.TLSConfig = option.TLSConfig
 	option.Sentinel.Dialer = option.Dialer
 	return Address{option}, nil
+}
+
+func useAuthority(config *tls.Config, query url.Values) error {
+	if !query.Has("tls-ca") {
+		return nil
+	}
+	roots, err := tlsca.Load(query.Get("tls-ca"))
+	if err != nil || config == nil {
+		return errAuthority
+	}
+	config.RootCAs = roots
+	return nil
+}
+
+// useCertificate reads the files again for each connection, so that a renewed certificate needs no restart.
+func useCertificate(config *tls.Config, query url.Values) error {
+	if !query.Has("tls-cert") && !query.Has("tls-key") {
+		return nil
+	}
+	load := func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		pair, err := tls.LoadX509KeyPair(query.Get("tls-cert"), query.Get("tls-key"))
+		return &pair, err
+	}
+	if _, err := load(nil); err != nil || config == nil {
+		return errCertificate
+	}
+	config.GetClientCertificate = load
+	return nil
 }
 
 func isRedisURL(u *url.URL) bool {

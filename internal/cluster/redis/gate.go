@@ -146,7 +146,7 @@ func (r *Redis) Decide(ctx context.Context, batch relay.Batch) ([]relay.Result, 
 	for len(open) > 0 {
 		select {
 		case data := <-c.verdicts:
-			verdicts, err := wire.DecodeVerdicts(data)
+			verdicts, err := r.Sealer.DecodeVerdicts(data)
 			if err != nil || len(verdicts) == 0 {
 				return results, nil // the rest are undecided
 			}

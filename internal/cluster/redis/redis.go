@@ -36,6 +36,8 @@ type Options struct {
 	Address Address
 	// Ledger is the ledger's identity, which keeps installations apart.
 	Ledger string
+	// Sealer keeps the units that are won from whoever can listen to Redis.
+	Sealer wire.Sealer
 	// Worker, unless it is nil, decides the claims of all nodes.
 	Worker Worker
 	// Listener, unless it is nil, hears signals.

@@ -137,7 +137,7 @@ func (r *Redis) decide(route relay.Route, entries []rueidis.XRangeEntry) (ended 
 		for i := 0; i < len(verdicts[n]) && len(results) > 0; i++ {
 			verdicts[n][i].Result, results = results[0], results[1:]
 		}
-		ended = append(ended, entry.ID, wire.EncodeVerdicts(verdicts[n]))
+		ended = append(ended, entry.ID, r.Sealer.EncodeVerdicts(verdicts[n]))
 	}
 	return ended
 }

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"slices"
 	"time"
 
 	"dibs/internal/engine/relay"
@@ -17,6 +18,8 @@ type Verdict struct {
 type verdict struct {
 	Print  string
 	Result result
+	// Sealed, on the first verdict, is the whole list encrypted. It counts instead of the list that carries it.
+	Sealed []byte
 }
 
 type result struct {
@@ -66,16 +69,41 @@ type shownUnit struct {
 
 type detail struct{ Name, Value string }
 
-// EncodeVerdicts writes the answers to one entry in a Stream.
-func EncodeVerdicts(verdicts []Verdict) string {
-	return toGob(convert(verdicts, verdictOf))
+// EncodeVerdicts writes the answers to one entry in a Stream. Units may be voucher codes, so an order that shows any
+// is sent only sealed. Release 2317b57 takes its claim for undecided, and so finds the order in the ledger.
+func (s Sealer) EncodeVerdicts(verdicts []Verdict) string {
+	list := convert(verdicts, verdictOf)
+	whole := toGob(list)
+	if !slices.ContainsFunc(list, verdict.showsUnits) {
+		return whole
+	}
+	for i, v := range list {
+		if v.showsUnits() {
+			list[i].Result = result{}
+		}
+	}
+	list[0].Sealed = s.seal(whole)
+	return toGob(list)
 }
 
 // DecodeVerdicts is the reverse of EncodeVerdicts.
-func DecodeVerdicts(data string) ([]Verdict, error) {
-	verdicts, err := fromGob[[]verdict](data)
-	return convert(verdicts, verdict.domain), err
+func (s Sealer) DecodeVerdicts(data string) ([]Verdict, error) {
+	list, err := fromGob[[]verdict](data)
+	if err == nil && len(list) > 0 && list[0].Sealed != nil {
+		list, err = s.unsealVerdicts(list[0].Sealed)
+	}
+	return convert(list, verdict.domain), err
 }
+
+func (s Sealer) unsealVerdicts(sealed []byte) ([]verdict, error) {
+	whole, err := s.open(sealed)
+	if err != nil {
+		return nil, err
+	}
+	return fromGob[[]verdict](whole)
+}
+
+func (v verdict) showsUnits() bool { return len(v.Result.Outcome.Order.Shown) > 0 }
 
 func verdictOf(v Verdict) verdict {
 	decided := outcome{Order: orderOf(v.Result.Order), Repeat: v.Result.Repeat, Receipt: receiptOf(v.Result.Receipt)}

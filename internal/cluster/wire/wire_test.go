@@ -32,7 +32,7 @@ func checkFormat[T any, Data string | []byte](t *testing.T, file string, sample 
 
 func TestTheReleasesBytesStillDecode(t *testing.T) {
 	checkFormat(t, "claims.gob", sampleClaims(), EncodeClaims, DecodeClaims)
-	checkFormat(t, "verdicts.gob", sampleVerdicts(), EncodeVerdicts, DecodeVerdicts)
+	checkFormat(t, "verdicts.gob", sampleVerdicts(), sealer.EncodeVerdicts, sealer.DecodeVerdicts)
 	checkFormat(t, "counts.json", sampleCounts(), EncodeCounts, DecodeCounts)
 	checkFormat(t, "route.json", sampleRoute(), EncodeRoute, DecodeRoute)
 	checkFormat(t, "state.json", sampleState(), EncodeState, DecodeState)
