@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"dibs/internal/sqldb"
 	"dibs/internal/web/throttle"
 )
 
@@ -32,6 +33,8 @@ type Config struct {
 	Log *slog.Logger `kong:"-"`
 	// Clock stands in for this machine's clock, and LedgerClock for the database's.
 	Clock, LedgerClock func() time.Time `kong:"-"`
+	// WrapLedger stands between the store and the database, to inject faults.
+	WrapLedger func(sqldb.Backend) sqldb.Backend `kong:"-"`
 	// RequestTimeout replaces the time that a client has to send a request.
 	RequestTimeout time.Duration `kong:"-"`
 	// StallTimeout replaces the time for which an upload or a download may stand still.

@@ -42,7 +42,9 @@ type services struct {
 
 // startServices opens the ledger, and starts the engine and the background work.
 func (n *Node) startServices(ctx context.Context, cfg Config, p plan) (*services, error) {
-	ledger, err := cfg.OpenLedger(ctx, sqldb.Options{Connections: cfg.DBConnections, Clock: cfg.LedgerClock, Log: cfg.Log})
+	ledger, err := cfg.OpenLedger(ctx, sqldb.Options{
+		Connections: cfg.DBConnections, Clock: cfg.LedgerClock, Wrap: cfg.WrapLedger, Log: cfg.Log,
+	})
 	if err != nil {
 		return nil, err
 	}

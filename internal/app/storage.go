@@ -48,7 +48,7 @@ func (st Storage) OpenLedger(ctx context.Context, opts sqldb.Options) (*store.St
 		if err != nil {
 			return nil, errCannotOpen(st.LedgerPath(), err)
 		}
-		return store.New(db), nil
+		return store.New(opts.Wrapped(db)), nil
 	}
 	u, err := sqldb.ParseURL(strings.TrimSpace(st.DB))
 	if err != nil {
@@ -66,7 +66,7 @@ func (st Storage) OpenLedger(ctx context.Context, opts sqldb.Options) (*store.St
 	if err != nil {
 		return nil, errCannotOpen(u.Host+u.Path, err)
 	}
-	return store.New(db), nil
+	return store.New(opts.Wrapped(db)), nil
 }
 
 func errCannotOpen(name string, cause error) error {

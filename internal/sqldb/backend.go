@@ -15,8 +15,18 @@ type Options struct {
 	Connections int
 	// Clock stands in for the database's clock.
 	Clock func() time.Time
+	// Wrap, unless it is nil, stands between the DB and its back end, as a test does to inject faults.
+	Wrap func(Backend) Backend
 	// Log hears of settings that endanger the promises.
 	Log *slog.Logger
+}
+
+// Wrapped applies Wrap to a database that has just been opened.
+func (o Options) Wrapped(db *DB) *DB {
+	if o.Wrap != nil {
+		db.backend = o.Wrap(db.backend)
+	}
+	return db
 }
 
 // Backend is what a database's own package hands to New.

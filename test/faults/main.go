@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -22,6 +23,7 @@ type command struct {
 	Passes  int           `default:"3" help:"How often each kind of fault hits each part, on each ledger."`
 	Claims  int64         `default:"340000" help:"The fewest claims to send to each ledger."`
 	Soak    time.Duration `help:"Instead, sell for this long on SQLite with no fault, and watch memory, goroutines and the log."`
+	Seeded  int           `placeholder:"FAULTS" help:"Instead, run the nodes in this process, and inject so many faults at the store's boundary."`
 }
 
 func main() {
@@ -39,12 +41,18 @@ func (c *command) run(ctx context.Context) (err error) {
 	if !passesFit || !soakFits || c.Claims > 5_000_000 {
 		return errors.New("--passes must be from 0 to 20, --claims at most 5000000, and --soak from 1m to 1h")
 	}
+	if c.Seeded < 0 || c.Seeded > 50_000 {
+		return errors.New("--seeded must be from 1 to 50000")
+	}
 	dir, err := os.MkdirTemp("", "dibs-faults-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	p := plan{seed: c.Seed, dir: dir, claims: c.Claims, crowd: 2000, log: os.Stderr}
+	if c.Seeded > 0 {
+		return runSeeded(ctx, p, c.ledgers(), c.Seeded)
+	}
 	p.dibs, err = rig.Build(ctx, "dibs/cmd/dibs", dir)
 	if err != nil {
 		return err
@@ -52,17 +60,13 @@ func (c *command) run(ctx context.Context) (err error) {
 	if c.Soak > 0 {
 		return soak(ctx, p, c.Soak)
 	}
-	if len(c.Ledgers) == 0 {
-		c.Ledgers = []string{"sqlite", "postgres", "mysql"}
-	}
 	var results []*result
-	for _, name := range c.Ledgers {
-		p.ledger = map[string]rig.Kind{"postgres": rig.PostgreSQL, "mysql": rig.MySQL}[name]
+	for _, p.ledger = range c.ledgers() {
 		p.tiers = true
 		p.passes = c.Passes
 		r, err := p.run(ctx)
 		if err != nil {
-			return fmt.Errorf("on %s with --seed %d: %w", name, c.Seed, err)
+			return fmt.Errorf("on %s with --seed %d: %w", p.ledger, c.Seed, err)
 		}
 		if err := r.judge(); err != nil {
 			return err
@@ -72,4 +76,14 @@ func (c *command) run(ctx context.Context) (err error) {
 	printHits(results)
 	printTotals(results...)
 	return nil
+}
+
+// ledgers returns those that were named, or else all.
+func (c *command) ledgers() (kinds []rig.Kind) {
+	for _, kind := range []rig.Kind{rig.SQLite, rig.PostgreSQL, rig.MySQL} {
+		if len(c.Ledgers) == 0 || slices.Contains(c.Ledgers, kind.String()) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
 }

@@ -33,14 +33,27 @@ func (r *result) judge() error {
 	if len(breaches) == 0 {
 		return nil
 	}
-	text := fmt.Sprintf("%d breaches on %s with --seed %d\n\nFaults:\n%s", len(breaches), r.ledger, r.seed, lines(r.faults))
+	text := fmt.Sprintf("%d breaches on %s with --seed %d\n\nFaults:\n%s", len(breaches), r.ledger, r.seed, lastFaults(r.faults))
 	for _, b := range breaches {
 		shown[b.Promise]++
 		if shown[b.Promise] <= 5 {
 			text += fmt.Sprintf("\n%q is broken in sale %s, buyer %q: %s\n%s", b.Promise, b.Sale.ID, b.Buyer, b.Cause, lines(b.History()))
+			if len(r.faults) > faultsShown {
+				text += "Faults during those requests:\n" + lastFaults(b.During(r.faults))
+			}
 		}
 	}
 	return errors.New(text)
+}
+
+// faultsShown bounds a list of faults, of which a seeded run has thousands.
+const faultsShown = 200
+
+func lastFaults(faults []check.Fault) string {
+	if earlier := len(faults) - faultsShown; earlier > 0 {
+		return fmt.Sprintf("  %d earlier ones, and then\n%s", earlier, lines(faults[earlier:]))
+	}
+	return lines(faults)
 }
 
 func lines[T string | check.Fault](things []T) string {

@@ -39,6 +39,8 @@ type plan struct {
 	brief bool
 	// crowd is the number of buyers in each sale.
 	crowd int
+	// install, if there is one, starts the ledger and the nodes in place of the usual processes.
+	install func(context.Context, *run) error
 	// meanwhile, if there is one, takes the place of the faults. tamper is called before each sale's last units are sold.
 	meanwhile func(context.Context, *world) error
 	tamper    func(*world, *check.Sale) error
@@ -64,7 +66,7 @@ func (p plan) run(ctx context.Context) (*result, error) {
 	defer fail(nil)
 	r := &run{plan: &p, world: new(world), active: make(chan struct{}, atOnce)}
 	defer r.remove()
-	if err := r.start(ctx, &p); err != nil {
+	if err := r.begin(ctx); err != nil {
 		return nil, err
 	}
 	began := time.Now()
@@ -97,13 +99,20 @@ func (p plan) run(ctx context.Context) (*result, error) {
 	sold.Store(true)
 	following.Wait()
 	if ctx.Err() != nil {
-		return nil, fmt.Errorf("%w\nFaults:\n%s", context.Cause(ctx), lines(r.faults))
+		return nil, fmt.Errorf("%w\nFaults:\n%s", context.Cause(ctx), lastFaults(r.faults))
 	}
 	took := time.Since(began)
 	for _, s := range r.sales {
 		s.Events = feed[s.ID]
 	}
 	return &result{p.seed, p.ledger, took, r.faults, r.sales}, errors.Join(r.readLedger(ctx), r.checkFeed(ctx), r.recovered(ctx))
+}
+
+func (r *run) begin(ctx context.Context) error {
+	if r.install != nil {
+		return r.install(ctx, r)
+	}
+	return r.start(ctx, r.plan)
 }
 
 // random is the source for one buyer of one sale, so that each acts alike however the others are timed.

@@ -5,6 +5,8 @@ package check
 import (
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"dibs/internal/tools/client"
@@ -93,6 +95,8 @@ type Sale struct {
 // Fault is something that was done to a part, from its beginning until the part was back.
 type Fault struct {
 	Kind, Part string
+	// At is the place in a read or a transaction, for a fault at the store's boundary.
+	At string
 	// Name tells two of a part apart. It is a Call's Node, for one that takes requests.
 	Name       string
 	Begin, End time.Time
@@ -101,7 +105,8 @@ type Fault struct {
 }
 
 func (f Fault) String() string {
-	return fmt.Sprintf("%s–%s %s %s, with %d claims in flight", f.Begin.UTC().Format(clock), f.End.UTC().Format(clock), f.Kind, f.Name, f.InFlight)
+	return fmt.Sprintf("%s–%s %s %s, with %d claims in flight",
+		f.Begin.UTC().Format(clock), f.End.UTC().Format(clock), f.Kind, strings.TrimSpace(f.Name+" "+f.At), f.InFlight)
 }
 
 // Promise is one of the five.
@@ -136,4 +141,10 @@ func (b Breach) History() (lines []string) {
 		}
 	}
 	return lines
+}
+
+// During picks the faults that touched one of the breach's buyer's requests.
+func (b Breach) During(faults []Fault) []Fault {
+	calls := slices.DeleteFunc(slices.Clone(b.Sale.Calls), func(c *Call) bool { return c.Buyer != b.Buyer })
+	return slices.DeleteFunc(slices.Clone(faults), func(f Fault) bool { return !slices.ContainsFunc(calls, f.touches) })
 }
