@@ -21,7 +21,7 @@ var commits atomic.Int64
 func init() { toxics.Register("cut_at_commit", new(cutAtCommit)) }
 
 func (*cutAtCommit) Pipe(stub *toxics.ToxicStub) {
-	for wrote := false; ; {
+	for {
 		select {
 		case <-stub.Interrupt:
 			return
@@ -30,8 +30,9 @@ func (*cutAtCommit) Pipe(stub *toxics.ToxicStub) {
 				stub.Close()
 				return
 			}
-			text, turn := bytes.ToLower(chunk.Data), int64(1)
-			if wrote = wrote || bytes.Contains(text, []byte("buyer-")); wrote && len(text) < 20 && bytes.Contains(text, []byte("commit")) {
+			turn := int64(1)
+			// A batch's new orders are sent together with its COMMIT.
+			if bytes.Contains(chunk.Data, []byte("buyer-")) && bytes.Contains(chunk.Data, []byte("confirmed")) {
 				turn = commits.Add(1)
 			}
 			if turn%6 != 0 {

@@ -11,32 +11,34 @@ import (
 	"dibs/test/rig"
 )
 
+// startTogether starts five nodes at once, and stops them.
+func startTogether(t *testing.T, db string) {
+	together(5, func(int) client.Reply {
+		n, err := app.Start(t.Context(), app.Config{
+			Listen: "127.0.0.1:0", Storage: app.Storage{DB: db}, DBConnections: 6, Log: slog.New(slog.DiscardHandler),
+			Secrets: app.Secrets{AdminKey: rig.AdminKey, BuyerSecret: rig.BuyerSecret},
+		})
+		if err == nil {
+			err = n.Close()
+		}
+		if err != nil {
+			t.Error(err)
+		}
+		return client.Reply{}
+	})
+}
+
 func TestNodesThatStartTogetherMigrateOnce(t *testing.T) {
 	onServers(t, func(t *testing.T, s setup) {
 		s.db = ledgers.New(t, s.ledger)
-		startTogether := func() {
-			together(5, func(int) client.Reply {
-				n, err := app.Start(t.Context(), app.Config{
-					Listen: "127.0.0.1:0", Storage: app.Storage{DB: s.db}, DBConnections: 6, Log: slog.New(slog.DiscardHandler),
-					Secrets: app.Secrets{AdminKey: rig.AdminKey, BuyerSecret: rig.BuyerSecret},
-				})
-				if err == nil {
-					err = n.Close()
-				}
-				if err != nil {
-					t.Error(err)
-				}
-				return client.Reply{}
-			})
-		}
-		startTogether()
+		startTogether(t, s.db)
 		// Again, as for an upgrade, when the table of migrations is there already.
 		c := &cluster{t: t, storage: app.Storage{DB: s.db}}
 		c.tamper(`DELETE FROM dibs_migrations WHERE version_id > 0`)
 		if s.ledger == rig.PostgreSQL {
 			c.tamper(`CREATE SCHEMA kept; ALTER TABLE dibs_migrations SET SCHEMA kept; DROP SCHEMA public CASCADE; ALTER SCHEMA kept RENAME TO public`)
 		}
-		startTogether()
+		startTogether(t, s.db)
 		var runs int
 		rig.Need(t, c.sql().QueryRow(`SELECT COUNT(*) FROM dibs_migrations WHERE version_id = 1`).Scan(&runs))
 		if runs != 1 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -32,18 +33,39 @@ func (o Options) Shares() (writers, readers int) {
 	return left - readers, readers
 }
 
+// libpqHosts finds a list of hosts, or the escaped folder of a Unix socket, which package url cannot read.
+var libpqHosts = regexp.MustCompile(`^(postgres(?:ql)?://(?:[^/?#]*@)?)(%2[Ff][^/?#@]*|[^/?#@]*,[^/?#@]*)([/?].*)?$`)
+
 // ParseURL reads a database server's address. Its errors never repeat it, because of the password.
 func ParseURL(address string) (*url.URL, error) {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" || passwordCutShort(u) {
+	u, err := parseWithHosts(address)
+	if err != nil || !strings.Contains(address, "://") || u.Opaque != "" || passwordCutShort(u) {
 		return nil, errors.New("--db must look like postgres://user:password@host:5432/name " +
 			"or mysql://user:password@host:3306/name, " +
 			"with any / ? # or % in the password written as %2F %3F %23 or %25")
 	}
-	if strings.Trim(u.Path, "/") == "" {
+	namedByOption := u.Query().Has("dbname") || u.Query().Has("service")
+	if strings.Trim(u.Path, "/") == "" && !namedByOption {
 		return nil, errors.New("--db names no database; end it with /name")
 	}
+	if u.Path == "" {
+		u.Path = "/" // with neither a host nor a path, it would be written without its slashes
+	}
 	return u, nil
+}
+
+func parseWithHosts(address string) (*url.URL, error) {
+	parts := libpqHosts.FindStringSubmatch(address)
+	if parts == nil {
+		return url.Parse(address)
+	}
+	before, hosts, after := parts[1], parts[2], parts[3]
+	u, err := url.Parse(before + "host" + after)
+	if err != nil {
+		return nil, err
+	}
+	u.Host, err = url.PathUnescape(hosts)
+	return u, err
 }
 
 // passwordCutShort reports whether an unescaped #, / or ? has pushed the rest of a password into a later part.

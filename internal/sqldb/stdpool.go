@@ -11,12 +11,16 @@ import (
 
 // StdDriver is what a StdPool must know of a database.
 type StdDriver interface {
-	// Bind rewrites a statement whose parameters are question marks.
-	Bind(query string) string
 	// Write stores rows in bulk, in as few round trips as it can.
 	Write(ctx context.Context, tx *sql.Tx, writes []Write) error
 	// QueriesAtOnce is how many queries may be sent as one text. Each must begin when the last has ended.
 	QueriesAtOnce() int
+}
+
+// StdCommitter is a StdDriver that can save a round trip at the end of a transaction.
+type StdCommitter interface {
+	// WriteAndCommit is Write and the transaction's Commit.
+	WriteAndCommit(ctx context.Context, tx *sql.Tx, writes []Write) error
 }
 
 // StdPool is a Pool on the standard library's database/sql.
@@ -80,7 +84,7 @@ func (p *StdPool) send(ctx context.Context, on querier, queries []Query) error {
 		text += "; " + query.Text
 		args = append(args, query.Args...)
 	}
-	rows, err := on.QueryContext(ctx, p.driver.Bind(text), args...)
+	rows, err := on.QueryContext(ctx, text, args...)
 	if err != nil {
 		return err
 	}
@@ -122,11 +126,14 @@ func (t *stdTx) Exec(first []Write, statement string, args []any) error {
 	if err := t.Write(first); err != nil {
 		return err
 	}
-	_, err := t.tx.ExecContext(t.ctx, t.pool.driver.Bind(statement), args...)
+	_, err := t.tx.ExecContext(t.ctx, statement, args...)
 	return err
 }
 
 func (t *stdTx) Commit(first []Write) error {
+	if committer, ok := t.pool.driver.(StdCommitter); ok {
+		return committer.WriteAndCommit(t.ctx, t.tx, first)
+	}
 	if err := t.Write(first); err != nil {
 		return err
 	}

@@ -47,7 +47,7 @@ func asOutdated(err error) error {
 
 // Identity tells this ledger from every other.
 func (st *Store) Identity(ctx context.Context) (identity string, err error) {
-	err = st.db.Reader(ctx).Each(sqldb.ScanInto(&identity), `SELECT identity FROM dibs_ledger`)
+	err = st.db.Watcher(ctx).Each(sqldb.ScanInto(&identity), `SELECT identity FROM dibs_ledger`)
 	return identity, err
 }
 

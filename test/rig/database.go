@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"github.com/go-sql-driver/mysql"
 	_ "github.com/jackc/pgx/v5/stdlib" // the driver for PostgreSQL
@@ -24,6 +23,8 @@ type Database struct {
 	*Service
 	// URL is as --db takes it.
 	URL url.URL
+	// programs is the folder of PostgreSQL's.
+	programs string
 }
 
 func newDatabase(scheme, name string) (*Database, error) {
@@ -31,35 +32,10 @@ func newDatabase(scheme, name string) (*Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Database{service, url.URL{Scheme: scheme, User: url.UserPassword("dibs", Password), Host: service.Address, Path: "/" + name}}
+	address := url.URL{Scheme: scheme, User: url.UserPassword("dibs", Password), Host: service.Address, Path: "/" + name}
+	d := &Database{Service: service, URL: address}
 	d.ready = func(ctx context.Context) error { return Exec(ctx, d.URL, "SELECT 1") }
 	return d, nil
-}
-
-func startPostgres(ctx context.Context, flags ...string) (*Database, error) {
-	initdb, err := Find("initdb", "postgresql", "/usr/lib/postgresql/*/bin")
-	if err != nil {
-		return nil, err
-	}
-	d, err := newDatabase("postgres", "postgres")
-	if err != nil {
-		return nil, err
-	}
-	data, passwordFile := filepath.Join(d.Dir, "data"), filepath.Join(d.Dir, "password")
-	host, port, _ := net.SplitHostPort(d.Address)
-	d.quit = syscall.SIGINT // SIGTERM would wait for the clients
-	d.command = func() *exec.Cmd {
-		server := filepath.Join(filepath.Dir(initdb), "postgres")
-		args := append([]string{"-D", data, "-h", host, "-p", port, "-k", ""}, flags...)
-		return unprivileged(exec.Command(server, args...), d.Dir)
-	}
-	err = os.WriteFile(passwordFile, []byte(Password), 0o644) //nolint:gosec // in a private folder, for another user
-	if err == nil {
-		create := exec.CommandContext(ctx, initdb, "-D", data, "-U", "dibs", "--pwfile", passwordFile,
-			"-A", "scram-sha-256", "-E", "UTF8", "--no-locale", "--no-sync")
-		err = run(unprivileged(create, d.Dir))
-	}
-	return d, d.begin(ctx, err)
 }
 
 func startMariaDB(ctx context.Context, flags ...string) (*Database, error) {

@@ -43,15 +43,20 @@ func Serve(ctx context.Context, dir, binary string, args ...string) (*Server, er
 	if err != nil {
 		return nil, err
 	}
-	url := "http://" + s.Address
+	server := &Server{Service: s, URL: "http://" + s.Address}
+	server.Install(binary, args...)
+	s.ready = func(ctx context.Context) error { return checkReady(ctx, server.URL) }
+	return server, s.begin(ctx, nil)
+}
+
+// Install names the program that the server runs from its next start.
+func (s *Server) Install(binary string, args ...string) {
 	args = append(slices.Clip(args), "--listen", s.Address)
 	s.command = func() *exec.Cmd {
 		cmd := exec.Command(binary, args...)
 		cmd.Env = Environ("DIBS_ADMIN_KEY="+AdminKey, "DIBS_BUYER_SECRET="+BuyerSecret)
 		return cmd
 	}
-	s.ready = func(ctx context.Context) error { return checkReady(ctx, url) }
-	return &Server{s, url}, s.begin(ctx, nil)
 }
 
 func checkReady(ctx context.Context, url string) error {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"fmt"
+	"net"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -15,7 +16,7 @@ import (
 // role is how the connections of one pool are set up.
 type role struct {
 	isolation, settings string
-	// timeout bounds the wait for any answer. The driver cannot cancel a COMMIT.
+	// timeout bounds the wait for any answer. The driver cannot cancel a ROLLBACK, or a COMMIT that is sent alone.
 	timeout time.Duration
 	// onlyTransactions says that no statement runs outside one.
 	onlyTransactions bool
@@ -36,22 +37,40 @@ var (
 	migrating = role{isolation: "READ COMMITTED", settings: `wait_timeout = 3600`}
 )
 
-func connect(config *mysql.Config, r role) *sql.DB {
+// pool is a StdPool that can also end the connections that are in use.
+type pool struct {
+	*sqldb.StdPool
+	sockets *sqldb.Sockets
+}
+
+func newPool(config *mysql.Config, r role, size int, idle time.Duration) pool {
+	sockets := new(sqldb.Sockets)
+	return pool{StdPool: sqldb.NewStdPool(connect(config, r, sockets), dialect{}, size, idle), sockets: sockets}
+}
+
+func (p pool) CloseIdle() {
+	p.sockets.CloseAll()
+	p.StdPool.CloseIdle()
+}
+
+func connect(config *mysql.Config, r role, sockets *sqldb.Sockets) *sql.DB {
 	own := config.Clone()
 	own.ReadTimeout = r.timeout
 	own.WriteTimeout = r.timeout
-	return sql.OpenDB(connector{config: own, role: r})
+	return sql.OpenDB(connector{config: own, role: r, sockets: sockets})
 }
 
 // connector sets each connection up for its role.
 type connector struct {
 	config *mysql.Config
 	role
+	sockets *sqldb.Sockets
 }
 
 // connection is what database/sql uses of the driver's.
 type connection interface {
 	driver.Conn
+	driver.ConnBeginTx
 	driver.ConnPrepareContext
 	driver.ExecerContext
 	driver.QueryerContext
@@ -65,18 +84,13 @@ func (connector) Driver() driver.Driver { return mysql.MySQLDriver{} }
 func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, sqldb.ConnectWait)
 	defer cancel()
-	plain, err := mysql.NewConnector(c.config)
+	conn, err := c.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	opened, err := plain.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	conn := opened.(connection)
 	autocommit := "1"
 	if c.onlyTransactions {
-		opened = implicitTx{conn}
+		conn = &implicitTx{connection: conn}
 		autocommit = "0"
 	}
 	_, err = conn.ExecContext(ctx, `SET SESSION TRANSACTION ISOLATION LEVEL `+c.isolation+
@@ -85,23 +99,36 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 		_ = conn.Close()
 		return nil, err
 	}
-	return opened, nil
+	return conn, nil
 }
 
-// implicitTx is a connection with autocommit off.
-// Its first statement begins a transaction, which saves a round trip.
-type implicitTx struct{ connection }
-
-func (c implicitTx) BeginTx(context.Context, driver.TxOptions) (driver.Tx, error) { return c, nil }
-
-func (c implicitTx) Commit() error   { return c.end("COMMIT") }
-func (c implicitTx) Rollback() error { return c.end("ROLLBACK") }
-
-// end closes the connection if it fails, so that the next transaction cannot commit what this one left.
-func (c implicitTx) end(statement string) error {
-	_, err := c.ExecContext(context.Background(), statement, nil)
-	if err != nil {
-		_ = c.Close()
+// open makes a connection whose socket is among the pool's until it is closed.
+func (c connector) open(ctx context.Context) (connection, error) {
+	var socket net.Conn
+	config := c.config.Clone()
+	config.DialFunc = func(ctx context.Context, network, address string) (_ net.Conn, err error) {
+		socket, err = new(net.Dialer).DialContext(ctx, network, address)
+		return socket, err
 	}
-	return err
+	plain, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := plain.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c.sockets.Add(socket)
+	return tracked{connection: opened.(connection), socket: socket, sockets: c.sockets}, nil
+}
+
+type tracked struct {
+	connection
+	socket  net.Conn
+	sockets *sqldb.Sockets
+}
+
+func (c tracked) Close() error {
+	defer c.sockets.Close(c.socket)
+	return c.connection.Close()
 }

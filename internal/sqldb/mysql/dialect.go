@@ -21,8 +21,6 @@ type dialect struct{}
 
 func (dialect) QueriesAtOnce() int { return queriesAtOnce }
 
-func (dialect) Bind(query string) string { return query }
-
 func (dialect) Find(lookup sqldb.Lookup) (string, []any) {
 	where, args := lookup.Where()
 	return lookup.Table + " FORCE INDEX (" + lookup.Index + ")" + where, args
@@ -30,6 +28,21 @@ func (dialect) Find(lookup sqldb.Lookup) (string, []any) {
 
 // Write sends a statement for each table, and all of them in one packet if they fit.
 func (dialect) Write(ctx context.Context, tx *sql.Tx, writes []sqldb.Write) error {
+	return write(ctx, tx, writes)
+}
+
+// WriteAndCommit ends the last packet with COMMIT. The server stops at the first statement that fails.
+func (dialect) WriteAndCommit(ctx context.Context, tx *sql.Tx, writes []sqldb.Write) error {
+	if len(writes) > 0 {
+		if err := write(ctx, tx, writes, commit); err != nil {
+			return err
+		}
+	}
+	return tx.Commit()
+}
+
+// write sends the rows, and then some last statements.
+func write(ctx context.Context, tx *sql.Tx, writes []sqldb.Write, last ...string) error {
 	var p packet
 	for _, w := range writes {
 		rows := w.Rows
@@ -43,6 +56,7 @@ func (dialect) Write(ctx context.Context, tx *sql.Tx, writes []sqldb.Write) erro
 			}
 		}
 	}
+	p.statements = append(p.statements, last...)
 	return p.send(ctx, tx)
 }
 

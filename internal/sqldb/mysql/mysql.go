@@ -10,6 +10,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/url"
 	"slices"
@@ -35,14 +36,14 @@ func Open(ctx context.Context, address *url.URL, opts sqldb.Options) (*sqldb.DB,
 	if err != nil {
 		return nil, err
 	}
-	setup := connect(config, migrating)
+	setup := connect(config, migrating, new(sqldb.Sockets))
 	if err := check(ctx, setup, opts); err != nil {
 		return nil, errors.Join(explain(err), setup.Close())
 	}
 	steps := sqldb.Migrations{
 		Dialect: goose.DialectMySQL,
 		Files:   migrations,
-		Lock:    `SELECT GET_LOCK(CONCAT('dibs.', LEFT(DATABASE(), 50)), 300)`,
+		TryLock: `SELECT GET_LOCK(CONCAT('dibs.', LEFT(DATABASE(), 50)), 0)`,
 	}
 	if err := steps.Run(ctx, setup, opts.ReadOnly); err != nil {
 		return nil, explain(err)
@@ -50,9 +51,9 @@ func Open(ctx context.Context, address *url.URL, opts sqldb.Options) (*sqldb.DB,
 	writers, readers := opts.Shares()
 	const writerIdle = sqldb.FrozenWait - 2*time.Second // the pool closes an idle writer before the server does
 	return sqldb.New(sqldb.Backend{
-		Writer:  sqldb.NewStdPool(connect(config, writing), dialect{}, writers, writerIdle),
-		Reader:  sqldb.NewStdPool(connect(config, reading), dialect{}, readers, time.Minute),
-		Watcher: sqldb.NewStdPool(connect(config, watching), dialect{}, sqldb.Watchers, time.Minute),
+		Writer:  newPool(config, writing, writers, writerIdle),
+		Reader:  newPool(config, reading, readers, time.Minute),
+		Watcher: newPool(config, watching, sqldb.Watchers, time.Minute),
 		Dialect: dialect{},
 		Format:  sqldb.LastMigration(migrations),
 		Shared:  true,
@@ -86,10 +87,16 @@ func configure(address *url.URL) (*mysql.Config, error) {
 				return nil, errors.New("tls-ca in --db must be the path of a readable PEM certificate")
 			}
 			config.TLS = &tls.Config{RootCAs: roots, ServerName: address.Hostname()}
+		case name == "socket" && value != "":
+			config.Net = "unix"
+			config.Addr = value
 		default:
 			return nil, errors.New("the options after the ? in --db are " +
-				"tls (true, false, skip-verify or preferred) and tls-ca; remove any other")
+				"tls (true, false, skip-verify or preferred), tls-ca and socket; remove any other")
 		}
+	}
+	if config.Net == "tcp" && address.Hostname() == "" {
+		return nil, errors.New("--db names no host; give one, or end it with ?socket=/path/to/mysqld.sock")
 	}
 	return config, config.Apply(mysql.Charset("utf8mb4", ""))
 }
@@ -120,7 +127,30 @@ func check(ctx context.Context, db *sql.DB, opts sqldb.Options) error {
 	if binlog && syncBinlog != 1 {
 		sqldb.WarnNotDurable(opts.Log, "sync_binlog", "1")
 	}
-	return nil
+	return warnOfUnsafeSettings(ctx, db, opts.Log)
+}
+
+// warnOfUnsafeSettings looks at those that some servers lack, or give in another form.
+func warnOfUnsafeSettings(ctx context.Context, db *sql.DB, log *slog.Logger) error {
+	rows, err := db.QueryContext(ctx, `SHOW GLOBAL VARIABLES WHERE Variable_name IN ('innodb_doublewrite', 'wsrep_on')`)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }()
+	for rows.Next() {
+		var name, value string
+		if err := rows.Scan(&name, &value); err != nil {
+			return err
+		}
+		switch name + "=" + value {
+		case "innodb_doublewrite=OFF", "innodb_doublewrite=DETECT_ONLY":
+			sqldb.WarnNotDurable(log, name, "ON")
+		case "wsrep_on=ON":
+			log.Warn("Galera is not supported: its servers share no row locks, so a unit can be sold twice " +
+				"unless every node uses the same one; use one primary with replicas")
+		}
+	}
+	return rows.Err()
 }
 
 // checkVersion wants a server that enforces CHECK constraints.

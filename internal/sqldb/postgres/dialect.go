@@ -1,8 +1,6 @@
 package postgres
 
 import (
-	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,9 +15,8 @@ import (
 
 type dialect struct{}
 
-func (dialect) QueriesAtOnce() int { return 1 }
-
-func (dialect) Bind(query string) string {
+// bind numbers a statement's question marks.
+func bind(query string) string {
 	var bound strings.Builder
 	n := 0
 	for piece := range strings.SplitSeq(query, "?") {
@@ -41,10 +38,9 @@ func (dialect) Find(l sqldb.Lookup) (string, []any) {
 	return from, slices.Insert(slices.Clip(l.Args), 0, values)
 }
 
-// Write sends one statement, whose text does not depend on the number of rows.
-func (d dialect) Write(ctx context.Context, tx *sql.Tx, writes []sqldb.Write) error {
+// insert returns one statement for all the writes. Its text does not depend on the number of rows.
+func insert(writes []sqldb.Write) (statement string, args []any) {
 	var parts []string
-	var args []any
 	for n, w := range writes {
 		parameters := make([]string, len(w.Columns))
 		for column := range w.Columns {
@@ -52,11 +48,10 @@ func (d dialect) Write(ctx context.Context, tx *sql.Tx, writes []sqldb.Write) er
 			parameters[column] = parameter
 			args = append(args, values)
 		}
-		insert := w.Insert() + "SELECT * FROM unnest(" + strings.Join(parameters, ", ") + ")" + w.OnConflict()
-		parts = append(parts, "w"+strconv.Itoa(n)+" AS ("+insert+")")
+		part := w.Insert() + "SELECT * FROM unnest(" + strings.Join(parameters, ", ") + ")" + w.OnConflict()
+		parts = append(parts, "w"+strconv.Itoa(n)+" AS ("+part+")")
 	}
-	_, err := tx.ExecContext(ctx, d.Bind("WITH "+strings.Join(parts, ", ")+" SELECT"), args...)
-	return err
+	return "WITH " + strings.Join(parts, ", ") + " SELECT", args
 }
 
 // array gathers values of one type, and returns the parameter that takes them.

@@ -4,131 +4,52 @@ package postgres
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
-	"embed"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/url"
 	"strings"
-	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/pressly/goose/v3"
 
 	"dibs/internal/sqldb"
 )
 
-//go:embed migrations/*.sql
-var migrations embed.FS
-
-const (
-	// everyConnection keeps commits durable, and plans on indexes however stale the statistics are.
-	everyConnection = `
-		SELECT set_config('synchronous_commit', 'on', false) ` +
-		`WHERE current_setting('synchronous_commit') IN ('off', 'local');
-		SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off;
-		 SET jit = off; SET plan_cache_mode = force_generic_plan;`
-	reading = `
-		SET default_transaction_isolation = 'repeatable read'; SET default_transaction_read_only = on;
-		SET idle_in_transaction_session_timeout = '1min'; SET statement_timeout = '1min'`
-	migrating = `SET lock_timeout = '5min'; SET statement_timeout = 0`
-)
-
-var writing = fmt.Sprintf(`
-	SET default_transaction_isolation = 'read committed'; SET lock_timeout = %d;
-	SET idle_in_transaction_session_timeout = %[2]d; SET tcp_user_timeout = %[2]d`,
-	sqldb.LockWait.Milliseconds(), sqldb.FrozenWait.Milliseconds())
+// now is NULL on a standby, to which a pooler may have been pointed since a connection was made.
+const now = `CASE WHEN NOT pg_is_in_recovery() THEN CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000 AS BIGINT) END`
 
 // Open opens the ledger in a database. Unless it is read-only, it is created and migrated as needed.
 func Open(ctx context.Context, address *url.URL, opts sqldb.Options) (*sqldb.DB, error) {
-	config, err := configure(address, opts.ReadOnly)
+	config, err := configure(address)
 	if err != nil {
 		return nil, err
 	}
-	setup := connect(config, migrating)
+	server := &connector{config: config, anyServer: opts.ReadOnly}
+	setup := server.openForSetup()
 	if err := check(ctx, setup, opts.Log); err != nil {
 		return nil, errors.Join(explain(err), setup.Close())
 	}
-	steps := sqldb.Migrations{
-		Dialect: goose.DialectPostgres,
-		Files:   migrations,
-		Lock:    `SELECT 1 FROM pg_advisory_lock(1684628083)`,
-	}
-	if err := steps.Run(ctx, setup, opts.ReadOnly); err != nil {
+	if err := migrations.Run(ctx, setup, opts.ReadOnly); err != nil {
 		return nil, explain(err)
 	}
 	writers, readers := opts.Shares()
+	writer := newPool(server, writing, writers, nil)
+	// Only the readers need it. What the watchers read can turn a buyer away, but tells nobody of an order.
+	var durable *barrier
+	if !opts.ReadOnly {
+		durable = newBarrier(writer)
+	}
 	return sqldb.New(sqldb.Backend{
-		Writer:  sqldb.NewStdPool(connect(config, everyConnection+writing), dialect{}, writers, time.Minute),
-		Reader:  sqldb.NewStdPool(connect(config, everyConnection+reading), dialect{}, readers, time.Minute),
-		Watcher: sqldb.NewStdPool(connect(config, everyConnection+reading), dialect{}, sqldb.Watchers, time.Minute),
+		Writer:  writer,
+		Reader:  newPool(server, reading, readers, durable),
+		Watcher: newPool(server, reading, sqldb.Watchers, nil),
 		Dialect: dialect{},
 		Format:  sqldb.LastMigration(migrations),
 		Shared:  true,
-		Now:     `CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000 AS BIGINT)`,
+		Now:     now,
 		Clock:   opts.Clock,
 	}), nil
-}
-
-func configure(address *url.URL, readOnly bool) (*pgx.ConnConfig, error) {
-	config, err := pgx.ParseConfig(address.String())
-	if err != nil {
-		// The error itself repeats the address.
-		return nil, fmt.Errorf("an option after the ? in --db is wrong (%w); correct it", errors.Unwrap(err))
-	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = sqldb.ConnectWait
-	}
-	if config.RuntimeParams["application_name"] == "" {
-		config.RuntimeParams["application_name"] = "dibs"
-	}
-	config.RuntimeParams["client_encoding"] = "UTF8"
-	if !readOnly {
-		config.ValidateConnect = requirePrimary
-	}
-	config.DialFunc = refuseCancels(config.DialFunc)
-	return config, nil
-}
-
-// requirePrimary refuses a replica, because a refusal that rested on one could hide an order.
-func requirePrimary(ctx context.Context, conn *pgconn.PgConn) error {
-	if pgconn.ValidateConnectTargetSessionAttrsReadWrite(ctx, conn) != nil {
-		return sqldb.ErrReplica
-	}
-	return nil
-}
-
-// connect returns a pool whose connections each begin by running settings.
-func connect(config *pgx.ConnConfig, settings string) *sql.DB {
-	setUp := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		return conn.PgConn().Exec(ctx, settings).Close()
-	})
-	return sql.OpenDB(connector{stdlib.GetConnector(*config, setUp)})
-}
-
-// refuseCancels lets only a connector dial. The other dials are pgx's requests to cancel,
-// and a cancelled COMMIT shows its orders before the standby has them.
-func refuseCancels(dial pgconn.DialFunc) pgconn.DialFunc {
-	return func(ctx context.Context, network, address string) (net.Conn, error) {
-		if ctx.Value(connectingKey{}) == nil {
-			return nil, errors.ErrUnsupported
-		}
-		return dial(ctx, network, address)
-	}
-}
-
-// connectingKey is in the context of a dial that makes a connection.
-type connectingKey struct{}
-
-// connector marks its dials for refuseCancels.
-type connector struct{ driver.Connector }
-
-func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
-	return c.Connector.Connect(context.WithValue(ctx, connectingKey{}, true))
 }
 
 // check refuses a server that cannot keep a ledger, and warns of one that may lose it.

@@ -16,8 +16,6 @@ type dialect struct{}
 
 func (dialect) QueriesAtOnce() int { return 1 }
 
-func (dialect) Bind(query string) string { return query }
-
 func (dialect) Find(lookup sqldb.Lookup) (string, []any) {
 	// Repeating a value up to a round count leaves few different statements to prepare.
 	for len(lookup.Values) > 1 && len(lookup.Values)%16 != 0 {
