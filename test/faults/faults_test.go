@@ -25,9 +25,15 @@ func small(t *testing.T) plan {
 func TestThePromisesHoldThroughOneFaultOfEachKind(t *testing.T) {
 	p := small(t)
 	p.ledger, p.tiers, p.passes, p.crowd, p.brief = rig.PostgreSQL, true, 1, 500, true
+	rig.Need(t, p.buildRelease(t.Context()))
 	r, err := p.run(t.Context())
 	rig.Need(t, err)
-	if rig.Need(t, r.judge()); len(r.faults) != 28 {
+	rig.Need(t, r.judge())
+	want := 41
+	if p.release != "" {
+		want += 4 // each node's upgrade
+	}
+	if len(r.faults) != want {
 		t.Errorf("there were %d faults", len(r.faults))
 	}
 }

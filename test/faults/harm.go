@@ -16,18 +16,23 @@ import (
 )
 
 var (
-	partKinds  = []string{"node", "worker", "database", "redis", "memcached", "zookeeper"}
-	faultKinds = []string{"kill", "freeze", "delay", "cut", "flush", "roll back"}
+	partKinds  = []string{"node", "worker", "database", "pooler", "redis", "memcached", "zookeeper"}
+	faultKinds = []string{"kill", "freeze", "delay", "cut", "silence", "flush", "roll back", "failover", "upgrade"}
 )
 
-func applies(fault, part string) bool {
-	switch fault {
-	case "flush":
-		return part == "redis" || part == "memcached" || part == "zookeeper"
-	case "roll back":
-		return part == "redis"
+// timesInPass says how often a pass has a kind of fault for a kind of part. Upgrades come once, before the first pass.
+func (w *world) timesInPass(fault, part string) int {
+	switch {
+	case fault == "upgrade",
+		fault == "flush" && !slices.Contains([]string{"redis", "memcached", "zookeeper"}, part),
+		fault == "roll back" && part != "redis",
+		fault == "failover" && (part != "database" || w.pair == nil):
+		return 0
+	case fault == "failover":
+		return 2 // once from a dead primary, and once from a silent one
+	default:
+		return 1
 	}
-	return true
 }
 
 // strike is a fault that has been planned.
@@ -41,31 +46,57 @@ type strike struct {
 	manner int
 }
 
-// schedule has each kind of fault for each kind of part once in a pass, in random order.
+// schedule has each kind of fault for each kind of part in every pass, in random order.
 func (r *run) schedule(random *rand.Rand) (all []strike) {
 	for range r.passes {
-		from := len(all)
+		var pass []strike
 		for _, kind := range partKinds {
 			parts := slices.DeleteFunc(slices.Clone(r.parts), func(p *part) bool { return p.kind != kind })
+			if len(parts) == 0 {
+				continue
+			}
 			for _, fault := range faultKinds {
-				if len(parts) == 0 || !applies(fault, kind) {
-					continue
+				for turn := range r.timesInPass(fault, kind) {
+					s := r.planStrike(random, fault, parts[random.IntN(len(parts))])
+					if fault == "failover" {
+						s.manner = turn
+					}
+					pass = append(pass, s)
 				}
-				s := strike{kind: fault, part: parts[random.IntN(len(parts))], manner: random.IntN(3)}
-				s.gap = time.Duration(500+random.IntN(2000)) * time.Millisecond
-				s.lasts = time.Duration(100+random.IntN(2000)) * time.Millisecond
-				if r.brief {
-					s.gap, s.lasts = s.gap/2, s.lasts/2
-				} else if random.IntN(4) == 0 {
-					s.lasts += 5 * time.Second // past the timeouts of locks, leases and sessions
-				}
-				all = append(all, s)
 			}
 		}
-		pass := all[from:]
 		random.Shuffle(len(pass), func(i, j int) { pass[i], pass[j] = pass[j], pass[i] })
+		all = append(all, pass...)
 	}
 	return all
+}
+
+func (r *run) planStrike(random *rand.Rand, fault string, target *part) strike {
+	s := strike{kind: fault, part: target, manner: random.IntN(3)}
+	s.gap = time.Duration(500+random.IntN(2000)) * time.Millisecond
+	s.lasts = time.Duration(100+random.IntN(2000)) * time.Millisecond
+	if r.brief {
+		s.gap, s.lasts = s.gap/2, s.lasts/2
+	} else if random.IntN(4) == 0 {
+		s.lasts += 5 * time.Second // past the timeouts of locks, leases and sessions
+	}
+	return s
+}
+
+// upgradeAll replaces the nodes of the release one by one. No other
+// fault comes meanwhile, since a release need not survive the newer kinds.
+func (r *run) upgradeAll(ctx context.Context, random *rand.Rand) error {
+	for _, i := range random.Perm(len(r.parts)) {
+		if r.parts[i].installToday == nil {
+			continue
+		}
+		s := r.planStrike(random, "upgrade", r.parts[i])
+		pause(ctx, s.gap+s.lasts)
+		if err := r.strike(ctx, s); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // harm carries out the strikes, two at a time. It never has two on one part, or two on the network.
@@ -86,7 +117,7 @@ func (r *run) harm(ctx context.Context, strikes []strike) error {
 				if errs[i] != nil || !pause(ctx, s.gap) {
 					return
 				}
-				onNetwork := s.kind == "delay" || s.kind == "cut"
+				onNetwork := s.kind == "delay" || s.kind == "cut" || s.kind == "silence"
 				s.part.busy <- struct{}{}
 				if onNetwork {
 					network.Lock()
@@ -120,7 +151,7 @@ func (r *run) strike(ctx context.Context, s strike) error {
 		}
 	}
 	f.Begin = time.Now()
-	err := s.do(ctx)
+	err := s.do(ctx, r.world)
 	f.End = time.Now()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -130,7 +161,7 @@ func (r *run) strike(ctx context.Context, s strike) error {
 }
 
 // do returns once the part is back.
-func (s strike) do(ctx context.Context) (err error) {
+func (s strike) do(ctx context.Context, w *world) (err error) {
 	p := s.part
 	switch s.kind {
 	case "kill":
@@ -149,6 +180,20 @@ func (s strike) do(ctx context.Context) (err error) {
 		}
 		p.Kill()
 		return errors.Join(os.RemoveAll(filepath.Join(p.Dir, "data")), p.restart(ctx))
+	case "upgrade":
+		p.Stop()
+		p.installToday()
+		return p.restart(ctx)
+	case "failover":
+		return w.failOver(ctx, s)
+	case "silence":
+		for _, link := range p.links {
+			reappear, err := link.Vanish()
+			if err != nil {
+				return err
+			}
+			defer reappear()
+		}
 	case "delay":
 		for _, link := range p.links {
 			defer link.Heal()

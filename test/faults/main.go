@@ -60,6 +60,9 @@ func (c *command) run(ctx context.Context) (err error) {
 	if c.Soak > 0 {
 		return soak(ctx, p, c.Soak)
 	}
+	if err := p.buildRelease(ctx); err != nil {
+		return err
+	}
 	var results []*result
 	for _, p.ledger = range c.ledgers() {
 		p.tiers = true
@@ -86,4 +89,13 @@ func (c *command) ledgers() (kinds []rig.Kind) {
 		}
 	}
 	return kinds
+}
+
+// buildRelease makes the nodes begin as the last release. Without the project's history it only says so.
+func (p *plan) buildRelease(ctx context.Context) (err error) {
+	p.release, err = rig.BuildRelease(ctx, rig.Releases[len(rig.Releases)-1], p.dir)
+	if errors.Is(err, rig.ErrNoHistory) {
+		_, err = fmt.Fprintln(p.log, "there will be no upgrade:", err)
+	}
+	return err
 }

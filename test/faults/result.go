@@ -103,8 +103,8 @@ func printHits(results []*result) {
 	for _, part := range partKinds {
 		text += "| " + part + " |"
 		for _, kind := range faultKinds {
-			if applies(kind, part) {
-				text += fmt.Sprint(" ", hits[[2]string{part, kind}])
+			if count := hits[[2]string{part, kind}]; count > 0 {
+				text += fmt.Sprint(" ", count)
 			}
 			text += " |"
 		}

@@ -30,6 +30,8 @@ type plan struct {
 	dir, dibs string
 	log       io.Writer
 	ledger    rig.Kind
+	// release, if there is one, is the program that the nodes begin as.
+	release string
 	// tiers adds Redis, memcached and ZooKeeper. A shared ledger needs them.
 	tiers bool
 	// The run goes on until all passes of faults are over, and the claims have been sent.
@@ -82,7 +84,9 @@ func (p plan) run(ctx context.Context) (*result, error) {
 		if p.meanwhile != nil {
 			try(p.meanwhile(ctx, r.world))
 		} else {
-			try(r.harm(ctx, r.schedule(r.random(0, 0))))
+			random := r.random(0, 0)
+			try(r.upgradeAll(ctx, random))
+			try(r.harm(ctx, r.schedule(random)))
 		}
 	})
 	var number atomic.Uint64

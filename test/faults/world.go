@@ -3,11 +3,11 @@ package main
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	_ "modernc.org/sqlite" // the driver that reads the evidence
 
@@ -25,6 +25,8 @@ type part struct {
 	api   *client.Client
 	// busy is held during a fault.
 	busy chan struct{}
+	// installToday is set on a node that began as the release. Its next start is then as today's program.
+	installToday func()
 }
 
 // world is an installation. Each node reaches each server through a proxy of its own.
@@ -35,6 +37,9 @@ type world struct {
 	db    *sql.DB
 	file  string // of a SQLite ledger
 	undo  []func()
+	// These two are for PostgreSQL.
+	pair   *rig.Pair
+	pooler poolerPart
 }
 
 func (w *world) add(kind, name string, s *rig.Service) *part {
@@ -53,11 +58,11 @@ func (w *world) remove() {
 	}
 }
 
-// server is a part with the flag and the address by which a node uses it.
+// server is a part with the flag and the hosts by which a node uses it.
 type server struct {
 	*part
-	flag    string
-	address url.URL
+	flag  string
+	hosts []url.URL
 }
 
 func (w *world) start(ctx context.Context, p *plan) error {
@@ -65,25 +70,54 @@ func (w *world) start(ctx context.Context, p *plan) error {
 	if err != nil {
 		return err
 	}
-	var servers []server
-	roles := []string{"all"}
 	w.file = filepath.Join(data, "ledger.db")
-	if p.ledger == rig.SQLite {
-		w.db, err = sql.Open("sqlite", "file:"+w.file+"?_pragma=busy_timeout(10000)")
-	} else {
-		var db *rig.Database
-		db, err = p.ledger.Start(ctx)
-		if err != nil {
-			return err
-		}
-		servers = append(servers, server{w.add("database", "database", db.Service), "--db", db.URL})
-		roles = []string{"edge", "edge", "worker", "worker"}
-		w.db, err = rig.OpenSQL(db.URL)
-	}
+	direct, pooled, err := w.startLedger(ctx, p.ledger)
 	if err != nil {
 		return err
 	}
 	w.undo = append(w.undo, func() { _ = w.db.Close() })
+	var tiers []server
+	if p.tiers {
+		tiers, err = w.startTiers(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	nodes := []nodePlan{
+		{"node", "node 1", "edge", direct}, {"node", "node 2", "edge", pooled},
+		{"worker", "worker 1", "worker", direct}, {"worker", "worker 2", "worker", pooled},
+	}
+	if p.ledger == rig.SQLite {
+		nodes = []nodePlan{{kind: "node", name: "node 1", role: "all"}}
+	}
+	for _, node := range nodes {
+		if err := w.startNode(ctx, p, node, data, direct, tiers); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startLedger returns two ways to the database. They differ if it has a pooler, and for SQLite they are empty.
+func (w *world) startLedger(ctx context.Context, kind rig.Kind) (direct, pooled server, err error) {
+	switch kind {
+	case rig.SQLite:
+		w.db, err = sql.Open("sqlite", "file:"+w.file+"?_pragma=busy_timeout(10000)")
+		return direct, pooled, err
+	case rig.PostgreSQL:
+		return w.startPostgres(ctx)
+	default:
+		db, err := kind.Start(ctx)
+		if err != nil {
+			return direct, pooled, err
+		}
+		direct = server{w.add("database", "database", db.Service), "--db", []url.URL{db.URL}}
+		w.db, err = rig.OpenSQL(db.URL)
+		return direct, direct, err
+	}
+}
+
+func (w *world) startTiers(ctx context.Context) (servers []server, err error) {
 	for _, tier := range []struct {
 		name, flag, scheme string
 		start              func(context.Context) (*rig.Service, error)
@@ -91,53 +125,82 @@ func (w *world) start(ctx context.Context, p *plan) error {
 		{"redis", "--redis", "redis", func(ctx context.Context) (*rig.Service, error) { return rig.Redis(ctx) }},
 		{"memcached", "--cache", "memcache", rig.Memcached}, {"zookeeper", "--signals", "zk", rig.ZooKeeper},
 	} {
-		if !p.tiers {
-			break
-		}
 		s, err := tier.start(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		servers = append(servers, server{w.add(tier.name, tier.name, s), tier.flag, url.URL{Scheme: tier.scheme, Host: s.Address}})
+		hosts := []url.URL{{Scheme: tier.scheme, Host: s.Address}}
+		servers = append(servers, server{w.add(tier.name, tier.name, s), tier.flag, hosts})
 	}
-	for i, role := range roles {
-		if err := w.startNode(ctx, p, i, role, data, servers); err != nil {
-			return err
-		}
-	}
-	return nil
+	return servers, nil
 }
 
-func (w *world) startNode(ctx context.Context, p *plan, index int, role, data string, servers []server) error {
-	args := []string{"serve", "--data", data, "--role", role}
+// nodePlan is a node that is yet to start.
+type nodePlan struct {
+	kind, name, role string
+	ledger           server
+}
+
+// startNode runs the release if the plan has one. That goes straight to the database, since it cannot use a pooler.
+func (w *world) startNode(ctx context.Context, p *plan, node nodePlan, data string, direct server, tiers []server) error {
 	var links []*rig.Proxy
-	for _, s := range servers {
-		proxy, err := rig.NewProxy(s.address)
-		if err != nil {
-			return err
-		}
-		w.undo = append(w.undo, proxy.Stop)
-		args = append(args, s.flag, proxy.URL.String())
-		links = append(links, proxy)
-		s.links = append(s.links, proxy)
-	}
-	started, err := rig.Serve(ctx, p.dir, p.dibs, args...)
+	common := []string{"serve", "--data", data, "--role", node.role}
+	tierFlags, err := w.link(&links, tiers...)
 	if err != nil {
 		return err
 	}
-	kind := "node"
-	if role == "worker" {
-		kind = "worker"
+	ledgerFlags, err := w.link(&links, node.ledger)
+	if err != nil {
+		return err
 	}
-	n := w.add(kind, fmt.Sprint(kind, " ", index%2+1), started.Service)
+	today := slices.Concat(common, tierFlags, ledgerFlags)
+	program, args := p.dibs, today
+	if p.release != "" {
+		directFlags, err := w.link(&links, direct)
+		if err != nil {
+			return err
+		}
+		program, args = p.release, slices.Concat(common, tierFlags, directFlags)
+	}
+	started, err := rig.Serve(ctx, p.dir, program, args...)
+	if err != nil {
+		return err
+	}
+	n := w.add(node.kind, node.name, started.Service)
+	n.links = links
+	if p.release != "" {
+		n.installToday = func() { started.Install(p.dibs, today...) }
+	}
 	n.api, err = client.New(started.URL, rig.AdminKey, 2*atOnce)
 	if err != nil {
 		return err
 	}
-	n.links = links
 	w.undo = append(w.undo, n.api.Close)
-	if kind == "node" {
+	if node.kind == "node" {
 		w.nodes = append(w.nodes, n)
 	}
 	return nil
+}
+
+// link adds a proxy for each host of the servers to a node's links, and returns the flags that lead through them.
+func (w *world) link(links *[]*rig.Proxy, servers ...server) (flags []string, err error) {
+	for _, s := range servers {
+		var proxies []string
+		for _, host := range s.hosts {
+			proxy, err := rig.NewProxy(host)
+			if err != nil {
+				return nil, err
+			}
+			w.undo = append(w.undo, proxy.Stop)
+			*links = append(*links, proxy)
+			s.links = append(s.links, proxy)
+			proxies = append(proxies, proxy.URL.Host)
+		}
+		if len(proxies) > 0 {
+			address := s.hosts[0]
+			address.Host = strings.Join(proxies, ",")
+			flags = append(flags, s.flag, address.String())
+		}
+	}
+	return flags, nil
 }

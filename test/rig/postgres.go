@@ -19,6 +19,11 @@ func newPostgres(flags ...string) (*Database, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The other programs are beside the real file, and may not be beside a link to it.
+	initdb, err = filepath.EvalSymlinks(initdb)
+	if err != nil {
+		return nil, err
+	}
 	d, err := newDatabase("postgres", "postgres")
 	if err != nil {
 		return nil, err

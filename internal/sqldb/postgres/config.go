@@ -66,7 +66,9 @@ func takeLibpqOptions(config *pgx.ConnConfig) error {
 	if !slices.Contains([]string{"", "disable", "prefer"}, take("gssencmode")) {
 		return errors.New("gssencmode may only be disable or prefer")
 	}
-	params["application_name"] = cmp.Or(params["application_name"], take("fallback_application_name"), "dibs")
+	if name := take("fallback_application_name"); name != "" {
+		params["application_name"] = cmp.Or(params["application_name"], name)
+	}
 	return errors.Join(
 		limitTLS(config, take("ssl_min_protocol_version"), take("ssl_max_protocol_version")),
 		useHostAddress(config, take("hostaddr")),

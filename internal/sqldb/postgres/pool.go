@@ -15,8 +15,7 @@ const (
 	// A connection that has been idle for pingAfter is tested before it is used, and after closeAfter it is closed.
 	pingAfter  = time.Second
 	closeAfter = time.Minute
-	// pingWait bounds that test, and goodbyeWait telling the server that a connection ends.
-	pingWait    = 2 * time.Second
+	// goodbyeWait bounds telling the server that a connection ends.
 	goodbyeWait = time.Second
 )
 
@@ -100,17 +99,11 @@ func (p *pool) acquire(ctx context.Context) (*puddle.Resource[*conn], error) {
 		}
 		c := held.Value()
 		current := c.address == p.connector.lastAddress.Load()
-		if current && (held.IdleDuration() < pingAfter || answers(ctx, c)) {
+		if current && (held.IdleDuration() < pingAfter || c.Ping(ctx) == nil) {
 			return held, nil
 		}
 		held.Destroy()
 	}
-}
-
-func answers(ctx context.Context, c *conn) bool {
-	ctx, cancel := context.WithTimeout(ctx, pingWait)
-	defer cancel()
-	return c.Ping(ctx) == nil
 }
 
 // release keeps a connection only if it is in good order and outside a transaction.

@@ -16,8 +16,8 @@ type setting struct{ name, value string }
 type role struct {
 	begin    string
 	settings []setting
-	// socketSettings are left out behind a pooler, where the server's socket is not the node's.
-	socketSettings []setting
+	// directSettings are left out behind a pooler, where the server's session and socket are not the node's.
+	directSettings []setting
 }
 
 // onIndexes keeps plans on indexes, however stale the statistics are.
@@ -35,6 +35,9 @@ var durableCommits = setting{
 	`CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END`,
 }
 
+// named is not sent with the greeting, because PgBouncer would leave it to the next client that has no name.
+var named = setting{"application_name", `COALESCE(NULLIF(current_setting('application_name'), ''), 'dibs')`}
+
 var (
 	writing = role{
 		begin: `BEGIN ISOLATION LEVEL READ COMMITTED`,
@@ -45,7 +48,8 @@ var (
 			{"idle_in_transaction_session_timeout", duration(sqldb.FrozenWait)},
 		}, onIndexes...),
 		// A node that vanishes halfway through sending is not idle, so the server needs these to free its locks.
-		socketSettings: []setting{
+		directSettings: []setting{
+			named,
 			{"tcp_user_timeout", duration(sqldb.FrozenWait)},
 			{"tcp_keepalives_idle", duration(sqldb.FrozenWait - 2*time.Second)},
 			{"tcp_keepalives_interval", duration(time.Second)},
@@ -57,6 +61,7 @@ var (
 			{"idle_in_transaction_session_timeout", duration(time.Minute)},
 			{"statement_timeout", duration(time.Minute)},
 		}, onIndexes...),
+		directSettings: []setting{named},
 	}
 	migrating = role{
 		settings: []setting{
@@ -72,7 +77,7 @@ func duration(d time.Duration) string { return fmt.Sprintf(`'%dms'`, d.Milliseco
 
 // forSession returns a statement that sets up a connection for good.
 func (r role) forSession() string {
-	return setConfig(slices.Concat(r.settings, r.socketSettings), false)
+	return setConfig(slices.Concat(r.settings, r.directSettings), false)
 }
 
 // forTransaction returns a statement whose settings end with the transaction.

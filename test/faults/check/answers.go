@@ -78,7 +78,7 @@ func (k *checker) answeredSoon(c *Call, faults []Fault) {
 		return
 	}
 	if slices.ContainsFunc(faults, func(f Fault) bool {
-		return f.touches(c) && slices.Contains([]string{"database", "node", "worker"}, f.Part)
+		return f.touches(c) && slices.Contains([]string{"database", "pooler", "node", "worker"}, f.Part)
 	}) {
 		bound = atAll
 	}
@@ -91,9 +91,9 @@ func (f Fault) touches(c *Call) bool {
 	return f.Begin.Before(c.Heard) && f.End.Add(aftermath).After(c.Sent)
 }
 
-// Stopped reports whether a request's own node was dead or frozen.
+// Stopped reports whether a request's own node was dead, frozen or being replaced.
 func Stopped(c *Call, faults []Fault) bool {
 	return slices.ContainsFunc(faults, func(f Fault) bool {
-		return f.touches(c) && f.Name == c.Node && (f.Kind == "kill" || f.Kind == "freeze")
+		return f.touches(c) && f.Name == c.Node && slices.Contains([]string{"kill", "freeze", "upgrade"}, f.Kind)
 	})
 }
