@@ -53,8 +53,8 @@ func (b Backend) Close() error {
 	return errors.Join(b.Watcher.Close(), b.Reader.Close(), b.Writer.Close())
 }
 
-func (b Backend) closeIdle() {
+func (b Backend) disconnect() {
 	for _, pool := range []Pool{b.Writer, b.Reader, b.Watcher} {
-		pool.CloseIdle()
+		pool.Disconnect()
 	}
 }

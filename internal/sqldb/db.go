@@ -59,9 +59,9 @@ func (db *DB) Now(ctx context.Context) (time.Time, error) {
 	if err == nil && now.IsZero() {
 		err = ErrReplica
 	}
-	if err != nil && db.backend.Shared {
-		// After a silent failure, each idle connection would cost somebody a timeout.
-		db.backend.closeIdle()
+	if gaveUp := errors.Is(ctx.Err(), context.Canceled); err != nil && !gaveUp && db.backend.Shared {
+		// After a silent failure, each idle connection would cost somebody a timeout, and a busy one might never end.
+		db.backend.disconnect()
 	}
 	return s.Clock(now), cmp.Or(err, s.checkFormat())
 }

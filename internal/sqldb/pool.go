@@ -10,8 +10,8 @@ type Pool interface {
 	Begin(ctx context.Context) (Tx, error)
 	// Size is the most connections that the pool opens.
 	Size() int
-	// CloseIdle closes the connections that are not in use.
-	CloseIdle()
+	// Disconnect closes the connections, on a server also those that are in use. Later work opens new ones.
+	Disconnect()
 	Close() error
 }
 

@@ -44,8 +44,8 @@ func (p *StdPool) Size() int { return p.size }
 // Close implements Pool.
 func (p *StdPool) Close() error { return p.db.Close() }
 
-// CloseIdle implements Pool.
-func (p *StdPool) CloseIdle() {
+// Disconnect implements Pool.
+func (p *StdPool) Disconnect() {
 	p.db.SetMaxIdleConns(0)
 	p.db.SetMaxIdleConns(p.size)
 }

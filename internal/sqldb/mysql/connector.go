@@ -48,9 +48,9 @@ func newPool(config *mysql.Config, r role, size int, idle time.Duration) pool {
 	return pool{StdPool: sqldb.NewStdPool(connect(config, r, sockets), dialect{}, size, idle), sockets: sockets}
 }
 
-func (p pool) CloseIdle() {
+func (p pool) Disconnect() {
 	p.sockets.CloseAll()
-	p.StdPool.CloseIdle()
+	p.StdPool.Disconnect()
 }
 
 func connect(config *mysql.Config, r role, sockets *sqldb.Sockets) *sql.DB {

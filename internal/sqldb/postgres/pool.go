@@ -179,7 +179,7 @@ func (p *pool) begin(ctx context.Context) (*tx, error) {
 
 func (p *pool) Size() int { return int(p.conns.Stat().MaxResources()) }
 
-func (p *pool) CloseIdle() {
+func (p *pool) Disconnect() {
 	p.conns.Reset()
 	p.sockets.CloseAll()
 }
