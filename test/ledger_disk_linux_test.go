@@ -2,7 +2,6 @@ package test
 
 import (
 	"maps"
-	"os"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -16,13 +15,11 @@ func TestSellingResumesOnceTheDiskHasRoom(t *testing.T) {
 	c := start(t, setup{processes: true})
 	c.open(100)
 	replies := c.rush(0, 10)
-	log, err := os.Stat(c.storage.LedgerPath() + "-wal")
-	rig.Need(t, err)
 	limitFiles := func(size uint64) {
 		rig.Need(t, unix.Prlimit(c.nodes[0].process.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
 	}
 
-	limitFiles(uint64(log.Size())) //nolint:gosec // a size is not negative
+	limitFiles(4096) // Not even a log that a checkpoint has emptied can take a page.
 	refused := together(50, func(n int) client.Reply { return c.do(claimBy(buyer(10 + n))) })
 	c.expectAll(tally{"503 unavailable": 50}, refused)
 	if refused[0].Header.Get("Retry-After") == "" {

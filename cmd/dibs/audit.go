@@ -20,6 +20,9 @@ func (c *auditCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = ledger.Close() }()
+	if err := ledger.CheckFileAndIndexes(ctx); err != nil {
+		return err
+	}
 	ids := []string{c.Sale}
 	if c.Sale == "" {
 		ids, err = ledger.SaleIDs(ctx)

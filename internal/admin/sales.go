@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	secure "crypto/rand"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bojanz/currency"
 
@@ -26,7 +28,12 @@ type salesLedger interface {
 	States(ctx context.Context, after string, limit int) ([]sale.State, error)
 	// Audit recounts a sale as of one moment, and returns what is wrong.
 	Audit(ctx context.Context, id string) (sale.AuditReport, error)
+	// CheckFile reads every page of a SQLite ledger.
+	CheckFile(ctx context.Context) error
 }
+
+// fileCheckTimeout leaves an audit the time to recount its sale, however large the ledger is.
+const fileCheckTimeout = 10 * time.Second
 
 // CreateSale stores a new sale, and loads it.
 func (a *Admin) CreateSale(ctx context.Context, s sale.Sale) (sale.State, error) {
@@ -85,14 +92,30 @@ func (a *Admin) HasImage(address string) bool {
 	return slices.ContainsFunc(a.engine.Cache.InMemory(), func(state sale.State) bool { return state.Sale.Image == address })
 }
 
-// Audit recounts a sale, and returns what is wrong.
+// Audit checks the ledger's file and recounts a sale, and returns what is wrong.
 func (a *Admin) Audit(ctx context.Context, id string) (sale.AuditReport, error) {
 	if !sale.ValidID(id) {
 		return sale.AuditReport{}, sale.ErrNoSale
 	}
 	ctx, cancel := context.WithTimeout(ctx, engine.ListTimeout)
 	defer cancel()
-	return a.ledger.Audit(ctx, id)
+	fileErr := a.checkFile(ctx)
+	if damage := readiness.DamageIn(fileErr); damage != nil {
+		a.engine.Health.NoteRead(fileErr)
+		return sale.AuditReport{Problems: []string{damage.Error()}}, nil
+	}
+	report, err := a.ledger.Audit(ctx, id)
+	if errors.Is(fileErr, context.DeadlineExceeded) {
+		report.Warnings = append(report.Warnings, sale.NewMessage("node.fileNotChecked"))
+		return report, err
+	}
+	return report, cmp.Or(err, fileErr)
+}
+
+func (a *Admin) checkFile(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, fileCheckTimeout)
+	defer cancel()
+	return a.ledger.CheckFile(ctx)
 }
 
 // EditSale changes a sale's terms as they stand when the change is committed.

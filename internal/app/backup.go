@@ -120,7 +120,7 @@ func (st Storage) Restore(ctx context.Context, file string) (err error) {
 	return err
 }
 
-// unpack returns the names of the files, the ledger last.
+// unpack returns the names of the files, in the order in which they may appear.
 func (st Storage) unpack(ctx context.Context, file string) (names []string, err error) {
 	archive, err := zip.OpenReader(file)
 	if err != nil {
@@ -148,5 +148,5 @@ func (st Storage) unpack(ctx context.Context, file string) (names []string, err 
 	if err != nil {
 		return nil, errors.Unwrap(err) // without the name of the temporary file
 	}
-	return names, ledger.Close()
+	return append(names, sqlite.UsedMark), ledger.Close()
 }

@@ -16,6 +16,7 @@ type Ledger interface {
 	pruneLedger
 	purgeLedger
 	probeLedger
+	fileLedger
 	// FinishLongWrites completes or undoes the long writes that a failure cut short.
 	FinishLongWrites(ctx context.Context) error
 }
@@ -43,6 +44,7 @@ func Start(opts Options) *Scheduler {
 	e := opts.Engine
 	s := NewScheduler(opts.Log, e.Ready)
 	s.Every(time.Second, ledgerCheck{clock: e.Clock, health: e.Health, ledger: opts.Ledger})
+	s.Every(time.Second, &fileCheck{health: e.Health, ledger: opts.Ledger})
 	s.Every(opts.Reread, Func(e.Cache.Reread))
 	s.Every(time.Second, Func(e.Cache.ReadFlags))
 	s.Every(opts.Tick, &expiry{engine: e, ledger: opts.Ledger, failedAt: map[string]time.Time{}})

@@ -1,7 +1,6 @@
 package sqldb
 
 import (
-	"context"
 	"errors"
 	"log/slog"
 	"time"
@@ -40,8 +39,8 @@ type Backend struct {
 	Format int64
 	// Shared says that other processes write too, so rows must be locked.
 	Shared bool
-	// Scrub, unless it is nil, clears deleted data out of the files.
-	Scrub func(context.Context) error
+	// Files is nil for a server.
+	Files Files
 	// Now is SQL for the time in microseconds, or NULL on a server that has become a replica.
 	Now string
 	// Clock, unless it is nil, counts instead of the time that Now gives.
@@ -50,7 +49,7 @@ type Backend struct {
 
 // Close releases the pools.
 func (b Backend) Close() error {
-	return errors.Join(b.Watcher.Close(), b.Reader.Close(), b.Writer.Close())
+	return errors.Join(b.Watcher.Close(), b.Reader.Close(), b.Writer.Close(), b.files().Close())
 }
 
 func (b Backend) disconnect() {

@@ -17,9 +17,6 @@ const (
 	longestRetryPause = 100 * time.Millisecond
 )
 
-// ErrStillRead says that deleted data must stay in the files until a long read has ended.
-var ErrStillRead = errors.New("the old data is still being read")
-
 // ErrBusy says that a transaction ran out of time while others held the connections or locks. Nothing was committed.
 var ErrBusy = errors.New("other transactions kept this one waiting")
 
@@ -64,14 +61,6 @@ func (db *DB) Now(ctx context.Context) (time.Time, error) {
 		db.backend.disconnect()
 	}
 	return s.Clock(now), cmp.Or(err, s.checkFormat())
-}
-
-// Scrub clears deleted data out of the files, where the database can. It may return ErrStillRead.
-func (db *DB) Scrub(ctx context.Context) error {
-	if db.backend.Scrub == nil {
-		return nil
-	}
-	return db.backend.Scrub(ctx)
 }
 
 // BeginLongRead waits for room for a read that may take long. Call end when it is over.

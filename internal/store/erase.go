@@ -27,11 +27,11 @@ func (st *Store) Erase(ctx context.Context, state sale.State) error {
 	if err := st.eraseRosterAndNotes(ctx, state.Sale); err != nil {
 		return err
 	}
-	err := st.db.Scrub(ctx)
+	err := st.db.Files().Scrub(ctx)
 	if errors.Is(err, sqldb.ErrStillRead) {
 		return sale.Refuse(sale.CodeConflict, "sale.eraseBlocked")
 	}
-	return err
+	return nameDamage(err)
 }
 
 // eraseInSteps runs a statement on a lane's rows up to last, one chunk in each transaction.

@@ -31,8 +31,11 @@ func (st *Store) Close() error { return st.db.Close() }
 // Shared reports whether other nodes commit too.
 func (st *Store) Shared() bool { return st.db.Shared() }
 
-// Now reads the ledger's clock.
+// Now reads the ledger's clock. It fails once the ledger has been found damaged, which is how a node learns of that.
 func (st *Store) Now(ctx context.Context) (time.Time, error) {
+	if damage := st.db.Files().Damage(); damage != nil {
+		return time.Time{}, nameDamage(damage)
+	}
 	now, err := st.db.Now(ctx)
 	return now, asOutdated(err)
 }
@@ -72,7 +75,7 @@ func (st *Store) writeFor(ctx context.Context, key sale.Key, run func(*sqldb.Ses
 	if fault := st.db.Classify(err); fault == sqldb.FaultDuplicate || fault == sqldb.FaultConstraint {
 		return fmt.Errorf("%w: %w", commit.ErrRejected, err)
 	}
-	return asOutdated(err)
+	return nameDamage(asOutdated(err))
 }
 
 // exec runs one statement in a transaction of its own.

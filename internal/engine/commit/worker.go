@@ -26,14 +26,22 @@ func (qs *Queues) work(q *queue) {
 	}
 }
 
+// maxHalvings finds two requests at fault in the largest batch. If there are many, the ledger is at fault.
+const maxHalvings = 20
+
 // commit decides some requests in one transaction, and answers them.
 func (qs *Queues) commit(lane int, requests []*Request) {
+	qs.commitOrHalve(lane, requests, new(maxHalvings))
+}
+
+func (qs *Queues) commitOrHalve(lane int, requests []*Request, halvingsLeft *int) {
 	batch, err := qs.transact(lane, requests)
-	if errors.Is(err, ErrRejected) && len(requests) > 1 {
+	if errors.Is(err, ErrRejected) && len(requests) > 1 && *halvingsLeft > 0 {
+		*halvingsLeft--
 		// Halving finds the request at fault, so that it fails alone.
 		half := len(requests) / 2
-		qs.commit(lane, requests[:half])
-		qs.commit(lane, requests[half:])
+		qs.commitOrHalve(lane, requests[:half], halvingsLeft)
+		qs.commitOrHalve(lane, requests[half:], halvingsLeft)
 		return
 	}
 	if err != nil {
@@ -86,8 +94,10 @@ func (qs *Queues) noteFailure(err error) error {
 		return sale.ErrBusy // The ledger works, and nothing was committed.
 	case errors.Is(err, ErrRejected):
 		qs.node.Log.Error("the ledger rejected a change; run an audit", "sale", qs.entry.State().Sale.ID, "error", err)
+		qs.node.Health.Suspect()
 	case !errors.Is(err, sale.ErrUnavailable):
 		qs.node.Health.NoteWrite(err)
+		qs.node.Health.Suspect()
 	}
 	qs.entry.NoteGap() // It may have committed all the same.
 	return sale.ErrUnavailable

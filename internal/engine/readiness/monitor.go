@@ -13,6 +13,22 @@ import (
 // ErrOutdated says that a later version has migrated the ledger, so that this node would sell by old rules.
 var ErrOutdated = sale.Refuse(sale.CodeUnavailable, "node.outdated")
 
+// What no waiting will mend. A node that has met either sells nothing until it is started again.
+var (
+	ErrDamaged = sale.Refuse(sale.CodeUnavailable, "node.ledgerDamaged")
+	ErrGone    = sale.Refuse(sale.CodeUnavailable, "node.ledgerGone")
+)
+
+// DamageIn returns the ErrDamaged or ErrGone that an error wraps, or nil.
+func DamageIn(err error) *sale.Error {
+	for _, damage := range []*sale.Error{ErrDamaged, ErrGone} {
+		if errors.Is(err, damage) {
+			return damage
+		}
+	}
+	return nil
+}
+
 // Monitor remembers whether the ledger works, and whether the node is stopping.
 // It logs changes, so that an outage under load is one line and not thousands.
 type Monitor struct {
@@ -21,6 +37,8 @@ type Monitor struct {
 	outdated     atomic.Bool
 	unreachable  atomic.Bool
 	writeFailing atomic.Bool
+	damage       atomic.Pointer[sale.Error]
+	suspect      atomic.Bool
 	period       atomic.Pointer[reachablePeriod]
 }
 
@@ -47,6 +65,8 @@ func (m *Monitor) Ready() error {
 	switch {
 	case m.Stopping():
 		return sale.Refuse(sale.CodeUnavailable, "node.stopping")
+	case m.damage.Load() != nil:
+		return m.damage.Load()
 	case m.outdated.Load():
 		return ErrOutdated
 	case m.Unreachable():
@@ -68,8 +88,8 @@ func (m *Monitor) Stop() { m.stopping.Store(true) }
 // Stopping reports whether Stop was called.
 func (m *Monitor) Stopping() bool { return m.stopping.Load() }
 
-// Unreachable reports whether the last check could not read the ledger.
-func (m *Monitor) Unreachable() bool { return m.unreachable.Load() }
+// Unreachable reports whether the last check could not read the ledger, or it has been found damaged.
+func (m *Monitor) Unreachable() bool { return m.unreachable.Load() || m.damage.Load() != nil }
 
 // WriteFailing reports whether the last write failed.
 func (m *Monitor) WriteFailing() bool { return m.writeFailing.Load() }
@@ -89,7 +109,19 @@ func (m *Monitor) NoteRead(err error) {
 // NoteWrite takes the result of a write.
 func (m *Monitor) NoteWrite(err error) { m.note(&m.writeFailing, "writing to the ledger", err) }
 
+// Suspect asks for a check of the ledger's file, after a failure that damage could explain.
+func (m *Monitor) Suspect() { m.suspect.Store(true) }
+
+// TakeSuspicion reports whether Suspect was called since the last time.
+func (m *Monitor) TakeSuspicion() bool { return m.suspect.Swap(false) }
+
 func (m *Monitor) note(flag *atomic.Bool, what string, err error) {
+	if damage := DamageIn(err); damage != nil && m.damage.CompareAndSwap(nil, damage) {
+		m.log.Error("selling has stopped, and will not resume by itself", "error", err)
+	}
+	if m.damage.Load() != nil {
+		return
+	}
 	outdated := errors.Is(err, ErrOutdated)
 	if wasOutdated := m.outdated.Swap(outdated); outdated && !wasOutdated {
 		m.log.Error("a newer version of Dibs has upgraded the ledger; this node sells no more, so replace it")

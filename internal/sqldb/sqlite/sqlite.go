@@ -6,9 +6,7 @@ import (
 	"database/sql"
 	"embed"
 	"errors"
-	"io/fs"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -22,72 +20,76 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+var steps = sqldb.Migrations{Dialect: goose.DialectSQLite3, Files: migrations}
+
 // readers bounds the connections that read for requests.
 const readers = 6
 
 // Open opens the ledger at path. Unless it is read-only, it is created and migrated as needed.
 func Open(ctx context.Context, path string, opts sqldb.Options) (*sqldb.DB, error) {
-	read := url.Values{"mode": {"rw"}, "_pragma": {"busy_timeout(5000)", "query_only(1)"}}
-	write := read
-	if !opts.ReadOnly {
-		if err := createPrivate(path); err != nil {
-			return nil, err
-		}
+	at, err := locate(path)
+	if err != nil {
+		return nil, err
+	}
+	write := readSettings()
+	if opts.ReadOnly {
+		err = at.inspect(ctx)
+	} else {
 		// Where the system lacks fdatasync, fsync does as well, only slower.
 		_, _ = sqlite.Fdatasync(true)
-		write = url.Values{"mode": {"rw"}, "_txlock": {"immediate"}, "_pragma": {
-			"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)",
-			"fullfsync(1)", // on macOS, fsync alone stops at the drive's cache
-			"cache_size(-32768)",
-			// A checkpoint writes a page once, however often it changed, so rare ones cost less.
-			"wal_autocheckpoint(8000)", "journal_size_limit(67108864)",
-		}}
+		write = writeSettings()
+		err = at.prepare(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := steps.Run(ctx, connect(path, write), opts.ReadOnly); err != nil {
+		return nil, err
+	}
+	writer := connect(path, write)
+	f := newFiles(at, writer)
+	if !opts.ReadOnly {
+		if err := f.startWatching(); err != nil {
+			return nil, errors.Join(err, writer.Close())
+		}
 	}
 	if opts.Clock == nil {
 		opts.Clock = time.Now
 	}
-	writer := connect(path, write)
-	backend := sqldb.Backend{
-		Writer:  sqldb.NewStdPool(writer, dialect{}, 1, 0),
-		Reader:  sqldb.NewStdPool(connect(path, read), dialect{}, readers, 0),
-		Watcher: sqldb.NewStdPool(connect(path, read), dialect{}, sqldb.Watchers, 0),
+	readPool := func(size int) sqldb.Pool {
+		return guardedPool{Pool: sqldb.NewStdPool(connect(path, readSettings()), dialect{}, size, 0), files: f}
+	}
+	return sqldb.New(sqldb.Backend{
+		Writer:  guardedPool{Pool: sqldb.NewStdPool(writer, dialect{}, 1, 0), files: f, writes: true},
+		Reader:  readPool(readers),
+		Watcher: readPool(sqldb.Watchers),
 		Dialect: dialect{},
 		Format:  sqldb.LastMigration(migrations),
-		Scrub:   func(ctx context.Context) error { return scrub(ctx, writer) },
+		Files:   f,
 		Now:     "1", // any value but NULL, since Clock counts
 		Clock:   opts.Clock,
-	}
-	steps := sqldb.Migrations{Dialect: goose.DialectSQLite3, Files: migrations}
-	if err := steps.Run(ctx, connect(path, write), opts.ReadOnly); err != nil {
-		return nil, errors.Join(err, backend.Close())
-	}
-	return sqldb.New(backend), nil
+	}), nil
 }
 
-// scrub rewrites the file and empties the log. Until a backup or another long read ends, the old pages must stay.
-func scrub(ctx context.Context, db *sql.DB) error {
-	if _, err := db.ExecContext(ctx, `VACUUM`); err != nil {
-		return err
-	}
-	var busy bool
-	err := db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, new(int64), new(int64))
-	if busy {
-		return sqldb.ErrStillRead
-	}
-	return err
+func readSettings() url.Values {
+	return url.Values{"mode": {"rw"}, "_pragma": {"busy_timeout(5000)", "query_only(1)"}}
 }
 
-// createPrivate makes a missing file for its owner alone; SQLite gives its other
-// files the same mode. It leaves an existing one unopened, because closing any
-// descriptor of a file drops all of the process's locks on it.
-func createPrivate(path string) error {
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600) //nolint:gosec // the operator's own path
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return file.Close()
+// inspectSettings open the file read-only, so that closing it does not checkpoint the log into a damaged file.
+func inspectSettings() url.Values {
+	return url.Values{"mode": {"ro"}, "_pragma": {"busy_timeout(5000)"}}
+}
+
+func writeSettings() url.Values {
+	return url.Values{"mode": {"rw"}, "_txlock": {"immediate"}, "_pragma": {
+		"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)",
+		"fullfsync(1)", // on macOS, fsync alone stops at the drive's cache
+		"cache_size(-32768)",
+		// A checkpoint writes a page once, however often it changed, so rare ones cost less.
+		"wal_autocheckpoint(8000)", "journal_size_limit(67108864)",
+		// Scrub relies on a page being zeroed when it is freed. New orders free next to none.
+		"secure_delete(ON)",
+	}}
 }
 
 func connect(path string, params url.Values) *sql.DB {
