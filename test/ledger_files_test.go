@@ -50,7 +50,7 @@ func TestALostLedgerRefusesToStart(t *testing.T) {
 	c.nodes[0].process.Stop()
 	stopped := copyOf(t, c.storage)
 	c.restart()
-	c.expect("201", c.admin(http.MethodPost, "/sales", c.saleJSON("late", 1)))
+	c.tamper(`UPDATE dibs_ledger SET probes = probes + 1`) // The log now has a page that no cut takes.
 	c.stop()
 	size := sizeOf(t, stopped.LedgerPath())
 	cutTo := func(size int64) func(string) error {

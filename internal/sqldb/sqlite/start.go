@@ -107,15 +107,15 @@ func (at paths) checkLength(ctx context.Context, db *sql.DB, size int64) error {
 	if err != nil {
 		return err
 	}
-	logSize, err := sizeOf(at.log)
-	if err != nil {
-		return err
-	}
 	if endsInMidPage := size%pageSize != 0; endsInMidPage {
-		if logSize == 0 {
+		// A crash in a checkpoint can do that too, but then the log still has the page.
+		logged, err := pagesLoggedSince(at.log, logPosition{}, int(pageSize))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if !logged[pageNumber(size/pageSize+1)] { //nolint:gosec // SQLite's page numbers have 32 bits.
 			return fmt.Errorf("%w: it has been cut short", sqldb.ErrDamaged)
 		}
-		return checkIntegrity(ctx, db, sqldb.EveryIndex) // A crash in a checkpoint can do that too.
 	}
 	// A page beyond the end of the file reads as zeros, unless the log has it. So can a free page.
 	for page := size/pageSize + 1; page <= pages; page++ {
