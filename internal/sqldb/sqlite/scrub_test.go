@@ -135,7 +135,7 @@ func TestALongReadHoldsUpTheScrubAndNotTheWriter(t *testing.T) {
 		go func() { scrubbed <- f.Scrub(context.Background()) }()
 		writes := 0
 		for ; len(scrubbed) == 0; writes++ {
-			need(t, db.Write(t.Context(), func(s *sqldb.Session) error {
+			need(t, db.Write(t.Context(), 0, func(s *sqldb.Session) error {
 				return s.Exec(`UPDATE dibs_ledger SET probes = probes + 1`)
 			}))
 		}
