@@ -112,3 +112,14 @@ func TestStalledTransfersAreCutOffAndSlowOnesAreNot(t *testing.T) {
 		t.Error("half a download passes for the whole")
 	}
 }
+
+func TestAStalledFormIsCutOffAndToldSo(t *testing.T) {
+	c := start(t, setup{configure: func(cfg *app.Config) { cfg.StallTimeout = time.Second }})
+	body, sender := io.Pipe()
+	defer func() { _ = sender.Close() }()
+	go func() { _, _ = io.WriteString(sender, "name=") }()
+	giveUp := time.AfterFunc(rig.Patience, func() { _ = sender.Close() })
+	defer giveUp.Stop()
+	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
+	c.owner().send(http.MethodPost, "/admin/people", header, body).sees(422, "stopped arriving")
+}

@@ -142,7 +142,7 @@ func (p faultyWriter) Begin(ctx context.Context) (sqldb.Tx, error) {
 	if !bounded {
 		deadline = time.Now().Add(longest)
 	}
-	own, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
+	own, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline) //nolint:gosec // end calls it.
 	t := &faultyTx{boundary: p.boundary, ctx: ctx, cancel: cancel, letGo: context.AfterFunc(ctx, cancel)}
 	var err error
 	t.Tx, err = p.Pool.Begin(own)

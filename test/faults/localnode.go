@@ -38,7 +38,7 @@ func startLocalNode(ctx context.Context, name string, config app.Config) (*local
 
 func (n *localNode) begin(ctx context.Context) error {
 	b := new(boundary)
-	b.alive, b.crash = context.WithCancel(context.Background())
+	b.alive, b.crash = context.WithCancel(context.Background()) //nolint:gosec // end calls it.
 	config := n.config
 	config.WrapLedger = b.wrap
 	node, err := app.Start(ctx, config)

@@ -12,7 +12,7 @@ const notIdle = -1
 
 // Listen returns a listener that hands out a connection only once it has a place.
 func (l *Limiter) Listen(tcp *net.TCPListener) net.Listener {
-	open, stop := context.WithCancel(context.Background())
+	open, stop := context.WithCancel(context.Background()) //nolint:gosec // Close calls it.
 	return &listener{TCPListener: tcp, limiter: l, closed: open.Done(), stop: stop}
 }
 

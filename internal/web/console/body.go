@@ -6,6 +6,7 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/url"
+	"os"
 
 	"dibs/internal/sale"
 )
@@ -27,13 +28,21 @@ func (req *request) readForm() error {
 	req.r.Body = http.MaxBytesReader(req.w, req.r.Body, limit)
 	parts, err := req.r.MultipartReader()
 	if err != nil {
-		if req.r.ParseForm() != nil {
-			return errLargeForm
+		if err := req.r.ParseForm(); err != nil {
+			return unreadableForm(err)
 		}
 		req.Form = req.r.PostForm
 		return nil
 	}
 	return req.readParts(parts)
+}
+
+// unreadableForm tells a form that stalled from one that is too large.
+func unreadableForm(err error) error {
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return sale.Refuse(sale.CodeInvalid, "console.formStalled")
+	}
+	return errLargeForm
 }
 
 // readParts reads a form that may have a picture.
@@ -47,11 +56,11 @@ func (req *request) readParts(parts *multipart.Reader) error {
 			return nil
 		}
 		if err != nil {
-			break
+			return unreadableForm(err)
 		}
 		data, err := io.ReadAll(io.LimitReader(part, maxPicture+1))
 		if err != nil {
-			break
+			return unreadableForm(err)
 		}
 		if name := part.FormName(); name == "picture" {
 			req.picture = data
