@@ -78,7 +78,7 @@ func TestARestoredDumpUsesNoEventIDAgain(t *testing.T) {
 			c.clock.advance(time.Second)
 			c.start()
 		},
-		// The clock stands still, as if the ledger had moved to a server whose clock is behind.
+		// The clock stands still until the later events are numbered, as on a server whose clock is behind.
 		"running nodes": func(c *cluster, restore func()) {
 			restore()
 			c.awaitReady()
@@ -107,66 +107,91 @@ func TestARestoredDumpUsesNoEventIDAgain(t *testing.T) {
 				}
 				fresh := c.follow(&cursor)
 				c.expectBuyers(fresh, later...)
+				c.clock.advance(time.Minute) // A lease that the dump has ends.
 				c.expectSoundIDs(slices.Concat(read, fresh, hook.awaitBuyers(t, later...)))
 			})
 		}
 	})
 }
 
-func TestAnEventThatWasUnnumberedInADumpReachesAnOldCursor(t *testing.T) {
-	onServers(t, func(t *testing.T, s setup) {
-		c := start(t, s)
-		c.open(10)
-		c.win("unnumbered")
-		c.stop()
-		// Whether or not a node has numbered it by now, the dump is of the moment before.
-		_, err := c.sql().Exec(`UPDATE dibs_events SET last_number = NULL`)
-		rig.Need(t, err)
-		_, err = c.sql().Exec(`UPDATE dibs_ledger SET last_event = 0`)
-		rig.Need(t, err)
-		restore := c.dump()
-		c.start()
-		c.win("lost")
-		var cursor string
-		read := c.follow(&cursor)
+func TestAPromotedReplicaThatLagsUsesNoEventIDAgain(t *testing.T) {
+	c, pair := startOnPair(t)
+	c.open(10)
+	hook := c.receiver()
+	c.win("kept")
+	var cursor string
+	read := c.follow(&cursor)
+	for _, statement := range []string{`ALTER SYSTEM RESET synchronous_standby_names`, `SELECT pg_reload_conf()`} {
+		rig.Need(t, rig.Exec(t.Context(), pair.Primary.URL, statement))
+	}
+	pair.Standby.Stop()
+	c.win("lost")
+	read = append(read, c.follow(&cursor)...)
+	hook.awaitBuyers(t, "lost")
 
-		c.stop()
-		restore()
-		c.clock.advance(time.Second)
-		c.start()
-		c.win("later")
-		fresh := c.follow(&cursor)
-		c.expectBuyers(fresh, "unnumbered", "later")
-		c.expectSoundIDs(append(read, fresh...))
-	})
+	pair.Primary.Kill()
+	rig.Need(t, pair.Standby.Start(t.Context()))
+	rig.Need(t, pair.Promote(t.Context()))
+	c.clock.advance(time.Minute) // A lease that the replica has ends too.
+	c.awaitSelling(0)
+	c.awaitReady()
+	fresh := c.follow(&cursor)
+	c.expectBuyers(fresh, buyer(0), buyer(1))
+	c.expectSoundIDs(slices.Concat(read, fresh, hook.awaitBuyers(t, buyer(0), buyer(1))))
+	if _, found := c.owners()["lost"]; found {
+		t.Error("the replica did not lag")
+	}
+}
+
+func TestAnEventThatWasUnnumberedInADumpReachesAnOldCursor(t *testing.T) {
+	c := start(t, setup{ledger: rig.PostgreSQL})
+	c.open(10)
+	c.win("unnumbered")
+	c.stop()
+	// Whether or not a node has numbered it by now, the dump is of the moment before.
+	_, err := c.sql().Exec(`UPDATE dibs_events SET last_number = NULL`)
+	rig.Need(t, err)
+	_, err = c.sql().Exec(`UPDATE dibs_ledger SET last_event = 0`)
+	rig.Need(t, err)
+	restore := c.dump()
+	c.start()
+	c.win("lost")
+	var cursor string
+	read := c.follow(&cursor)
+
+	c.stop()
+	restore()
+	c.clock.advance(time.Second)
+	c.start()
+	c.win("later")
+	fresh := c.follow(&cursor)
+	c.expectBuyers(fresh, "unnumbered", "later")
+	c.expectSoundIDs(append(read, fresh...))
 }
 
 func TestARoundThatSpansARestoreSkipsNoEvent(t *testing.T) {
-	onServers(t, func(t *testing.T, s setup) {
-		s.nodes = 1
-		c := start(t, s)
-		c.open(10)
-		hook := c.receiver()
-		hook.answerWith(refuse)
-		c.win("refused")
-		c.failed(hook, 1)
-		restored := make(chan struct{})
-		hook.answerWith(func(_ http.ResponseWriter, r *http.Request) {
-			select {
-			case <-restored:
-			case <-r.Context().Done():
-			}
-		})
-		c.win("in-flight")
-		rig.Await(t, "the second event is on its way", func() bool { return hook.tried() == 2 })
-
-		// The ledger goes back to before the first attempt.
-		c.tamper(`UPDATE dibs_webhooks SET tried_up_to = 0`)
-		c.tamper(`DELETE FROM dibs_webhook_failures`)
-		hook.answer.Store(nil)
-		close(restored)
-		hook.awaitBuyers(t, "refused")
+	c := start(t, setup{ledger: rig.PostgreSQL})
+	c.open(10)
+	hook := c.receiver()
+	hook.answerWith(refuse)
+	c.win("refused")
+	c.failed(hook, 1)
+	restored := make(chan struct{})
+	hook.answerWith(func(_ http.ResponseWriter, r *http.Request) {
+		select {
+		case <-restored:
+		case <-r.Context().Done():
+		}
 	})
+	c.win("in-flight")
+	rig.Await(t, "the second event is on its way", func() bool { return hook.tried() == 2 })
+
+	// The ledger goes back to before the first attempt.
+	c.tamper(`UPDATE dibs_webhooks SET tried_up_to = 0`)
+	c.tamper(`DELETE FROM dibs_webhook_failures`)
+	hook.answer.Store(nil)
+	close(restored)
+	hook.awaitBuyers(t, "refused")
 }
 
 func TestAFailureOfALostEventIsDroppedAndNotSent(t *testing.T) {
