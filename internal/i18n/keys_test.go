@@ -158,7 +158,7 @@ func sources(t *testing.T, folder string, extensions ...string) map[string]strin
 		if err != nil || !slices.Contains(extensions, filepath.Ext(path)) {
 			return err
 		}
-		data, err := os.ReadFile(path)
+		data, err := os.ReadFile(path) //nolint:gosec // It is this project's own source.
 		found[path] = string(data)
 		return err
 	})

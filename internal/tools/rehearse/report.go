@@ -92,7 +92,7 @@ type reportText struct {
 }
 
 func (t *reportText) linef(format string, args ...any) {
-	t.WriteString(t.printer.Sprintf(format, args...) + "\n")
+	_, _ = t.WriteString(t.printer.Sprintf(format, args...) + "\n")
 }
 
 // String lays the report out for a terminal.
