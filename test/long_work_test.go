@@ -118,9 +118,7 @@ func TestAnUploadThatIsKilledIsAllOrNothing(t *testing.T) {
 			if stored := c.count(`SELECT COUNT(*) FROM dibs_units`); stored != want || found == 0 {
 				t.Errorf("%d units are stored, want %d", stored, want)
 			}
-			if steps := c.count(`SELECT COUNT(*) FROM dibs_steps`); steps > 0 {
-				t.Errorf("%d steps are left", steps)
-			}
+			rig.Await(t, "no step is left", func() bool { return c.count(`SELECT COUNT(*) FROM dibs_steps`) == 0 })
 		})
 	}
 }

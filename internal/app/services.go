@@ -53,9 +53,6 @@ func (n *Node) startServices(ctx context.Context, cfg Config, p plan) (*services
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the ledger: %w", err)
 	}
-	if err := ledger.FinishLongWrites(ctx); err != nil {
-		return nil, fmt.Errorf("cannot finish the upload or draw that was under way when the node stopped: %w", err)
-	}
 	eng, err := engine.Start(ctx, engine.Options{Ledger: ledger, Log: cfg.Log, Clock: cfg.Clock})
 	if err != nil {
 		return nil, fmt.Errorf("cannot load the sales: %w", err)

@@ -17,7 +17,7 @@ type Ledger interface {
 	purgeLedger
 	probeLedger
 	fileLedger
-	// FinishLongWrites completes or undoes the long writes that a failure cut short.
+	// FinishLongWrites completes or undoes the long writes that a crash or a failure cut short.
 	FinishLongWrites(ctx context.Context) error
 }
 
@@ -52,7 +52,7 @@ func Start(opts Options) *Scheduler {
 	s.Every(opts.Tick, &prune{ledger: opts.Ledger, keep: opts.Keep, now: e.Now})
 	s.Every(signalGap, announcements{outbox: e.Outbox, cache: e.Cache, openRelay: e.Committer.OpenRelay})
 	s.Every(time.Second, &gateStock{cache: e.Cache, openRelay: e.Committer.OpenRelay, now: e.Now})
-	s.Every(time.Second, Func(opts.Ledger.FinishLongWrites))
+	s.Every(opts.Tick, Func(opts.Ledger.FinishLongWrites))
 	s.Every(time.Second, purge{opts.Ledger})
 	return s
 }
