@@ -142,7 +142,8 @@ type webhookState struct {
 
 func (c *cluster) webhook(r *receiver) webhookState {
 	c.t.Helper()
-	all := decode[struct{ Webhooks []webhookState }](c, c.expect("200", c.admin(http.MethodGet, "/webhooks", ""))).Webhooks
+	reply := c.expect("200", c.admin(http.MethodGet, "/webhooks", ""))
+	all := decode[struct{ Webhooks []webhookState }](c, reply).Webhooks
 	return all[slices.IndexFunc(all, func(w webhookState) bool { return w.ID == r.ID })]
 }
 

@@ -104,7 +104,8 @@ func TestARushStaysExactThroughASentinelFailover(t *testing.T) {
 	rig.Await(t, "the sentinel knows it", func() bool {
 		return strings.Contains(tell(t, sentinel, "SENTINEL", "REPLICAS", "main"), "master-link-status:ok")
 	})
-	c := startTiered(t, "--redis", "redis://"+aclLogin+sentinel.Address+"?master_set=main&sentinel_password="+redisPassword)
+	address := "redis://" + aclLogin + sentinel.Address + "?master_set=main&sentinel_password=" + redisPassword
+	c := startTiered(t, "--redis", address)
 	c.awaitRelay(primary)
 	c.exactThrough(primary.Kill)
 	c.awaitRelay(replica)
@@ -149,7 +150,8 @@ func TestARushStaysExactOnAClusterOverTLS(t *testing.T) {
 // winCodes has some buyers win and ask again, and holds that each is told a code of their own.
 func (c *cluster) winCodes() {
 	const buyers = 20
-	c.expect("201", c.admin(http.MethodPost, "/sales", c.saleJSON("codes", 0, `"items": [{"id": "shoe", "kind": "codes"}]`)))
+	const items = `"items": [{"id": "shoe", "kind": "codes"}]`
+	c.expect("201", c.admin(http.MethodPost, "/sales", c.saleJSON("codes", 0, items)))
 	c.expect("200", c.admin(http.MethodPost, "/sales/codes/items/shoe/units", "code\n"+numbers("SECRET-%d", 2*buyers)))
 	for _, n := range c.nodes {
 		rig.Await(c.t, "the node knows of the codes", func() bool {
