@@ -65,10 +65,34 @@ func TestSellingResumesBehindAMovedAddress(t *testing.T) {
 		c.openPaid(100)
 		c.expectAll(tally{"won": 10}, c.rush(0, 10))
 
+		// A repeat is given its lane just as the address moves, so its COMMIT is the first thing to be lost.
+		direct := proxy.URL
+		direct.Host = proxy.Upstream
+		db, err := rig.OpenSQL(direct)
+		rig.Need(t, err)
+		defer func() { _ = db.Close() }()
+		rival, err := db.Begin()
+		rig.Need(t, err)
+		defer func() { _ = rival.Rollback() }()
+		_, err = rival.Exec(`SELECT 1 FROM dibs_lanes FOR UPDATE`)
+		rig.Need(t, err)
+		c.claimAndWait(c.nodes[0], buyer(0))
 		reappear, err := proxy.Vanish()
 		rig.Need(t, err)
 		reappear()
+		rig.Need(t, rival.Rollback())
+
+		ctx, cancel := context.WithTimeout(t.Context(), resumesWithin)
+		defer cancel()
+		audit := make(chan error, 1)
+		go func() {
+			_, err := c.nodes[1].Do(ctx, adminRequest(http.MethodGet, "/sales/drop/audit", ""))
+			audit <- err
+		}()
 		c.awaitSelling(10)
+		if err := <-audit; err != nil {
+			t.Errorf("a long read still waits for the old address: %v", err)
+		}
 		c.lapse()
 		c.balanced(100)
 	})

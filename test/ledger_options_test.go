@@ -36,7 +36,7 @@ func TestPostgreSQLIsAddressedAsWithLibpq(t *testing.T) {
 		"a socket as the host":  user + url.PathEscape(db.Dir) + ":" + port + "/postgres",
 		"only options":          user + "?dbname=postgres&host=127.0.0.1&port=" + port,
 		"a list of hosts":       user + nowhere + "," + db.Address + "," + url.PathEscape(t.TempDir()) + "/postgres",
-		"hostaddr":              user + "db.invalid:" + port + "/postgres?hostaddr=127.0.0.1",
+		"hostaddr":              user + "127.0.0.2:" + port + "/postgres?hostaddr=127.0.0.1",
 		"tuning": db.URL.String() + "?keepalives=1&keepalives_idle=30&gssencmode=disable&sslcompression=0" +
 			"&fallback_application_name=shop&ssl_min_protocol_version=TLSv1.3&options=-c%20work_mem%3D8MB",
 	} {

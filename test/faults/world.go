@@ -142,7 +142,9 @@ type nodePlan struct {
 }
 
 // startNode runs the release if the plan has one. That goes straight to the database, since it cannot use a pooler.
-func (w *world) startNode(ctx context.Context, p *plan, node nodePlan, data string, direct server, tiers []server) error {
+func (w *world) startNode(
+	ctx context.Context, p *plan, node nodePlan, data string, direct server, tiers []server,
+) error {
 	var links []*rig.Proxy
 	common := []string{"serve", "--data", data, "--role", node.role}
 	tierFlags, err := w.link(&links, tiers...)

@@ -17,7 +17,10 @@ const barrierWait = 3 * time.Second
 // standby is away the lock also keeps further barriers from each leaving a waiting process on the server.
 const lockOneRow = `SELECT 1 FROM ` + sqldb.MigrationsTable + ` ORDER BY id LIMIT 1 FOR UPDATE`
 
-var errUnconfirmed = errors.New("the synchronous standby has not confirmed a commit")
+var (
+	errUnconfirmed    = errors.New("the synchronous standby has not confirmed a commit")
+	errPrimaryChanged = errors.New("the primary changed during a read")
+)
 
 // source is the server that a read came from.
 type source struct {
@@ -78,7 +81,7 @@ func (b *barrier) wait(ctx context.Context, from source) error {
 		last = next
 	}
 	if !last.by.started.Equal(from.started) {
-		return errors.New("the primary changed during a read")
+		return errPrimaryChanged
 	}
 	return nil
 }
