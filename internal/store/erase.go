@@ -24,7 +24,10 @@ func (st *Store) Erase(ctx context.Context, state sale.State) error {
 	if err := st.eraseInSteps(ctx, eraseEntries, key, 0, state.Line().Entries); err != nil {
 		return err
 	}
-	if err := st.eraseRosterAndNotes(ctx, state.Sale); err != nil {
+	if err := st.eraseRoster(ctx, key); err != nil {
+		return err
+	}
+	if err := st.eraseNotes(ctx, state.Sale.ID); err != nil {
 		return err
 	}
 	err := st.db.Files().Scrub(ctx)
@@ -44,19 +47,23 @@ func (st *Store) eraseInSteps(ctx context.Context, statement string, key sale.Ke
 	return nil
 }
 
-// eraseRosterAndNotes deletes the roster in steps. The step that finds no member blanks the notes.
-func (st *Store) eraseRosterAndNotes(ctx context.Context, sl *sale.Sale) error {
-	for {
-		var found bool
-		err := st.write(ctx, func(s *sqldb.Session) (err error) {
-			found, err = deleteSome[string](s, rosterTable, "buyer", int64(sl.Key))
-			if err != nil || found {
-				return err
-			}
-			return blankNotes(s, sl.ID)
-		})
-		if err != nil || !found {
+func (st *Store) eraseRoster(ctx context.Context, key sale.Key) (err error) {
+	for found := true; found && err == nil; {
+		err = st.write(ctx, func(s *sqldb.Session) (err error) {
+			found, err = deleteSome[string](s, rosterTable, "buyer", int64(key))
 			return err
-		}
+		})
 	}
+	return err
+}
+
+func (st *Store) eraseNotes(ctx context.Context, saleID string) (err error) {
+	for next := int64(allNotes); next > 0 && err == nil; {
+		upTo := next // The transaction may be run again.
+		err = st.write(ctx, func(s *sqldb.Session) (err error) {
+			next, err = blankSomeNotes(s, saleID, upTo)
+			return err
+		})
+	}
+	return err
 }

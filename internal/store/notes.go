@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"math"
 
 	"dibs/internal/sqldb"
 	"dibs/internal/staff"
@@ -29,7 +30,21 @@ func (st *Store) Notes(ctx context.Context, before int64, limit int) ([]staff.No
 	}, `SELECT id, `+notesTable.ColumnList()+` FROM dibs_notes WHERE id < ? ORDER BY id DESC LIMIT ?`, before, limit)
 }
 
-// blankNotes removes what the history says of a sale's buyers, with every other detail.
-func blankNotes(s *sqldb.Session, saleID string) error {
-	return s.Exec(`UPDATE dibs_notes SET subject = '' WHERE sale_id = ?`, saleID)
+// allNotes is above the id of every note.
+const allNotes = math.MaxInt64
+
+// blankSomeNotes removes what the history says of a sale's buyers, with every other detail.
+// It looks at one chunk of the notes up to an id, the newest first, and returns the id to go on from, or 0.
+func blankSomeNotes(s *sqldb.Session, saleID string, upTo int64) (next int64, err error) {
+	const query = `SELECT id FROM dibs_notes WHERE id <= ? ORDER BY id DESC LIMIT ?`
+	ids, err := sqldb.Column[int64](s, query, upTo, sqldb.ChunkRows)
+	if err != nil || len(ids) == 0 {
+		return 0, err
+	}
+	newest, oldest := ids[0], ids[len(ids)-1]
+	if len(ids) == sqldb.ChunkRows {
+		next = oldest - 1
+	}
+	const blank = `UPDATE dibs_notes SET subject = '' WHERE id >= ? AND id <= ? AND sale_id = ? AND subject <> ''`
+	return next, s.Exec(blank, oldest, newest, saleID)
 }

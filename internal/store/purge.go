@@ -13,10 +13,10 @@ const purgeRows = 500
 // deleteSale deletes a sale, and leaves its long lists to Purge.
 func deleteSale(s *sqldb.Session, sl *sale.Sale) error {
 	key := sl.Key
-	if err := blankNotes(s, sl.ID); err != nil {
+	if err := beginBlankingNotes(s, sl); err != nil {
 		return err
 	}
-	for _, table := range []sqldb.Table{seedsTable, restocksTable, stockTable, lanesTable, itemsTable, salesTable} {
+	for _, table := range []sqldb.Table{seedsTable, stockTable, lanesTable, itemsTable, salesTable} {
 		if err := s.Exec(`DELETE FROM `+table.Name+` WHERE sale = ?`, int64(key)); err != nil {
 			return err
 		}
@@ -26,7 +26,9 @@ func deleteSale(s *sqldb.Session, sl *sale.Sale) error {
 
 // Purge removes some of what deleted sales left, and says whether more remains.
 func (st *Store) Purge(ctx context.Context) (more bool, err error) {
-	keys, err := sqldb.Column[int64](st.db.Reader(ctx), `SELECT sale FROM dibs_deleted_sales LIMIT 1`)
+	// A node of an earlier release may have purged the rest of a sale, and knows nothing of its notes.
+	const query = `SELECT sale FROM dibs_deleted_sales UNION ALL SELECT sale FROM dibs_notes_to_blank LIMIT 1`
+	keys, err := sqldb.Column[int64](st.db.Reader(ctx), query)
 	if err != nil || len(keys) == 0 {
 		return false, err
 	}
@@ -35,6 +37,12 @@ func (st *Store) Purge(ctx context.Context) (more bool, err error) {
 
 // purgeStep deletes rows from the first table that has any of a sale's. When none has, it forgets the sale.
 func purgeStep(s *sqldb.Session, key int64) error {
+	if found, err := blankMoreNotes(s, key); found || err != nil {
+		return err
+	}
+	if found, err := deleteSome[string](s, restocksTable, "restock_key", key); found || err != nil {
+		return err
+	}
 	if found, err := deleteSome[string](s, ordersTable, "id", key); found || err != nil {
 		return err
 	}
@@ -48,6 +56,35 @@ func purgeStep(s *sqldb.Session, key int64) error {
 		return err
 	}
 	return s.Exec(`DELETE FROM dibs_deleted_sales WHERE sale = ?`, key)
+}
+
+// beginBlankingNotes blanks the newest chunk of a deleted sale's notes, and records where to go on if there are more.
+// A later sale with the same id has only newer notes, which therefore stay.
+func beginBlankingNotes(s *sqldb.Session, sl *sale.Sale) error {
+	next, err := blankSomeNotes(s, sl.ID, allNotes)
+	if err != nil || next == 0 {
+		return err
+	}
+	return s.Exec(`INSERT INTO dibs_notes_to_blank (sale, sale_id, up_to) VALUES (?, ?, ?)`, int64(sl.Key), sl.ID, next)
+}
+
+// blankMoreNotes blanks the next chunk of a deleted sale's notes, if any remain.
+func blankMoreNotes(s *sqldb.Session, key int64) (found bool, err error) {
+	var saleID string
+	var upTo int64
+	query := `SELECT sale_id, up_to FROM dibs_notes_to_blank WHERE sale = ?` + s.ForUpdate()
+	if err := s.Each(sqldb.ScanInto(&saleID, &upTo), query, key); err != nil || upTo == 0 {
+		return false, err
+	}
+	next, err := blankSomeNotes(s, saleID, upTo)
+	switch {
+	case err != nil:
+		return false, err
+	case next == 0:
+		return true, s.Exec(`DELETE FROM dibs_notes_to_blank WHERE sale = ?`, key)
+	default:
+		return true, s.Exec(`UPDATE dibs_notes_to_blank SET up_to = ? WHERE sale = ?`, next, key)
+	}
 }
 
 // deleteSomeEntries removes up to purgeRows of a sale's entries, as one range of numbers.

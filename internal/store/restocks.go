@@ -6,7 +6,11 @@ import (
 )
 
 var (
-	restocksTable = sqldb.Table{Name: "dibs_restocks", Columns: []string{"sale", "restock_key", "item", "added"}}
+	restocksTable = sqldb.Table{
+		Name:    "dibs_restocks",
+		Columns: []string{"sale", "restock_key", "item", "added"},
+		Key:     []string{"sale", "restock_key"},
+	}
 	restocksByKey = sqldb.Lookup{Table: restocksTable.Name, Index: "PRIMARY", Column: "restock_key"}
 )
 
