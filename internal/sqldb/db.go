@@ -26,6 +26,8 @@ type DB struct {
 	slots   *slots
 	// These are semaphores for the work that may take long. It leaves connections for the short.
 	longReads, longWrites chan struct{}
+	// watches leaves one of the watching connections for Now, which is the health check.
+	watches chan struct{}
 }
 
 // New makes a DB of a back end that has been migrated.
@@ -35,6 +37,7 @@ func New(backend Backend) *DB {
 		backend:    backend,
 		slots:      newSlots(writers),
 		longReads:  make(chan struct{}, backend.Reader.Size()-1),
+		watches:    make(chan struct{}, backend.Watcher.Size()-1),
 		longWrites: make(chan struct{}, max(1, writers/3)),
 	}
 }
@@ -50,7 +53,7 @@ func (db *DB) Classify(err error) Fault { return db.backend.Dialect.Classify(err
 
 // Now reads the database's clock. It returns ErrNewer once a later version has migrated the ledger.
 func (db *DB) Now(ctx context.Context) (time.Time, error) {
-	s := db.Watcher(ctx)
+	s := &Session{backend: &db.backend, ctx: ctx, pool: db.backend.Watcher}
 	var now time.Time
 	err := s.Each(ScanInto(FromMicros(&now), &s.format), `SELECT `+s.NowSQL()+`, `+formatSQL)
 	if err == nil && now.IsZero() {
@@ -89,7 +92,22 @@ func (db *DB) Reader(ctx context.Context) *Session {
 
 // Watcher is Reader for the short reads that keep a node current.
 func (db *DB) Watcher(ctx context.Context) *Session {
-	return &Session{backend: &db.backend, ctx: ctx, pool: db.backend.Watcher}
+	return &Session{backend: &db.backend, ctx: ctx, pool: rationedPool{db.backend.Watcher, db.watches}}
+}
+
+// rationedPool reads only within a semaphore.
+type rationedPool struct {
+	Pool
+	semaphore chan struct{}
+}
+
+func (p rationedPool) Read(ctx context.Context, queries []Query) error {
+	release, err := acquire(ctx, p.semaphore)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return p.Pool.Read(ctx, queries)
 }
 
 // ReaderSnapshot runs reads that all see one moment.
@@ -99,6 +117,11 @@ func (db *DB) ReaderSnapshot(ctx context.Context, run func(*Session) error) erro
 
 // WatcherSnapshot is ReaderSnapshot for the short reads that keep a node current.
 func (db *DB) WatcherSnapshot(ctx context.Context, run func(*Session) error) error {
+	release, err := acquire(ctx, db.watches)
+	if err != nil {
+		return err
+	}
+	defer release()
 	return db.transaction(ctx, db.backend.Watcher, run)
 }
 

@@ -125,6 +125,19 @@ func (st *Store) FinishLongWrites(ctx context.Context) error {
 	return nil
 }
 
+// dropSteps is for an erasure, since an upload that was cut short has left names in its steps.
+func (st *Store) dropSteps(ctx context.Context, key sale.Key) error {
+	if st.Shared() {
+		return nil
+	}
+	unlock, err := st.sales.lockAlone(ctx, key)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return st.finishLongWrite(ctx, key)
+}
+
 // finishLongWrite replays a sale's steps if they were committed, and otherwise drops them. The sale must be locked.
 func (st *Store) finishLongWrite(ctx context.Context, key sale.Key) error {
 	more := true

@@ -16,3 +16,9 @@ CREATE TABLE IF NOT EXISTS dibs_unused_pictures (
     id           VARBINARY(128) PRIMARY KEY,
     unused_since BIGINT NOT NULL
 ) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS dibs_notes_to_blank (
+    sale    BIGINT PRIMARY KEY,
+    sale_id VARBINARY(512) NOT NULL,
+    up_to   BIGINT NOT NULL
+) ENGINE = InnoDB;

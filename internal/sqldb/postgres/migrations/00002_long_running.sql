@@ -15,3 +15,9 @@ CREATE TABLE dibs_unused_pictures (
     id           TEXT COLLATE "C" PRIMARY KEY,
     unused_since BIGINT NOT NULL
 );
+
+CREATE TABLE dibs_notes_to_blank (
+    sale    BIGINT PRIMARY KEY,
+    sale_id TEXT NOT NULL,
+    up_to   BIGINT NOT NULL
+);
