@@ -161,16 +161,21 @@ type faultyTx struct {
 	cancel func()
 	letGo  func() bool
 
-	wrote, wroteOrders bool
+	wrote bool
+	// tables are those that it has stored rows in.
+	tables []string
 	// committingLate says that the transaction has been left to a goroutine of its own.
 	committingLate bool
 }
 
 func (t *faultyTx) note(writes []sqldb.Write) {
-	isOrders := func(w sqldb.Write) bool { return w.Table.Name == "dibs_orders" }
-	t.wrote = t.wrote || len(writes) > 0
-	t.wroteOrders = t.wroteOrders || slices.ContainsFunc(writes, isOrders)
+	for _, write := range writes {
+		t.wrote = true
+		t.tables = append(t.tables, write.Name)
+	}
 }
+
+func (t *faultyTx) wroteOrders() bool { return slices.Contains(t.tables, "dibs_orders") }
 
 // after takes the result of a statement, which first stored some rows.
 func (t *faultyTx) after(writes []sqldb.Write, err error) error {

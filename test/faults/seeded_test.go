@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"testing"
 
@@ -26,8 +28,17 @@ func TestThePromisesHoldThroughAShortSeededRun(t *testing.T) {
 }
 
 func TestTheSeededRunCatchesACommitThatOnlyPretends(t *testing.T) {
-	lie := storeFault{effect: failWith("lie", errPretend), at: beforeCommit, weight: 1, onlyOrders: true}
-	r, err := seededPlan(smallSeeded(t, rig.SQLite), []storeFault{lie}, 5).run(t.Context())
+	// A lost edit could leave a sale paused, so that the run never ends.
+	ordersAndNoEdit := func(tx *faultyTx) bool { return tx.wroteOrders() && !slices.Contains(tx.tables, "dibs_sales") }
+	lie := storeFault{effect: failWith("lie", errPretend), at: beforeCommit, weight: 1, only: ordersAndNoEdit}
+	s := &seeded{kinds: []storeFault{lie}, count: 10}
+	p := smallSeeded(t, rig.SQLite)
+	p.install = s.install
+	p.meanwhile = func(ctx context.Context, w *world) error {
+		// A node that was lied to may take a sale for sold out, and the run would wait minutes for its last units.
+		return errors.Join(s.inject(ctx, w), s.local[0].startAgain(ctx))
+	}
+	r, err := p.run(t.Context())
 	rig.Need(t, err)
 	if !slices.ContainsFunc(r.breaches(), func(b check.Breach) bool { return b.Promise == check.NoLostWin }) {
 		t.Errorf("no win was found to be lost: %v", r.judge())

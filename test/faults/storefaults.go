@@ -53,8 +53,8 @@ type storeFault struct {
 	at     point
 	// weight is how often it is picked, against the others.
 	weight int
-	// onlyOrders spares the transactions that have written no order.
-	onlyOrders bool
+	// only, unless it is nil, picks the transactions that it may strike.
+	only func(*faultyTx) bool
 }
 
 // storeFaults are the kinds that the seeded run picks from. A new kind is one more row.
@@ -67,7 +67,7 @@ var storeFaults = []storeFault{
 	{effect: failure, at: afterCommit, weight: 36},
 	{effect: deadlock, at: afterStatement, weight: 8},
 	{effect: deadlock, at: beforeCommit, weight: 8},
-	{effect: rejection, at: beforeCommit, weight: 6, onlyOrders: true},
+	{effect: rejection, at: beforeCommit, weight: 6, only: (*faultyTx).wroteOrders},
 	{effect: lateCommit, at: beforeCommit, weight: 16},
 	{effect: stall, at: beforeRead, weight: 6},
 	{effect: stall, at: afterRead, weight: 16},
@@ -76,11 +76,11 @@ var storeFaults = []storeFault{
 	{effect: stall, at: afterCommit, weight: 16},
 	{effect: kill, at: afterStatement, weight: 1},
 	{effect: kill, at: beforeCommit, weight: 1},
-	{effect: kill, at: afterCommit, weight: 2, onlyOrders: true},
+	{effect: kill, at: afterCommit, weight: 2, only: (*faultyTx).wroteOrders},
 }
 
 func (f storeFault) fits(at point, tx *faultyTx) bool {
-	return f.at == at && (!f.onlyOrders || tx.wroteOrders)
+	return f.at == at && (f.only == nil || f.only(tx))
 }
 
 // deal returns count faults in random order. Each kind comes as often as its weight says, once in every round.
