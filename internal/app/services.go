@@ -53,6 +53,9 @@ func (n *Node) startServices(ctx context.Context, cfg Config, p plan) (*services
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the ledger: %w", err)
 	}
+	if err := ledger.CompleteIndex(ctx); err != nil {
+		return nil, fmt.Errorf("cannot index the latest orders: %w", err)
+	}
 	eng, err := engine.Start(ctx, engine.Options{Ledger: ledger, Log: cfg.Log, Clock: cfg.Clock})
 	if err != nil {
 		return nil, fmt.Errorf("cannot load the sales: %w", err)

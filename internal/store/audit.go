@@ -42,7 +42,7 @@ func (st *Store) Audit(ctx context.Context, id string) (report sale.AuditReport,
 }
 
 func auditOrders(s *sqldb.Session, sl *sale.Sale, audit *sale.Audit) error {
-	query := selectOrders + `WHERE sale = ? ORDER BY buyer`
+	query := selectOrders + `WHERE ` + ordersOfSale(s) + ` ORDER BY buyer`
 	return s.Each(countWith(audit.Count, scanOrderOf(sl)), query, int64(sl.Key))
 }
 

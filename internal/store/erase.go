@@ -27,7 +27,7 @@ func (st *Store) Erase(ctx context.Context, state sale.State) error {
 	if err := st.dropSteps(ctx, key); err != nil {
 		return err
 	}
-	if err := st.eraseRoster(ctx, key); err != nil {
+	if err := st.eraseBuyerLists(ctx, key); err != nil {
 		return err
 	}
 	if err := st.eraseNotes(ctx, state.Sale.ID); err != nil {
@@ -50,10 +50,14 @@ func (st *Store) eraseInSteps(ctx context.Context, statement string, key sale.Ke
 	return nil
 }
 
-func (st *Store) eraseRoster(ctx context.Context, key sale.Key) (err error) {
+// eraseBuyerLists deletes the roster, and the index of buyers.
+func (st *Store) eraseBuyerLists(ctx context.Context, key sale.Key) (err error) {
 	for found := true; found && err == nil; {
 		err = st.write(ctx, func(s *sqldb.Session) (err error) {
 			found, err = deleteSome[string](s, rosterTable, "buyer", int64(key))
+			if !found && err == nil {
+				found, err = st.deleteSomeOfIndex(s, int64(key))
+			}
 			return err
 		})
 	}

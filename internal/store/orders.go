@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"dibs/internal/admin"
@@ -63,6 +65,18 @@ func scanOrderOf(s *sale.Sale) func(sqldb.Scanner) (sale.Order, error) {
 	}
 }
 
+// ordersOfSale returns the condition for all of a sale's orders. SQLite's only index for that begins with the lane.
+func ordersOfSale(s *sqldb.Session) string {
+	if s.Shared() {
+		return `sale = ?`
+	}
+	lanes := make([]string, sale.MaxLanes)
+	for lane := range lanes {
+		lanes[lane] = strconv.Itoa(lane)
+	}
+	return `lane IN (` + strings.Join(lanes, ", ") + `) AND sale = ?`
+}
+
 // saleOfOrder is NULL for the orders of a deleted sale, which linger until they are purged.
 const saleOfOrder = `(SELECT id FROM dibs_sales WHERE dibs_sales.sale = dibs_orders.sale)`
 
@@ -117,7 +131,7 @@ func (st *Store) Lapsed(ctx context.Context, now time.Time, except []string, lim
 func (st *Store) Orders(ctx context.Context, sl *sale.Sale, q admin.OrderQuery) ([]sale.Order, error) {
 	s := st.db.Reader(ctx)
 	if q.Buyer != "" {
-		return buyerPage(s, sl, q)
+		return st.buyerPage(s, sl, q)
 	}
 	end, err := st.db.BeginLongRead(ctx)
 	if err != nil {
@@ -164,8 +178,8 @@ func anyRefundDue(s *sqldb.Session, sl *sale.Sale) (bool, error) {
 
 // buyerPage filters in memory: a buyer has few orders, and a query with more
 // conditions tempts the planner to walk the whole lane.
-func buyerPage(s *sqldb.Session, sl *sale.Sale, q admin.OrderQuery) ([]sale.Order, error) {
-	orders, err := ordersOf(s, sl, []string{q.Buyer})
+func (st *Store) buyerPage(s *sqldb.Session, sl *sale.Sale, q admin.OrderQuery) ([]sale.Order, error) {
+	orders, err := st.ordersOf(s, sl, []string{q.Buyer})
 	if err != nil {
 		return nil, err
 	}
@@ -179,14 +193,17 @@ func buyerPage(s *sqldb.Session, sl *sale.Sale, q admin.OrderQuery) ([]sale.Orde
 }
 
 // ordersOf reads every order of some buyers, each buyer's oldest first.
-func ordersOf(s *sqldb.Session, sl *sale.Sale, buyers []string) ([]sale.Order, error) {
-	var orders []sale.Order
-	err := s.Read(orderQueries(s, &orders, sl, buyers)...)
+func (st *Store) ordersOf(s *sqldb.Session, sl *sale.Sale, buyers []string) (orders []sale.Order, err error) {
+	if st.tail != nil {
+		orders, err = st.tail.ordersThroughIndex(s, sl, buyers)
+	} else {
+		err = s.Read(orderQueries(s, &orders, sl, buyers)...)
+	}
 	sortOldestFirst(orders)
 	return orders, err
 }
 
-// orderQueries returns the queries that append every order of some buyers.
+// orderQueries returns the queries that append every order of some buyers, on a shared ledger.
 func orderQueries(s *sqldb.Session, orders *[]sale.Order, sl *sale.Sale, buyers []string) []sqldb.Query {
 	lookup := ordersByBuyer.In("sale", int64(sl.Key))
 	return sqldb.FindQueries(s, sqldb.AppendTo(orders, scanOrderOf(sl)), orderColumns, lookup, buyers)

@@ -32,11 +32,11 @@ func (st *Store) Purge(ctx context.Context) (more bool, err error) {
 	if err != nil || len(keys) == 0 {
 		return false, err
 	}
-	return true, st.write(ctx, func(s *sqldb.Session) error { return purgeStep(s, keys[0]) })
+	return true, st.write(ctx, func(s *sqldb.Session) error { return st.purgeStep(s, keys[0]) })
 }
 
 // purgeStep deletes rows from the first table that has any of a sale's. When none has, it forgets the sale.
-func purgeStep(s *sqldb.Session, key int64) error {
+func (st *Store) purgeStep(s *sqldb.Session, key int64) error {
 	if found, err := blankMoreNotes(s, key); found || err != nil {
 		return err
 	}
@@ -50,6 +50,9 @@ func purgeStep(s *sqldb.Session, key int64) error {
 		return err
 	}
 	if found, err := deleteSome[string](s, rosterTable, "buyer", key); found || err != nil {
+		return err
+	}
+	if found, err := st.deleteSomeOfIndex(s, key); found || err != nil {
 		return err
 	}
 	if found, err := deleteSomeEntries(s, key); found || err != nil {
@@ -102,7 +105,11 @@ func deleteSomeEntries(s *sqldb.Session, key int64) (found bool, err error) {
 func deleteSome[T string | int64](
 	s *sqldb.Session, table sqldb.Table, column string, key int64,
 ) (found bool, err error) {
-	values, err := sqldb.Column[T](s, `SELECT `+column+` FROM `+table.Name+` WHERE sale = ? LIMIT ?`, key, purgeRows)
+	ofSale := `sale = ?`
+	if table.Name == ordersTable.Name {
+		ofSale = ordersOfSale(s)
+	}
+	values, err := sqldb.Column[T](s, `SELECT `+column+` FROM `+table.Name+` WHERE `+ofSale+` LIMIT ?`, key, purgeRows)
 	if err != nil || len(values) == 0 {
 		return false, err
 	}

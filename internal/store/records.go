@@ -12,7 +12,7 @@ func (st *Store) Records(ctx context.Context, sl *sale.Sale, buyers []string) (m
 	records := map[string]sale.Record{}
 	// Without a snapshot, an entry that is being served could be seen as neither entry nor order.
 	err := st.db.ReaderSnapshot(ctx, func(s *sqldb.Session) error {
-		if err := recordOrders(s, sl, buyers, records); err != nil {
+		if err := st.recordOrders(s, sl, buyers, records); err != nil {
 			return err
 		}
 		if sl.Lanes > 1 { // only a sale with one lane can have a line
@@ -23,8 +23,8 @@ func (st *Store) Records(ctx context.Context, sl *sale.Sale, buyers []string) (m
 	return records, err
 }
 
-func recordOrders(s *sqldb.Session, sl *sale.Sale, buyers []string, records map[string]sale.Record) error {
-	orders, err := ordersOf(s, sl, buyers)
+func (st *Store) recordOrders(s *sqldb.Session, sl *sale.Sale, buyers []string, records map[string]sale.Record) error {
+	orders, err := st.ordersOf(s, sl, buyers)
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,7 @@ func (st *Store) transactInSteps(
 	if err := st.finishLongWrite(ctx, key); err != nil {
 		return nil, err
 	}
-	var d decision
+	d := decision{store: st}
 	err = st.db.ReaderSnapshot(ctx, func(s *sqldb.Session) error { return d.load(s, scope) })
 	if err != nil {
 		return nil, err

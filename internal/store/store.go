@@ -18,11 +18,17 @@ import (
 type Store struct {
 	db    *sqldb.DB
 	sales saleLocks
+	// tail is nil on a shared ledger.
+	tail *tail
 }
 
 // New returns the ledger in a database.
 func New(db *sqldb.DB) *Store {
-	return &Store{db: db, sales: saleLocks{byKey: map[sale.Key]*saleLock{}}}
+	st := &Store{db: db, sales: saleLocks{byKey: map[sale.Key]*saleLock{}}}
+	if !db.Shared() {
+		st.tail = newTail()
+	}
+	return st
 }
 
 // Close releases the database.

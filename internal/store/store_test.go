@@ -33,32 +33,34 @@ func TestMain(m *testing.M) {
 // fixture is a ledger with one sale.
 type fixture struct {
 	*store.Store
-	t    *testing.T
-	sale *sale.Sale
-	kind rig.Kind
-	db   string
+	t        *testing.T
+	sale     *sale.Sale
+	kind     rig.Kind
+	db, data string
 }
 
 // onEach is the suite: it runs a test on every database.
 func onEach(t *testing.T, lanes int, stock int64, test func(*testing.T, fixture)) {
 	for _, kind := range []rig.Kind{rig.SQLite, rig.PostgreSQL, rig.MySQL} {
-		t.Run(kind.String(), func(t *testing.T) {
-			storage := app.Storage{Data: t.TempDir(), DB: ledgers.New(t, kind)}
-			opts := sqldb.Options{Connections: 20, Log: slog.New(slog.DiscardHandler)}
-			ledger, err := storage.OpenLedger(t.Context(), opts)
-			rig.Need(t, err)
-			t.Cleanup(func() { rig.Need(t, ledger.Close()) })
-			terms := sale.DefaultTerms()
-			terms.Title = "Drop"
-			terms.OpensAt = time.Now().Add(-time.Hour)
-			terms.Limit = 1000
-			items := []sale.Item{{ID: "shoe", Total: stock}}
-			state, err := sale.New(sale.Sale{Key: 1<<63 - 1, ID: "drop", Lanes: lanes, Terms: terms, Items: items})
-			rig.Need(t, err)
-			rig.Need(t, ledger.Create(t.Context(), state, sale.Seed{}))
-			test(t, fixture{Store: ledger, t: t, sale: state.Sale, kind: kind, db: storage.DB})
-		})
+		t.Run(kind.String(), func(t *testing.T) { test(t, open(t, kind, lanes, stock)) })
 	}
+}
+
+func open(t *testing.T, kind rig.Kind, lanes int, stock int64) fixture {
+	storage := app.Storage{Data: t.TempDir(), DB: ledgers.New(t, kind)}
+	opts := sqldb.Options{Connections: 20, Log: slog.New(slog.DiscardHandler)}
+	ledger, err := storage.OpenLedger(t.Context(), opts)
+	rig.Need(t, err)
+	t.Cleanup(func() { rig.Need(t, ledger.Close()) })
+	terms := sale.DefaultTerms()
+	terms.Title = "Drop"
+	terms.OpensAt = time.Now().Add(-time.Hour)
+	terms.Limit = 1000
+	items := []sale.Item{{ID: "shoe", Total: stock}}
+	state, err := sale.New(sale.Sale{Key: 1<<63 - 1, ID: "drop", Lanes: lanes, Terms: terms, Items: items})
+	rig.Need(t, err)
+	rig.Need(t, ledger.Create(t.Context(), state, sale.Seed{}))
+	return fixture{Store: ledger, t: t, sale: state.Sale, kind: kind, db: storage.DB, data: storage.Data}
 }
 
 func claim(id, buyer, key string, quantity int64) sale.Claim {
@@ -68,7 +70,11 @@ func claim(id, buyer, key string, quantity int64) sale.Claim {
 
 // grant commits claims that share a home lane, and returns the batch.
 func (s fixture) grant(claims ...sale.Claim) (*sale.Batch, error) {
-	scope := commit.Scope{Sale: s.sale, Lane: s.sale.HomeLane(claims[0].Buyer)}
+	return s.grantIn(s.sale.HomeLane(claims[0].Buyer), claims)
+}
+
+func (s fixture) grantIn(lane int, claims []sale.Claim) (*sale.Batch, error) {
+	scope := commit.Scope{Sale: s.sale, Lane: lane}
 	for _, c := range claims {
 		scope.Buyers = append(scope.Buyers, c.Buyer)
 	}

@@ -36,10 +36,10 @@ func (st *Store) Transact(ctx context.Context, scope commit.Scope, decide func(*
 	}
 	defer end()
 
-	var batch *sale.Batch
-	run := func(s *sqldb.Session) (err error) {
-		batch, err = transact(s, scope, decide)
-		return err
+	var d decision
+	run := func(s *sqldb.Session) error {
+		d = decision{store: st}
+		return d.transact(s, scope, decide)
 	}
 	err = st.writeFor(ctx, key, run)
 	if errors.Is(err, errNeedsAllLanes) {
@@ -47,7 +47,13 @@ func (st *Store) Transact(ctx context.Context, scope commit.Scope, decide func(*
 		scope.Lane = commit.AllLanes
 		err = st.writeFor(ctx, key, run)
 	}
-	return batch, err
+	if err != nil {
+		return nil, err
+	}
+	if d.indexed.run != nil {
+		st.tail.noteStored(d.indexed)
+	}
+	return d.batch, nil
 }
 
 // beginShort waits for a long write to the same sale. On a shared ledger the lanes' locks do that.
@@ -68,10 +74,9 @@ func (st *Store) beginLong(ctx context.Context, _ sale.Key) (end func(), err err
 }
 
 // transact is the flow: lock, read the clock, load, decide, write.
-func transact(s *sqldb.Session, scope commit.Scope, decide func(*sale.Batch)) (*sale.Batch, error) {
-	var d decision
+func (d *decision) transact(s *sqldb.Session, scope commit.Scope, decide func(*sale.Batch)) error {
 	if err := d.load(s, scope); err != nil {
-		return nil, err
+		return err
 	}
 	var err error
 	if scope.Long {
@@ -81,31 +86,56 @@ func transact(s *sqldb.Session, scope commit.Scope, decide func(*sale.Batch)) (*
 		err = d.decide(scope, decide)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return d.batch, d.write(s)
+	if err := d.indexBuyers(s); err != nil {
+		return err
+	}
+	return d.write(s)
+}
+
+// indexBuyers does on SQLite what the index of buyers does on a shared ledger.
+func (d *decision) indexBuyers(s *sqldb.Session) (err error) {
+	tail := d.store.tail
+	if tail == nil || len(d.batch.Changes.NewOrders) == 0 {
+		return nil
+	}
+	if err := tail.checkKeys(s, d.batch, d.loaded.Orders, d.buyers); err != nil {
+		return err
+	}
+	d.indexed, err = tail.index(s, d.batch)
+	return err
 }
 
 // decision carries a batch through that flow.
 type decision struct {
+	store  *Store
 	state  sale.State
 	now    time.Time
 	loaded sale.Loaded
+	// buyers are those whose orders were loaded.
+	buyers []string
 	// before is the stock as it was loaded, so that only what differs is written.
-	before stockByLane
-	batch  *sale.Batch
+	before  stockByLane
+	batch   *sale.Batch
+	indexed runPart
 }
 
 func (d *decision) load(s *sqldb.Session, scope commit.Scope) (err error) {
 	if err := checkWhole(s, scope.Sale.Key); err != nil {
 		return err
 	}
-	d.state, d.now, err = lock(s, scope, orderQueries(s, &d.loaded.Orders, scope.Sale, scope.Buyers))
+	var withLock []sqldb.Query
+	if s.Shared() {
+		withLock = orderQueries(s, &d.loaded.Orders, scope.Sale, scope.Buyers) // This saves a round trip.
+		d.buyers = scope.Buyers
+	}
+	d.state, d.now, err = lock(s, scope, withLock)
 	if err != nil {
 		return err
 	}
 	d.before = copyStock(d.state.Lanes)
-	return load(s, d.state, d.now, scope, &d.loaded)
+	return d.loadRest(s, scope)
 }
 
 func (d *decision) decide(scope commit.Scope, decide func(*sale.Batch)) error {
@@ -174,23 +204,26 @@ func readSale(s *sqldb.Session, key sale.Key) (*sale.Sale, error) {
 	return sales[0], nil
 }
 
-// load adds to the orders of the scope's buyers whatever else the decision needs.
-func load(s *sqldb.Session, state sale.State, now time.Time, scope commit.Scope, loaded *sale.Loaded) (err error) {
+// loadRest reads whatever the decision needs that did not come with the lock.
+func (d *decision) loadRest(s *sqldb.Session, scope commit.Scope) error {
+	state, loaded := d.state, &d.loaded
 	sl := state.Sale
-	asked := scope.Buyers
 	// loadLine adds to these two. They are copied, because the transaction may be run again.
-	scope.Buyers = slices.Clip(asked)
+	scope.Buyers = slices.Clip(scope.Buyers)
 	scope.Units = maps.Collect(maps.All(scope.Units))
-	if err := loadLine(s, state, now, &scope, loaded); err != nil {
+	if err := loadLine(s, state, d.now, &scope, loaded); err != nil {
 		return err
 	}
 	loaded.Buyers = len(scope.Buyers)
 
-	alreadyRead := func(buyer string) bool { return slices.Contains(asked, buyer) }
-	fromLine := slices.DeleteFunc(slices.Clone(scope.Buyers[len(asked):]), alreadyRead)
-	if err := s.Read(orderQueries(s, &loaded.Orders, sl, fromLine)...); err != nil {
+	alreadyRead := func(buyer string) bool { return slices.Contains(d.buyers, buyer) }
+	unread := slices.DeleteFunc(slices.Clone(scope.Buyers[len(d.buyers):]), alreadyRead)
+	orders, err := d.store.ordersOf(s, sl, unread)
+	if err != nil {
 		return err
 	}
+	d.buyers = scope.Buyers
+	loaded.Orders = append(loaded.Orders, orders...)
 	sortOldestFirst(loaded.Orders)
 
 	loaded.Restocks, err = readRestocks(s, sl.Key, scope.RestockKeys)

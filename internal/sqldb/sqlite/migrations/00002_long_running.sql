@@ -38,3 +38,15 @@ CREATE TABLE dibs_notes_to_blank (
     sale_id TEXT NOT NULL,
     up_to   INTEGER NOT NULL
 ) STRICT;
+
+-- Writing an index of random keys with each order was most of an order's cost. This table is written later, in
+-- sorted bulk. It has a lane's orders up to the serial in "indexed"; a node adds the rest when it starts.
+DROP INDEX dibs_orders_by_buyer;
+CREATE TABLE dibs_buyer_index (
+    sale       INTEGER NOT NULL,
+    buyer_hash INTEGER NOT NULL,
+    lane       INTEGER NOT NULL,
+    serial     INTEGER NOT NULL,
+    PRIMARY KEY (sale, buyer_hash, lane, serial)
+) STRICT, WITHOUT ROWID;
+ALTER TABLE dibs_lanes ADD COLUMN indexed INTEGER NOT NULL DEFAULT 0;
