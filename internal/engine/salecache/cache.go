@@ -46,7 +46,7 @@ func Start(opts Options) *Cache {
 		now:     opts.Now,
 		entries: &entries{observer: opts.Observer, byID: map[string]*Entry{}},
 		catalog: newCatalog(),
-		next:    &nextRound{wanted: make(chan struct{}, 1)},
+		next:    &nextRound{wanted: make(chan struct{}, 1), crowded: make(chan struct{}, 1)},
 		stop:    stop,
 	}
 	c.reading.Go(func() { c.readRounds(ctx) })

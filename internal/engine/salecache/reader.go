@@ -12,8 +12,11 @@ import (
 )
 
 const (
-	// roundGap keeps a node to 200 version reads a second, whatever the crowd.
-	roundGap = 5 * time.Millisecond
+	// roundGap keeps a node to 200 version reads a second. A round for
+	// which crowdedRound requests wait is worth beginning after shortRoundGap.
+	roundGap      = 5 * time.Millisecond
+	shortRoundGap = time.Millisecond
+	crowdedRound  = 64
 	// roundBuyers bounds how far filters catch up in one round, so that loading
 	// a large sale does not hold up the others.
 	roundBuyers = 20_000
@@ -43,8 +46,19 @@ func (c *Cache) readRounds(ctx context.Context) {
 		if r.evict || c.entries.count() > maxEntries {
 			c.entries.evict()
 		}
-		due = due.Add(r.pause())
-		time.Sleep(time.Until(due))
+		due = c.rest(due, r.pause())
+	}
+}
+
+// rest waits out the pause after a round that was due at some time, and returns when the next one is.
+func (c *Cache) rest(began time.Time, pause time.Duration) (due time.Time) {
+	time.Sleep(time.Until(began.Add(shortRoundGap)))
+	due = began.Add(pause)
+	select {
+	case <-c.next.crowded:
+		return time.Now()
+	case <-time.After(time.Until(due)):
+		return due
 	}
 }
 

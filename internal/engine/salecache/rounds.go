@@ -13,6 +13,8 @@ const maxRoundSales = 2000
 // round is one read of the ledger, shared by everybody who asked before it began.
 type round struct {
 	ids map[string]bool
+	// asks counts the requests for them.
+	asks int
 	// readCatalog says that somebody asked for a sale that the catalog lacks.
 	readCatalog bool
 	// evict says to drop the idle entries afterwards.
@@ -54,6 +56,8 @@ func (r *round) wait(ctx context.Context) error {
 type nextRound struct {
 	// wanted gets a value when the first request arrives.
 	wanted chan struct{}
+	// crowded has one while crowdedRound requests wait.
+	crowded chan struct{}
 
 	mu    sync.Mutex
 	round *round
@@ -72,7 +76,13 @@ func (n *nextRound) change(request func(*round)) *round {
 }
 
 func (n *nextRound) askFor(ids ...string) *round {
-	return n.change(func(r *round) { r.add(ids) })
+	return n.change(func(r *round) {
+		r.add(ids)
+		r.asks++
+		if r.asks == crowdedRound {
+			n.crowded <- struct{}{}
+		}
+	})
 }
 
 func (n *nextRound) askForAndEvict(ids ...string) *round {
@@ -104,5 +114,9 @@ func (n *nextRound) begin() *round {
 	defer n.mu.Unlock()
 	r := n.round
 	n.round = nil
+	select {
+	case <-n.crowded:
+	default:
+	}
 	return r
 }
