@@ -4,7 +4,9 @@ package shop
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"embed"
+	"encoding/base64"
 	"encoding/json"
 	"html/template"
 	"net/http"
@@ -12,6 +14,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tdewolff/minify/v2"
+	"github.com/tdewolff/minify/v2/css"
+	"github.com/tdewolff/minify/v2/js"
 
 	"dibs/internal/engine"
 	"dibs/internal/i18n"
@@ -35,8 +41,15 @@ func file(name string) []byte {
 // Site makes pages, which share its assets.
 type Site struct {
 	Assets        web.Assets
-	script, style string
+	script, style asset
 	templates     *template.Template
+}
+
+// asset is the script or the style, which a page either links to or has in it.
+type asset struct {
+	name, text string
+	// source allows it in a page, by its hash.
+	source string
 }
 
 // NewSite bundles the assets.
@@ -47,12 +60,26 @@ func NewSite() *Site {
 		Assets:    web.Assets{},
 		templates: template.Must(template.New("").Funcs(words).ParseFS(files, "assets/*.html")),
 	}
-	s.style = s.Assets.Add("shop.css", slices.Concat([]byte(web.BaseStyle), file("shop.css")))
-	s.script = s.Assets.Add("shop.js", slices.Concat(
+	s.style = s.add("shop.css", new(css.Minifier), []byte(web.BaseStyle), file("shop.css"))
+	// Old web views know no later syntax than this.
+	s.script = s.add("shop.js", &js.Minifier{Version: 2017},
 		[]byte("(function () {\n'use strict'\nconst messages = "), scriptMessages(), []byte("\n"),
 		file("basics.js"), file("buyer.js"), file("scene.js"), file("view.js"), []byte("})()\n"),
-	))
+	)
 	return s
+}
+
+func (s *Site) add(name string, minifier minify.Minifier, parts ...[]byte) asset {
+	var small bytes.Buffer
+	if err := minifier.Minify(minify.New(), &small, bytes.NewReader(slices.Concat(parts...)), nil); err != nil {
+		panic(err) // it is embedded
+	}
+	sum := sha256.Sum256(small.Bytes())
+	return asset{
+		name:   s.Assets.Add(name, small.Bytes()),
+		text:   small.String(),
+		source: "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'",
+	}
 }
 
 // scriptMessages is the catalogs' area "shop" as a JavaScript object, by language and then by name.
@@ -70,6 +97,8 @@ type Place struct {
 	API string `json:"api"`
 	// StatusFile, unless it is empty, is read in place of the API's status and time.
 	StatusFile string `json:"statusFile"`
+	// Whole puts the script and the style in the page, which saves a node two requests for each buyer.
+	Whole bool `json:"-"`
 }
 
 // settings is what the script is given.
@@ -82,11 +111,14 @@ type settings struct {
 // salePage is what sale.html is given.
 type salePage struct {
 	Script, Style, Policy string
-	Description           template.HTML
-	Settings              settings
+	// A page that is whole has these in place of the names.
+	ScriptText  template.JS
+	StyleText   template.CSS
+	Description template.HTML
+	Settings    settings
 }
 
-// Page returns a sale's page, which expects the assets in a folder "assets" beside it.
+// Page returns a sale's page. Unless that is whole, it expects the assets in a folder "assets" beside it.
 func (s *Site) Page(view public.Sale, place Place) ([]byte, error) {
 	description, err := render(view.Description)
 	if err != nil {
@@ -98,14 +130,20 @@ func (s *Site) Page(view public.Sale, place Place) ([]byte, error) {
 		image = place.API + image
 		view.Image = &image
 	}
-	var page bytes.Buffer
-	err = s.templates.ExecuteTemplate(&page, "sale.html", salePage{
-		Script:      s.script,
-		Style:       s.style,
-		Policy:      policy(place.API, image),
+	content := salePage{
+		Script:      s.script.name,
+		Style:       s.style.name,
+		Policy:      policy(ownFiles, ownFiles, place.API, image),
 		Description: description,
 		Settings:    settings{Place: place, Sale: view, Digits: money.Digits(orEmpty(view.Currency))},
-	})
+	}
+	if place.Whole {
+		content.ScriptText = template.JS(s.script.text) //nolint:gosec // It is embedded.
+		content.StyleText = template.CSS(s.style.text)  //nolint:gosec // It is embedded.
+		content.Policy = policy(s.script.source, s.style.source, place.API, image)
+	}
+	var page bytes.Buffer
+	err = s.templates.ExecuteTemplate(&page, "sale.html", content)
 	return page.Bytes(), err
 }
 
@@ -118,15 +156,18 @@ func orEmpty(text *string) string {
 
 var plainHost = regexp.MustCompile(`^[\w.:\[\]-]+$`)
 
+// ownFiles is the source of the assets that a page links to.
+const ownFiles = "'self'"
+
 // policy lets a page reach only its own host, the API's, and the picture's. It is in the page, so a CDN serves it too.
-func policy(api, image string) string {
+func policy(script, style, api, image string) string {
 	origin := func(address string) string {
 		if u, err := url.Parse(address); err == nil && plainHost.MatchString(u.Host) {
 			return " " + u.Scheme + "://" + u.Host
 		}
 		return ""
 	}
-	return "default-src 'none'; script-src 'self'; style-src 'self'; base-uri 'none'; form-action 'none'" +
+	return "default-src 'none'; script-src " + script + "; style-src " + style + "; base-uri 'none'; form-action 'none'" +
 		"; img-src 'self' data:" + origin(image) +
 		"; connect-src 'self'" + origin(api)
 }
@@ -150,7 +191,7 @@ func Routes(mux *http.ServeMux, e *engine.Engine) {
 		var page *web.Body
 		if err == nil {
 			page, err = pages.Get(r.Context(), edition{s.Key, s.Revision}, func() (*web.Body, error) {
-				data, err := site.Page(public.SaleOf(s), Place{API: ".."})
+				data, err := site.Page(public.SaleOf(s), Place{API: "..", Whole: true})
 				return web.NewBody(web.HTML, data), err
 			})
 		}
@@ -174,5 +215,5 @@ func (s *Site) sorry(w http.ResponseWriter, missing bool) {
 	_ = s.templates.ExecuteTemplate(w, "sorry.html", struct {
 		Style, Policy string
 		Missing       bool
-	}{s.style, policy("", ""), missing})
+	}{s.style.name, policy(ownFiles, ownFiles, "", ""), missing})
 }
