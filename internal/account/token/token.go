@@ -88,46 +88,47 @@ func NewVerifier(secret string, login *Login, now func() time.Time) *Verifier {
 
 // Buyer returns the buyer whom a token names, or a refusal that says what is wrong with it.
 func (v *Verifier) Buyer(token string) (sale.Identity, error) {
+	var c claims
+	if v.fast.read(token, &c) {
+		return v.identify(&c, v.validator.Validate(&c))
+	}
+	c = claims{}
 	if v.login == nil {
-		result, err := v.verify(token)
-		return result.who, err
+		return v.identify(&c, v.parse(token, &c))
 	}
+	// A login's signature takes far longer to check than to remember.
 	hash := sha256.Sum256([]byte(token))
-	if result, ok := v.verified.GetIfPresent(hash); ok && v.now().Before(result.until) {
-		return result.who, nil
+	now := v.now()
+	if known, ok := v.verified.GetIfPresent(hash); ok && now.Before(known.until) {
+		return known.who, nil
 	}
-	result, err := v.verify(token)
+	who, err := v.identify(&c, v.parse(token, &c))
 	if err == nil {
-		v.verified.Set(hash, result)
+		trustFor := min(c.ExpiresAt.Sub(now), trustTime)
+		v.verified.Set(hash, trusted{who: who, until: now.Add(trustFor)})
 	}
-	return result.who, err
+	return who, err
 }
 
-func (v *Verifier) verify(token string) (trusted, error) {
-	var c claims
-	if err := v.parse(token, &c); err != nil {
-		return trusted{}, v.refusal(err, &c)
+// identify returns the buyer whom some claims name, given the result of checking them.
+func (v *Verifier) identify(c *claims, checkErr error) (sale.Identity, error) {
+	if checkErr != nil {
+		return sale.Identity{}, v.refusal(checkErr, c)
 	}
 	if err := sale.CheckBuyer("sub", c.Subject); err != nil {
-		return trusted{}, sale.Refuse(sale.CodeUnauthorized, "token.badSubject", sale.Text("reason", err.Error()))
+		return sale.Identity{}, sale.Refuse(sale.CodeUnauthorized, "token.badSubject", sale.Text("reason", err.Error()))
 	}
 	who := sale.Identity{Buyer: c.Subject}
 	if c.Sale != nil {
 		_, err := fmt.Sscanf(*c.Sale, scopeFormat, &who.Scope.Sale, &who.Scope.CodeID)
 		if err != nil || who.Scope.CodeID == 0 {
-			return trusted{}, sale.Refuse(sale.CodeUnauthorized, "token.badScope")
+			return sale.Identity{}, sale.Refuse(sale.CodeUnauthorized, "token.badScope")
 		}
 	}
-	now := v.now()
-	trustFor := min(c.ExpiresAt.Sub(now), trustTime)
-	return trusted{who: who, until: now.Add(trustFor)}, nil
+	return who, nil
 }
 
 func (v *Verifier) parse(token string, c *claims) error {
-	if v.fast.read(token, c) {
-		return v.validator.Validate(c)
-	}
-	*c = claims{}
 	parsed, err := v.parser.ParseWithClaims(token, c, v.key)
 	if err == nil && parsed.Method != jwt.SigningMethodHS256 {
 		err = v.audience.Validate(c)

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	quickjson "github.com/segmentio/encoding/json"
+
 	"dibs/internal/sale"
 )
 
@@ -25,21 +27,61 @@ var errNotAnObject = sale.Refuse(sale.CodeInvalid, "request.notAnObject")
 
 // readBuyerBody reads a small body, which may be left out.
 func readBuyerBody[T any](w http.ResponseWriter, r *http.Request) (value T, err error) {
-	data, err := readJSON(w, r, maxClaimBody)
-	if data != nil {
-		err = decodeJSON(data, &value)
+	data, err := readText(w, r, maxClaimBody)
+	if data == nil {
+		return value, err
 	}
+	if quick, ok := decodeQuickly[T](data); ok {
+		return quick, nil
+	}
+	if err := checkSyntax(data); err != nil {
+		return value, err
+	}
+	err = decodeJSON(data, &value)
 	return value, err
+}
+
+// decodeQuickly reads a good body in one pass. What is wrong with any other is left to decodeJSON to say.
+func decodeQuickly[T any](data []byte) (value T, ok bool) {
+	if mayOverflow(data) {
+		return value, false
+	}
+	rest, err := quickjson.Parse(data, &value, quickjson.DisallowUnknownFields)
+	return value, err == nil && len(rest) == 0
+}
+
+// mayOverflow reports whether there are digits enough for a number above 64 bits, which quickjson would wrap around.
+func mayOverflow(data []byte) bool {
+	const safeDigits = 18
+	digits := 0
+	for _, b := range data {
+		if b >= '0' && b <= '9' {
+			digits++
+		}
+	}
+	return digits > safeDigits
 }
 
 // readJSON returns a body that is one well-formed JSON value, or nil for an empty one.
 func readJSON(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	data, err := readText(w, r, limit)
+	if data == nil {
+		return nil, err
+	}
+	return data, checkSyntax(data)
+}
+
+// readText returns a body without the space around it, or nil for an empty one.
+func readText(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	if r.ContentLength == 0 {
 		return nil, nil
 	}
 	var data []byte
 	var err error
-	if r.ContentLength <= limit {
+	if r.ContentLength > 0 && r.ContentLength <= maxClaimBody {
+		data = make([]byte, r.ContentLength)
+		_, err = io.ReadFull(r.Body, data)
+	} else if r.ContentLength <= limit {
 		data, err = io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	}
 	_, overLimit := errors.AsType[*http.MaxBytesError](err)
@@ -58,11 +100,14 @@ func readJSON(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	if len(data) == 0 {
 		return nil, nil
 	}
-	if !json.Valid(data) {
-		return nil, unparsable("request.notJSON",
-			sale.Text("reason", json.Unmarshal(data, new(json.RawMessage)).Error()))
-	}
 	return data, nil
+}
+
+func checkSyntax(data []byte) error {
+	if json.Valid(data) {
+		return nil
+	}
+	return unparsable("request.notJSON", sale.Text("reason", json.Unmarshal(data, new(json.RawMessage)).Error()))
 }
 
 // decodeJSON fills into from well-formed JSON, and names the field that does not fit.
