@@ -2,15 +2,21 @@ package test
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
+	"maps"
+	"net/http"
+	"net/url"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"dibs/internal/app"
 	"dibs/internal/tools/client"
+	"dibs/internal/web/api"
 	"dibs/test/rig"
 )
 
@@ -38,6 +44,9 @@ type cluster struct {
 
 type node struct {
 	*client.Client
+	// crowd sends only short requests, so its connections stay with the node's front.
+	crowd         *client.Client
+	shortRequests atomic.Int64
 	// A node is a process, or else runs in this one.
 	process *rig.Process
 	running *app.Node
@@ -112,8 +121,11 @@ func (c *cluster) startNode(flags ...string) *node {
 func (c *cluster) connect(url string, stop func()) *node {
 	api, err := client.New(url, rig.AdminKey, 1000)
 	rig.Need(c.t, err)
-	return &node{Client: api, stop: func() {
+	crowd, err := client.New(url, "", 1000)
+	rig.Need(c.t, err)
+	return &node{Client: api, crowd: crowd, stop: func() {
 		api.Close()
+		crowd.Close()
 		stop()
 	}}
 }
@@ -124,3 +136,19 @@ func (c *cluster) next() *node {
 
 // fromNow is a time by the real clock, as JSON.
 func fromNow(d time.Duration) string { return `"` + time.Now().Add(d).Format(time.RFC3339Nano) + `"` }
+
+// send has the front and net/http's server take turns at short requests, so that every test runs over both.
+func (n *node) send(ctx context.Context, r client.Request) (client.Reply, error) {
+	path, _, _ := strings.Cut(r.Path, "?")
+	if n.crowd == nil || !api.IsShort(&http.Request{URL: &url.URL{Path: path}}) {
+		return n.Do(ctx, r)
+	}
+	if n.shortRequests.Add(1)%2 == 1 {
+		return n.crowd.Do(ctx, r)
+	}
+	// The front leaves a request with this header to the server.
+	header := http.Header{"Expect": {"100-continue"}}
+	maps.Copy(header, r.Header)
+	r.Header = header
+	return n.Do(ctx, r)
+}

@@ -99,7 +99,7 @@ func decode[T any](c *cluster, reply client.Reply) T {
 
 // doOn sends a request to one node.
 func (c *cluster) doOn(n *node, r client.Request) client.Reply {
-	reply, err := n.Do(c.t.Context(), r)
+	reply, err := n.send(c.t.Context(), r)
 	if err != nil {
 		return client.Reply{Body: []byte(err.Error())}
 	}

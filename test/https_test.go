@@ -1,13 +1,17 @@
 package test
 
 import (
+	"crypto/tls"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"dibs/internal/app"
 	"dibs/test/rig"
 )
 
@@ -45,4 +49,39 @@ func TestHTTPSServesWithAGivenCertificateAndWithOneFromACME(t *testing.T) {
 	background(t, authority, "ACME directory available")
 	serve("--domain", "dibs.test", "--acme-url", "https://"+directory+"/dir")
 	fetch(t, secure(t, fetch(t, secure(t, certificate, management), "https://localhost/roots/0"), node), "https://dibs.test/readyz")
+}
+
+func TestATLSSessionIsResumedOnAnotherNode(t *testing.T) {
+	certFile, keyFile := selfSigned(t)
+	certificate, err := os.ReadFile(certFile)
+	rig.Need(t, err)
+	adminKey := rig.AdminKey
+	c := start(t, setup{configure: func(cfg *app.Config) {
+		cfg.TLSCert, cfg.TLSKey = certFile, keyFile
+		cfg.Secrets.AdminKey = adminKey
+	}})
+	sessions := tls.NewLRUClientSessionCache(1)
+	resumes := func() bool {
+		browser := secure(t, certificate, strings.TrimPrefix(c.nodes[0].URL, "https://"))
+		transport := browser.Transport.(*http.Transport)
+		transport.TLSClientConfig.ClientSessionCache = sessions
+		transport.ForceAttemptHTTP2 = true
+		resp, err := browser.Get("https://localhost/v1/time")
+		rig.Need(t, err)
+		rig.Need(t, resp.Body.Close())
+		if resp.ProtoMajor != 2 {
+			t.Errorf("a browser gets %s", resp.Proto)
+		}
+		return resp.TLS.DidResume
+	}
+	resumes()
+	c.restart()
+	if !resumes() {
+		t.Error("a node with the same secrets makes a whole handshake")
+	}
+	adminKey += "other"
+	c.restart()
+	if resumes() {
+		t.Error("a node with other secrets can read the ticket")
+	}
 }

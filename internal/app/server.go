@@ -12,7 +12,9 @@ import (
 	"os"
 	"time"
 
+	"dibs/internal/web/api"
 	"dibs/internal/web/conns"
+	"dibs/internal/web/front"
 )
 
 const (
@@ -69,23 +71,31 @@ func (n *Node) serve(listener net.Listener, cfg Config, secure *tls.Config) {
 		MaxHeaderBytes: maxHeaders,
 		ErrorLog:       slog.NewLogLogger(cfg.Log.Handler(), slog.LevelWarn),
 	}
+	serve := func() error { return server.ServeTLS(listener, "", "") }
+	drain := func(context.Context) {}
+	if secure == nil {
+		crowd := front.Listen(listener, server, api.IsShort)
+		serve = func() error { return server.Serve(crowd) }
+		drain = func(ctx context.Context) {
+			_ = crowd.Close() // The server has not, if it never began.
+			crowd.Drain(ctx)
+		}
+	} else {
+		shareTickets(secure, n.Secrets)
+	}
 	failed := make(chan error, 1)
 	n.Failed = failed
 	go func() {
-		serve := server.Serve
-		if secure != nil {
-			serve = func(listener net.Listener) error { return server.ServeTLS(listener, "", "") }
-		}
-		if err := serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := serve(); !errors.Is(err, http.ErrServerClosed) {
 			failed <- err
 		}
 	}()
-	n.closers = append(n.closers, func() error {
+	n.onClose(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 		defer cancel()
 		if server.Shutdown(ctx) != nil {
 			_ = server.Close()
 		}
-		return nil
+		drain(ctx)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 )
 
@@ -68,5 +69,6 @@ func (b *Body) Serve(w http.ResponseWriter, r *http.Request, cacheControl string
 		w.WriteHeader(http.StatusNotModified)
 		return
 	}
+	header["Content-Length"] = []string{strconv.Itoa(len(data))}
 	_, _ = w.Write(data) // a client that has gone cannot be told
 }

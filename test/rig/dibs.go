@@ -2,6 +2,8 @@ package rig
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"dibs/internal/tlsca"
 )
 
 // The secrets of every node that a rig starts.
@@ -39,13 +43,32 @@ type Server struct {
 
 // Serve starts a program that takes --listen and answers /readyz. Its log goes under dir.
 func Serve(ctx context.Context, dir, binary string, args ...string) (*Server, error) {
+	return serve(ctx, dir, binary, "http://", http.DefaultTransport, args)
+}
+
+// ServeTLS is Serve over HTTPS, with a new certificate, which the pool that it returns trusts.
+func ServeTLS(ctx context.Context, dir, binary string, args ...string) (*Server, *x509.CertPool, error) {
+	certFile, keyFile, err := SelfSigned(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	roots, err := tlsca.Load(certFile)
+	if err != nil {
+		return nil, nil, err
+	}
+	args = append(slices.Clip(args), "--tls-cert", certFile, "--tls-key", keyFile)
+	server, err := serve(ctx, dir, binary, "https://", &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}, args)
+	return server, roots, err
+}
+
+func serve(ctx context.Context, dir, binary, scheme string, via http.RoundTripper, args []string) (*Server, error) {
 	s, err := newService(dir)
 	if err != nil {
 		return nil, err
 	}
-	server := &Server{Service: s, URL: "http://" + s.Address}
+	server := &Server{Service: s, URL: scheme + s.Address}
 	server.Install(binary, args...)
-	s.ready = func(ctx context.Context) error { return checkReady(ctx, server.URL) }
+	s.ready = func(ctx context.Context) error { return checkReady(ctx, via, server.URL) }
 	return server, s.begin(ctx, nil)
 }
 
@@ -59,13 +82,13 @@ func (s *Server) Install(binary string, args ...string) {
 	}
 }
 
-func checkReady(ctx context.Context, url string) error {
+func checkReady(ctx context.Context, via http.RoundTripper, url string) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/readyz", nil)
 	if err != nil {
 		return err
 	}
 	req.Close = true
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := via.RoundTrip(req)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@
 package rig
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -117,6 +119,19 @@ func (p *Process) PeakMemory() (int64, error) {
 	}
 	kib, err := strconv.ParseInt(string(match[1]), 10, 64)
 	return kib << 10, err
+}
+
+// ProcessorTime is how long the process has run so far, on Linux.
+func (p *Process) ProcessorTime() (time.Duration, error) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.PID()))
+	if err != nil {
+		return 0, err
+	}
+	// After the program's name, the twelfth field is its time in hundredths of a second, and the next the kernel's.
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	var own, kernel time.Duration
+	_, err = fmt.Sscan(fields[11]+" "+fields[12], &own, &kernel)
+	return (own + kernel) * 10 * time.Millisecond, err
 }
 
 // FreeAddress returns a loopback address that nothing listened on just now.

@@ -2,7 +2,6 @@ package conns
 
 import (
 	"context"
-	"crypto/tls"
 	"net"
 	"sync/atomic"
 )
@@ -58,8 +57,8 @@ func (c *conn) Close() error {
 
 // SetIdle says whether a connection is between requests, and so may be closed. A new one is.
 func SetIdle(accepted net.Conn, idle bool) {
-	if secure, ok := accepted.(*tls.Conn); ok {
-		accepted = secure.NetConn()
+	if wrapped, ok := accepted.(interface{ NetConn() net.Conn }); ok {
+		accepted = wrapped.NetConn()
 	}
 	c, ok := accepted.(*conn)
 	if !ok {
