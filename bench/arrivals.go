@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,15 +10,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"dibs/internal/account/token"
 	"dibs/internal/tools/client"
-	"dibs/test/rig"
 )
 
 // arrival is a buyer who comes at a set time, however slow the server is.
 type arrival struct {
-	buyer, bearer string
-	won           bool
+	buyer
+	won bool
 	// waited is from when the claim was due until its verdict.
 	waited time.Duration
 }
@@ -33,8 +30,7 @@ func (b *bench) arrive(ctx context.Context, url string, rate, seconds int, begun
 	defer api.Close()
 	all := make([]arrival, rate*seconds)
 	for i := range all {
-		all[i].buyer = rand.Text()[:16]
-		all[i].bearer, err = token.Sign(rig.BuyerSecret, all[i].buyer, time.Now().Add(time.Hour))
+		all[i].buyer, err = newBuyer()
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +44,7 @@ func (b *bench) arrive(ctx context.Context, url string, rate, seconds int, begun
 			for n := next.Add(1) - 1; n < int64(len(all)) && ctx.Err() == nil; n = next.Add(1) - 1 {
 				due := began.Add(time.Duration(n) * time.Second / time.Duration(rate))
 				time.Sleep(time.Until(due))
-				reply, _ := api.Do(ctx, client.Request{Method: http.MethodPost, Path: claimsPath, Bearer: all[n].bearer})
+				reply, _ := api.Do(ctx, all[n].claim())
 				all[n].won, all[n].waited = reply.Status == http.StatusCreated, time.Since(due)
 			}
 		})

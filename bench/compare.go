@@ -34,14 +34,19 @@ func (b *bench) compare(ctx context.Context) error {
 	}
 	fmt.Println(verdicts)
 	of := func(c contender) *subject { return subjects[slices.Index(contenders, c)] }
-	dibs, usual := of(contender{}), of(contender{1, rig.MySQL, false})
-	atLeast("Durable orders on SQLite against recipe 1 on MariaDB", dibs.rate/usual.rate, 8)
-	atMost("Their p99 against its p99", dibs.p99/usual.p99, 0.25)
-	atLeast("Durable orders on SQLite against recipe 3's unstored answers", dibs.rate/of(contender{3, rig.MySQL, true}).rate, 1)
-	for _, kind := range ledgers[1:] {
-		atLeast("Durable orders on "+ledgerNames[kind]+" against recipe 1 there", of(contender{kind: kind}).rate/of(contender{1, kind, false}).rate, 5)
+	dibs := of(contender{kind: rig.SQLite})
+	atLeast("Orders on SQLite against recipe 1 on MariaDB", dibs.rate/of(hotRow).rate, 10)
+	atMost("Their p99 against its p99", dibs.p99/of(hotRow).p99, 0.25)
+	atLeast("Orders on SQLite against recipe 3's unstored answers", dibs.rate/of(lossyQueue).rate, 1.15)
+	for _, baseline := range []contender{hotRowOnFront, lossyQueueOnFront} {
+		report("Orders on SQLite against "+baseline.String(), "%.2f ×", dibs.rate/of(baseline).rate)
 	}
-	atLeast("Durable orders on MariaDB and Redis against recipe 1 there", of(contender{0, rig.MySQL, true}).rate/usual.rate, 3)
+	againstHotRow := func(kind rig.Kind, target float64) {
+		ratio := of(contender{kind: kind}).rate / of(contender{recipe: 1, kind: kind}).rate
+		atLeast("Orders on "+ledgerNames[kind]+" against recipe 1 there", ratio, target)
+	}
+	againstHotRow(rig.PostgreSQL, 7)
+	againstHotRow(rig.MySQL, 6)
 	memoryUnder(200, ours...)
 	return os.WriteFile(b.Chart, []byte(chart(subjects)), 0o644) //nolint:gosec // a picture for the docs
 }

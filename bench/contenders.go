@@ -26,17 +26,38 @@ type contender struct {
 	recipe int
 	kind   rig.Kind
 	redis  bool
+	// front puts a recipe behind Dibs's HTTP front.
+	front bool
 }
 
+var (
+	hotRow     = contender{recipe: 1, kind: rig.MySQL}
+	lossyQueue = contender{recipe: 3, kind: rig.MySQL, redis: true}
+
+	hotRowOnFront     = contender{recipe: 1, kind: rig.MySQL, front: true}
+	lossyQueueOnFront = contender{recipe: 3, kind: rig.MySQL, redis: true, front: true}
+)
+
 var contenders = []contender{
-	{1, rig.PostgreSQL, false}, {1, rig.MySQL, false}, {2, rig.MySQL, true}, {3, rig.MySQL, true}, {4, rig.MySQL, true},
-	{0, rig.SQLite, false}, {0, rig.PostgreSQL, false}, {0, rig.MySQL, false},
-	{0, rig.SQLite, true}, {0, rig.PostgreSQL, true}, {0, rig.MySQL, true},
+	{recipe: 1, kind: rig.PostgreSQL},
+	hotRow,
+	hotRowOnFront,
+	{recipe: 2, kind: rig.MySQL, redis: true},
+	lossyQueue,
+	lossyQueueOnFront,
+	{recipe: 4, kind: rig.MySQL, redis: true},
+	{kind: rig.SQLite},
+	{kind: rig.PostgreSQL},
+	{kind: rig.MySQL},
+	{kind: rig.MySQL, redis: true},
 }
 
 func (c contender) isDibs() bool { return c.recipe == 0 }
 
 func (c contender) String() string {
+	if c.front {
+		return fmt.Sprint("Recipe ", c.recipe, onFront)
+	}
 	if c.recipe > 0 {
 		return fmt.Sprintf("Recipe %d: %s, %s", c.recipe, recipeNames[c.recipe], ledgerNames[c.kind])
 	}
@@ -94,6 +115,9 @@ func (b *bench) running(ctx context.Context, c contender, measure func(*entrant)
 	if c.isDibs() {
 		e.node, err = b.startNode(ctx, dir, flags...)
 	} else {
+		if c.front {
+			flags = append(flags, "--front")
+		}
 		for _, statement := range recipeTables {
 			if _, err := e.sql.ExecContext(ctx, statement); err != nil {
 				return none, err

@@ -35,7 +35,7 @@ func (b *bench) full(ctx context.Context) error {
 	if err := b.alternate(orders, stored); err != nil {
 		return err
 	}
-	atLeast("Orders on the full ledger against the empty one", stored.rate/orders.rate, 0.7)
+	atLeast("Orders on the full ledger against the empty one", stored.rate/orders.rate, 0.9)
 	memoryUnder(200, orders, stored, &subject{sample: filling})
 	return nil
 }

@@ -5,12 +5,14 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"time"
 
 	_ "modernc.org/sqlite" // to make holds end at the same moment
 
+	"dibs/internal/tools/client"
 	"dibs/test/rig"
 )
 
@@ -70,8 +72,11 @@ func (b *bench) confirmations(ctx context.Context, n *node, crowd string) (sampl
 	if err != nil {
 		return sample{}, err
 	}
-	payments, err := b.script(len(orders), func(i int) (request, error) {
-		return request{"", "/v1/admin/orders/" + orders[i].ID + "/confirm", rig.AdminKey, fmt.Sprintf(`{"payment_ref":"pay-%d","amount":129900}`, i)}, nil
+	payments, err := b.script(len(orders), func(i int) (client.Request, error) {
+		return client.Request{
+			Method: http.MethodPost, Path: "/v1/admin/orders/" + orders[i].ID + "/confirm", Bearer: rig.AdminKey,
+			Body: fmt.Sprintf(`{"payment_ref":"pay-%d","amount":129900}`, i),
+		}, nil
 	})
 	if err != nil {
 		return sample{}, err

@@ -59,7 +59,7 @@ func (b *bench) lose(ctx context.Context, e *entrant, withRedis bool) (string, e
 			continue
 		}
 		announced++
-		if !stored[a.buyer] && !stored[recipeBuyer(a.bearer)] {
+		if !stored[a.id] && !stored[recipeBuyer(a.token)] {
 			lost++
 		}
 	}

@@ -1,12 +1,23 @@
--- Sends one request for each line of a file, in which a line is "method path token body".
+-- Sends the requests in a file. That has the headers which they share, an empty line, and then a line for each:
+-- "method path token key body", with a dash for a token or a key that is left out.
 local requests, sent = {}, 0
 ran_out = 0
 
+local function header(name, value)
+  return value == "-" and "" or name .. value .. "\r\n"
+end
+
 function init(args)
-  local head = " HTTP/1.1\r\nHost: " .. wrk.host .. "\r\nAuthorization: Bearer "
-  for line in io.lines(args[1]) do
-    local target, token, body = line:match("(%S+ %S+) (%S+) ?(.*)")
-    requests[#requests + 1] = target .. head .. token .. "\r\nContent-Length: " .. #body .. "\r\n\r\n" .. body
+  local lines = io.lines(args[1])
+  local shared = " HTTP/1.1\r\nHost: " .. wrk.host .. "\r\n"
+  for line in lines do
+    if line == "" then break end
+    shared = shared .. line .. "\n"
+  end
+  for line in lines do
+    local target, token, key, body = line:match("(%S+ %S+) (%S+) (%S+) ?(.*)")
+    requests[#requests + 1] = target .. shared .. header("Authorization: Bearer ", token) ..
+      header("Idempotency-Key: ", key) .. "Content-Length: " .. #body .. "\r\n\r\n" .. body
   end
   collectgarbage("stop")
 end

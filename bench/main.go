@@ -24,22 +24,22 @@ type commands struct {
 }
 
 type runCommand struct {
-	Suites      []string `arg:"" optional:"" enum:"compare,arrivals,kills,refusals,full,holds,lanes,units,files,neighbours,redis,overload,reads,line,console,release" help:"Suites to run, of ${enum}; all but release by default."`
+	Suites      []string `arg:"" optional:"" enum:"compare,arrivals,kills,refusals,visits,full,holds,lanes,units,files,neighbours,redis,overload,reads,line,console,release" help:"Suites to run, of ${enum}; all but release by default."`
 	Seconds     int      `default:"10" help:"Length of each run."`
 	Runs        int      `default:"3" help:"Runs of each subject; the median counts."`
 	Connections int      `default:"256" help:"Connections that wrk keeps busy."`
 	Stored      int64    `default:"1000000" help:"Orders in the ledger that is not empty."`
 	Rate        int      `default:"4000" help:"Claims a second in the arrivals suite."`
 	Chart       string   `default:"docs/compare.svg" help:"Where the compare suite draws its chart."`
-	Release     string   `help:"The commit that the release suite compares with; the latest release by default."`
+	Release     string   `help:"The commit to compare with; the latest release by default."`
 	AllLedgers  bool     `help:"Run the release suite on PostgreSQL and MariaDB too."`
 }
 
 // bench is what the suites share.
 type bench struct {
 	runCommand
-	dir             string
-	dibs, self, wrk string // programs
+	dir                      string
+	dibs, release, self, wrk string // programs
 }
 
 func main() {
@@ -127,6 +127,7 @@ func (b *bench) suites() []suite {
 		{name: "arrivals", run: b.arrivals},
 		{name: "kills", run: b.kills},
 		{name: "refusals", run: b.refusing},
+		{name: "visits", run: b.visits},
 		{name: "full", run: b.full},
 		{name: "holds", run: b.holds},
 		{name: "lanes", run: b.lanes},

@@ -65,10 +65,11 @@ func (b *bench) onCopy(ctx context.Context, from string, measure func(*node) (sa
 
 // win has a new buyer claim until there is a verdict, which must be a win. It returns the milliseconds that this took.
 func (n *node) win(ctx context.Context) (float64, error) {
-	bearer, err := newBuyer()
+	who, err := newBuyer()
+	claim := who.claim()
 	reply, asked := client.Reply{Status: http.StatusAccepted}, time.Now()
 	for err == nil && reply.Status == http.StatusAccepted {
-		reply, err = n.api.Do(ctx, client.Request{Method: http.MethodPost, Path: claimsPath, Bearer: bearer})
+		reply, err = n.api.Do(ctx, claim)
 	}
 	if err == nil && reply.Answer().State != "won" {
 		err = fmt.Errorf("a claim heard %s", reply.Body)
@@ -150,11 +151,11 @@ func (b *bench) soldOut(ctx context.Context, n *node, crowd string) (sample, err
 
 // refusals measures a rush on a sale that is sold out.
 func (b *bench) refusals(ctx context.Context, n *node, crowd string) (sample, error) {
-	bearer, err := newBuyer()
+	who, err := newBuyer()
 	if err != nil {
 		return sample{}, err
 	}
-	last, err := n.api.Do(ctx, client.Request{Method: http.MethodPost, Path: claimsPath, Bearer: bearer})
+	last, err := n.api.Do(ctx, who.claim())
 	if err != nil {
 		return sample{}, err
 	}

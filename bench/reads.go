@@ -11,13 +11,16 @@ import (
 	"strings"
 	"time"
 
+	"dibs/internal/tools/client"
 	"dibs/test/rig"
 )
 
 // reads measures the public routes on MariaDB with memcached, and a start with very many sales on SQLite.
 func (b *bench) reads(ctx context.Context) error {
 	gets := func(path func(n int) string) (string, error) {
-		return b.script(2*b.crowdSize(), func(n int) (request, error) { return request{method: http.MethodGet, path: path(n), bearer: "-"}, nil })
+		return b.script(2*b.crowdSize(), func(n int) (client.Request, error) {
+			return client.Request{Method: http.MethodGet, Path: path(n)}, nil
+		})
 	}
 	cache, err := rig.Memcached(ctx)
 	if err != nil {

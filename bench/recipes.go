@@ -29,9 +29,9 @@ var recipeTables = []string{
 // recipeCommand serves one of the usual recipes.
 type recipeCommand struct {
 	Number int `arg:""`
-	Listen string
-	DB     *url.URL
-	Redis  string
+	serving
+	DB    *url.URL
+	Redis string
 }
 
 // recipe has what they share.
@@ -65,7 +65,7 @@ func (c *recipeCommand) Run(ctx context.Context) (err error) {
 		}
 	}
 	decide := []func(context.Context) decider{r.hotRow, r.decrementFirst, r.storeLater, r.stream}[c.Number-1](ctx)
-	return listen(ctx, c.Listen, func(w http.ResponseWriter, req *http.Request) {
+	return c.listen(ctx, func(w http.ResponseWriter, req *http.Request) {
 		// A context that can be cancelled would cost the drivers a goroutine for each call.
 		switch won, err := decide(context.Background(), recipeBuyer(req.Header.Get("Authorization"))); {
 		case err != nil:

@@ -120,6 +120,6 @@ func (b *bench) overload(ctx context.Context) error {
 	}
 	atLeast("Orders at 10,000 connections against the usual number", flood.rate/usual.rate, 0.6)
 	report("Answers that were busy", "%.1f%%", flood.count)
-	memoryUnder(600, flood)
+	memoryUnder(300, flood)
 	return nil
 }

@@ -10,15 +10,25 @@ import (
 // minShareOfRelease is how much of a release's speed today's code must keep.
 const minShareOfRelease = 0.95
 
+func (b *bench) releaseCommit() string { return cmp.Or(b.Release, rig.Releases[len(rig.Releases)-1]) }
+
+// released returns the bench with a release in place of today's code. It is built once, from git history.
+func (b *bench) released(ctx context.Context) (released *bench, err error) {
+	if b.release == "" {
+		b.release, err = rig.BuildRelease(ctx, b.releaseCommit(), b.dir)
+	}
+	other := *b
+	other.dibs = b.release
+	return &other, err
+}
+
 // againstRelease puts today's code beside a release that is built from git history.
 func (b *bench) againstRelease(ctx context.Context) error {
-	commit := cmp.Or(b.Release, rig.Releases[len(rig.Releases)-1])
-	binary, err := rig.BuildRelease(ctx, commit, b.dir)
+	commit := b.releaseCommit()
+	released, err := b.released(ctx)
 	if err != nil {
 		return err
 	}
-	released := *b
-	released.dibs = binary
 	crowd, err := b.fullCrowd()
 	if err != nil {
 		return err
@@ -31,7 +41,7 @@ func (b *bench) againstRelease(ctx context.Context) error {
 	var pairs []pair
 	var subjects []*subject
 	add := func(name string, measure func(*bench) (sample, error)) {
-		release := &subject{name: name + ", " + commit, run: func() (sample, error) { return measure(&released) }}
+		release := &subject{name: name + ", " + commit, run: func() (sample, error) { return measure(released) }}
 		today := &subject{name: name + ", today", run: func() (sample, error) { return measure(b) }}
 		pairs = append(pairs, pair{name, release, today})
 		subjects = append(subjects, release, today)

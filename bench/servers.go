@@ -23,10 +23,14 @@ func (b *bench) refusing(ctx context.Context) error {
 			return b.refuse(ctx, kind, crowd)
 		}})
 	}
-	if err := b.alternate(subjects...); err != nil {
+	fronted := &subject{name: "Fixed reply" + onFront, run: func() (sample, error) {
+		return b.fixedReply(ctx, crowd, "--front")
+	}}
+	if err := b.alternate(append(subjects, fronted)...); err != nil {
 		return err
 	}
-	for i, target := range []float64{0.8, 0.6, 0.6} {
+	report(subjects[1].name+", against the fixed reply"+onFront, "%.2f ×", subjects[1].rate/fronted.rate)
+	for i, target := range []float64{0.95, 0.8, 0.8} {
 		atLeast(subjects[i+1].name+", against the fixed reply", subjects[i+1].rate/subjects[0].rate, target)
 	}
 	memoryUnder(200, subjects[1:]...)
@@ -40,26 +44,46 @@ func (b *bench) refuse(ctx context.Context, kind rig.Kind, crowd string) (sample
 	})
 }
 
-// lanes measures what lanes bring when the database is 2 ms away.
+// lanes measures what nodes, lanes and Redis bring when the database is 2 ms away.
 func (b *bench) lanes(ctx context.Context) error {
-	var subjects []*subject
-	for _, kind := range ledgers[1:] {
-		for _, count := range []int{1, 4} {
-			for _, lanes := range []int{1, 8} {
-				subjects = append(subjects, &subject{name: fmt.Sprintf("%s, nodes: %d, lanes: %d", ledgerNames[kind], count, lanes), run: func() (sample, error) {
-					return b.onCluster(ctx, cluster{kind: kind, nodes: count, delay: 2 * time.Millisecond}, func(nodes []*node) (sample, error) {
-						if err := nodes[0].open(ctx, plenty, fmt.Sprintf(`"lanes": %d,`, lanes), ""); err != nil {
-							return sample{}, err
-						}
-						return b.spreadOrders(ctx, nodes)
-					})
-				}})
-			}
+	released, err := b.released(ctx)
+	if err != nil {
+		return err
+	}
+	far := func(version *bench, c cluster, lanes int) *subject {
+		c.delay = 2 * time.Millisecond
+		name := fmt.Sprintf("%s, nodes: %d, lanes: %d", ledgerNames[c.kind], c.nodes, lanes)
+		if c.redis {
+			name += ", Redis"
 		}
+		if version == released {
+			name += ", the last release"
+		}
+		sell := func(nodes []*node) (sample, error) {
+			if err := nodes[0].open(ctx, plenty, fmt.Sprintf(`"lanes": %d,`, lanes), ""); err != nil {
+				return sample{}, err
+			}
+			return b.spreadOrders(ctx, nodes)
+		}
+		return &subject{name: name, run: func() (sample, error) { return version.onCluster(ctx, c, sell) }}
+	}
+	before := far(released, cluster{kind: rig.PostgreSQL, nodes: 1}, 1)
+	one := far(b, cluster{kind: rig.PostgreSQL, nodes: 1}, 1)
+	four := far(b, cluster{kind: rig.PostgreSQL, nodes: 4}, 1)
+	oneOnMariaDB := far(b, cluster{kind: rig.MySQL, nodes: 1}, 1)
+	fourOnMariaDB := far(b, cluster{kind: rig.MySQL, nodes: 4}, 1)
+	subjects := []*subject{
+		before, one, far(b, cluster{kind: rig.PostgreSQL, nodes: 1}, 8),
+		four, far(b, cluster{kind: rig.PostgreSQL, nodes: 4}, 8),
+		far(b, cluster{kind: rig.PostgreSQL, nodes: 4, redis: true}, 1),
+		oneOnMariaDB, fourOnMariaDB,
 	}
 	if err := b.alternate(subjects...); err != nil {
 		return err
 	}
+	atLeast("One node on PostgreSQL against the last release", one.rate/before.rate, 1.6)
+	atLeast("Four nodes against one, on PostgreSQL", four.rate/one.rate, 0.9)
+	atLeast("Four nodes against one, on MariaDB", fourOnMariaDB.rate/oneOnMariaDB.rate, 0.9)
 	memoryUnder(200, subjects...)
 	return nil
 }
@@ -73,6 +97,8 @@ type cluster struct {
 	// flags are for every node. With worker, they are edges beside one worker.
 	flags  []string
 	worker bool
+	// redis gives them a Redis of their own.
+	redis bool
 }
 
 func (b *bench) onCluster(ctx context.Context, c cluster, measure func([]*node) (sample, error)) (sample, error) {
@@ -94,6 +120,14 @@ func (b *bench) onCluster(ctx context.Context, c cluster, measure func([]*node) 
 		address = proxy.URL
 	}
 	flags := append([]string{"--db", address.String()}, c.flags...)
+	if c.redis {
+		server, err := rig.Redis(ctx)
+		if err != nil {
+			return sample{}, err
+		}
+		defer server.Remove()
+		flags = append(flags, "--redis", "redis://"+server.Address)
+	}
 	if c.worker {
 		worker, err := b.startNode(ctx, b.dir, append(flags, "--role", "worker")...)
 		if err != nil {
@@ -110,6 +144,9 @@ func (b *bench) onCluster(ctx context.Context, c cluster, measure func([]*node) 
 		}
 		defer nodes[i].Stop()
 		nodes[i].db = db.URL
+	}
+	if c.redis {
+		time.Sleep(time.Second) // for the workers' first beats
 	}
 	return measure(nodes)
 }

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -15,10 +14,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
-	"time"
 
-	"dibs/internal/account/token"
-	"dibs/test/rig"
+	"dibs/internal/tools/client"
 )
 
 //go:embed load.lua
@@ -40,37 +37,31 @@ type load struct {
 	RanOut          int `json:"ran_out"`
 }
 
-// request is a POST by default.
-type request struct{ method, path, bearer, body string }
-
-// script writes a file of requests for wrk.
-func (b *bench) script(count int, next func(n int) (request, error)) (string, error) {
+// script writes a file of requests for wrk, which sends them with a browser's headers.
+func (b *bench) script(count int, next func(n int) (client.Request, error)) (string, error) {
 	file, err := os.CreateTemp(b.dir, "requests-")
 	if err != nil {
 		return "", err
 	}
 	out := bufio.NewWriter(file)
+	err = browserHeaders.Write(out)
+	_, _ = fmt.Fprintln(out) // Flush repeats any error.
 	for n := 0; n < count && err == nil; n++ {
-		var r request
+		var r client.Request
 		r, err = next(n)
 		if err == nil {
-			_, err = fmt.Fprintln(out, cmp.Or(r.method, "POST"), r.path, r.bearer, r.body)
+			_, err = fmt.Fprintln(out, r.Method, r.Path, cmp.Or(r.Bearer, "-"), cmp.Or(r.Key, "-"), r.Body)
 		}
 	}
 	// Synced, so that writing it back does not slow the commits that are measured.
 	return file.Name(), errors.Join(err, out.Flush(), file.Sync(), file.Close())
 }
 
-// newBuyer returns the token of a buyer with a random id, as an index finds hardest.
-func newBuyer() (string, error) {
-	return token.Sign(rig.BuyerSecret, rand.Text()[:16], time.Now().Add(24*time.Hour))
-}
-
 // crowd writes one claim each for buyers who have never claimed.
 func (b *bench) crowd(count int) (string, error) {
-	return b.script(count, func(int) (request, error) {
-		bearer, err := newBuyer()
-		return request{path: claimsPath, bearer: bearer}, err
+	return b.script(count, func(int) (client.Request, error) {
+		who, err := newBuyer()
+		return who.claim(), err
 	})
 }
 
