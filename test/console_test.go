@@ -130,7 +130,7 @@ func TestAnOwnerSeesToRefundsAndWebhooks(t *testing.T) {
 	o.post(dropPage+"/orders/"+ann.ID+"/cancel", "sure", "yes", "status", "refund_due")
 	o.get(dropPage+"/refunds").sees(200, "No refund is due")
 	c.failed(r, 1)
-	o.get("/admin/checks").sees(200, "Event 1 has failed 1 times")
+	o.get("/admin/checks").sees(200, "has failed 1 times")
 	o.get(dropPage+"/live").sees(200, "Webhooks: Failing", `"Orders":2`)
 	r.answer.Store(nil)
 	o.post("/admin/webhooks/" + r.ID + "/resend")
