@@ -1,47 +1,62 @@
 package test
 
 import (
-	"bytes"
+	"context"
+	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
-	"github.com/Shopify/toxiproxy/v2/toxics"
-
+	"dibs/internal/app"
+	"dibs/internal/sqldb"
 	"dibs/test/rig"
 )
 
-// loseCommit passes on the commit of a transaction that has a text in it, and hangs up before the answer.
-type loseCommit struct{ Text string }
+// losingPool commits the next transaction that writes a text, and then reports a failure.
+type losingPool struct {
+	sqldb.Pool
+	text *atomic.Pointer[string]
+}
 
-func init() { toxics.Register("lose_commit", new(loseCommit)) }
+func (p losingPool) Begin(ctx context.Context) (sqldb.Tx, error) {
+	tx, err := p.Pool.Begin(ctx)
+	return &losingTx{Tx: tx, text: p.text}, err
+}
 
-func (l *loseCommit) Pipe(stub *toxics.ToxicStub) {
-	marked := false
-	for {
-		select {
-		case <-stub.Interrupt:
-			return
-		case chunk := <-stub.Input:
-			if chunk == nil {
-				stub.Close()
-				return
-			}
-			marked = marked || bytes.Contains(chunk.Data, []byte(l.Text))
-			commits := len(chunk.Data) < 20 && bytes.Contains(bytes.ToLower(chunk.Data), []byte("commit"))
-			stub.Output <- chunk
-			if marked && commits {
-				stub.Close()
-				return
-			}
-		}
+type losingTx struct {
+	sqldb.Tx
+	text    *atomic.Pointer[string]
+	written string
+}
+
+func (t *losingTx) Read(first []sqldb.Write, queries []sqldb.Query) error {
+	t.written += fmt.Sprint(first)
+	return t.Tx.Read(first, queries)
+}
+
+func (t *losingTx) Commit(last []sqldb.Write) error {
+	t.written += fmt.Sprint(last)
+	err := t.Tx.Commit(last)
+	text := t.text.Load()
+	if err == nil && text != nil && strings.Contains(t.written, *text) && t.text.CompareAndSwap(text, nil) {
+		return io.ErrUnexpectedEOF
 	}
+	return err
 }
 
 func TestAFormActsOnceThoughItsCommitWasNotHeard(t *testing.T) {
-	onServers(t, func(t *testing.T, s setup) {
-		c, proxy := behindProxy(t, s)
+	onEachLedger(t, func(t *testing.T, s setup) {
+		var lose atomic.Pointer[string]
+		s.configure = func(cfg *app.Config) {
+			cfg.WrapLedger = func(b sqldb.Backend) sqldb.Backend {
+				b.Writer = losingPool{b.Writer, &lose}
+				return b
+			}
+		}
+		c := start(t, s)
 		c.open(10, `"limit": 5`)
 		c.expect("201", c.admin(http.MethodPost, "/sales/drop/items", `{"id": "gift", "kind": "codes"}`))
 		o := c.owner()
@@ -79,12 +94,11 @@ func TestAFormActsOnceThoughItsCommitWasNotHeard(t *testing.T) {
 			if slices.Contains(fields, title) {
 				marker = title
 			}
-			rig.Need(t, proxy.Harm("upstream", "lose_commit", &loseCommit{Text: marker}))
+			lose.Store(&marker)
 			o.post(form.action, fields...).sees(503)
-			proxy.Heal()
 			rig.Await(t, form.action+" is committed", func() bool { return c.cells(form.stored)[0] == form.want })
 
-			// Requests go to each node in turn, and the one that lost its connection may need a moment.
+			// Requests go to each node in turn, and the one that failed may need a moment.
 			rig.Await(t, "a node answers", func() bool { return o.post(form.action, fields...).status != 503 })
 			if !strings.Contains(o.page, form.says) {
 				t.Errorf("%s does not say %q", form.action, form.says)

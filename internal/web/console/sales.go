@@ -250,11 +250,12 @@ func editItem(req *request) error {
 	if index < 0 {
 		return sale.ErrNoItem
 	}
+	edited := req.Sale.Items[index]
 	// The stored price reads differently in another currency, which would pass for a colleague's edit.
 	if err := req.checkFormCurrency(); err != nil {
+		req.Form.Set("was", itemForm(edited, req.Sale.Currency).Encode())
 		return err
 	}
-	edited := req.Sale.Items[index]
 	names, err := req.changed(itemForm(edited, req.Sale.Currency))
 	if err == nil {
 		err = req.readItem(&edited, req.Sale.Currency, names...)
