@@ -304,7 +304,8 @@ func TestANodeWhoseLedgerIsOverwrittenStopsSelling(t *testing.T) {
 			c.nodes[0].process.Stop()
 			c.restart()
 			rig.Need(t, os.WriteFile(c.storage.LedgerPath(), older, 0o600))
-			c.awaitStop("file is damaged")
+			// SQLite deletes the log of an empty file, and the node may notice that first.
+			c.awaitStop("so nothing more is sold")
 		})
 	}
 }
