@@ -77,6 +77,16 @@ func TestAnOfficeRunsALockerSaleFromTheBrowser(t *testing.T) {
 	b.sees("张三", "4 new")
 	b.click(".roster .import")
 	b.sees("4 on the list")
+	// The next file is in UTF-8 again, and its columns are chosen from the preview.
+	upload(".roster", samples+"/roster-two-headers.csv")
+	b.sees("林小舟", "3 new")
+	upload(".roster", samples+"/roster-gradebook.csv")
+	b.sees("Points Possible")
+	b.click(`.roster .choices [value="2"]`)
+	rig.Await(t, "the ids are those of the second column", func() bool {
+		return b.value(`(document.querySelector('.roster td') || {}).textContent`) == "58213"
+	})
+	b.look("console-choices", func() {})
 	look("lists")
 
 	console, student := b.value("location.href"), download("#links")[3]

@@ -9,6 +9,8 @@ import (
 )
 
 type rosterLedger interface {
+	// Lookalikes reads the members whose ids are like some others. The result is by sale.LooseID.
+	Lookalikes(ctx context.Context, key sale.Key, ids []string) (map[string][]sale.Member, error)
 	// Roster lists a sale's members by buyer.
 	Roster(ctx context.Context, key sale.Key, page TextPage) ([]sale.Member, error)
 	// Members reads those of some buyers who are on the roster.
@@ -33,6 +35,16 @@ func (a *Admin) Members(ctx context.Context, s *sale.Sale, buyers []string) (map
 	ctx, cancel := context.WithTimeout(ctx, engine.ListTimeout)
 	defer cancel()
 	return a.ledger.Members(ctx, s.Key, buyers)
+}
+
+// Lookalikes reads the members whose ids are like some others. The result is by sale.LooseID.
+func (a *Admin) Lookalikes(ctx context.Context, s *sale.Sale, ids []string) (map[string][]sale.Member, error) {
+	if s.Members == 0 {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, engine.ListTimeout)
+	defer cancel()
+	return a.ledger.Lookalikes(ctx, s.Key, ids)
 }
 
 // rosterNeeds is what a command needs to change some buyers' places on the roster.

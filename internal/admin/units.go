@@ -16,6 +16,8 @@ const compareTimeout = 20 * time.Second
 type unitsLedger interface {
 	// CodesElsewhere finds the items of other sales that have some of the codes.
 	CodesElsewhere(ctx context.Context, key sale.Key, codes []string) ([]sale.CodesElsewhere, error)
+	// UnitsByLabel reads those of some units that exist.
+	UnitsByLabel(ctx context.Context, key sale.Key, item int, labels []string) ([]*sale.Unit, error)
 	// Units lists an item's units by label.
 	Units(ctx context.Context, key sale.Key, item int, page TextPage) ([]*sale.Unit, error)
 }
@@ -28,6 +30,13 @@ func (a *Admin) Units(ctx context.Context, s *sale.Sale, item int, page TextPage
 	ctx, cancel := context.WithTimeout(ctx, engine.ListTimeout)
 	defer cancel()
 	return a.ledger.Units(ctx, s.Key, item, page)
+}
+
+// UnitsByLabel reads those of some units that an item has.
+func (a *Admin) UnitsByLabel(ctx context.Context, s *sale.Sale, item int, labels []string) ([]*sale.Unit, error) {
+	ctx, cancel := context.WithTimeout(ctx, engine.ListTimeout)
+	defer cancel()
+	return a.ledger.UnitsByLabel(ctx, s.Key, item, labels)
 }
 
 // AddUnits puts a list of units on sale, all or none. In a dry run it only counts.

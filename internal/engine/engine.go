@@ -32,6 +32,8 @@ type buyerLedger interface {
 	Records(ctx context.Context, s *sale.Sale, buyers []string) (map[string]sale.Record, error)
 	// Members reads those of some buyers who are on the roster.
 	Members(ctx context.Context, key sale.Key, buyers []string) (map[string]sale.Member, error)
+	// Lookalikes reads the members whose ids are like some others. The result is by sale.LooseID.
+	Lookalikes(ctx context.Context, key sale.Key, ids []string) (map[string][]sale.Member, error)
 	// Drawn reads a sale's seed, and its first entries.
 	Drawn(ctx context.Context, key sale.Key, entrants int64) (sale.Seed, []sale.DrawEntry, error)
 }

@@ -23,7 +23,9 @@ type saleRuntime struct {
 	// records and members batch the reads of buyers' orders and of the roster.
 	records *lookups[sale.Record]
 	members *lookups[sale.Member]
-	meter   Meter
+	// lookalikes is by sale.LooseID.
+	lookalikes *lookups[[]sale.Member]
+	meter      Meter
 }
 
 func (e *Engine) newRuntime(entry *salecache.Entry) *saleRuntime {
@@ -39,6 +41,9 @@ func (e *Engine) newRuntime(entry *salecache.Entry) *saleRuntime {
 		}),
 		members: newLookups(e, func(ctx context.Context, buyers []string) (map[string]sale.Member, error) {
 			return e.ledger.Members(ctx, s.Key, buyers)
+		}),
+		lookalikes: newLookups(e, func(ctx context.Context, ids []string) (map[string][]sale.Member, error) {
+			return e.ledger.Lookalikes(ctx, s.Key, ids)
 		}),
 	}
 }

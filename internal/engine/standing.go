@@ -70,7 +70,7 @@ func (e *Engine) checkToken(ctx context.Context, rt *saleRuntime, who sale.Ident
 	return nil
 }
 
-// Member returns the roster's entry for a buyer, which is zero if there is none, and the scope of their tokens.
+// Member returns the member whom a typed id means, which is zero if there is none, and the scope of their tokens.
 func (e *Engine) Member(ctx context.Context, saleID, buyer string) (sale.Member, sale.TokenScope, error) {
 	var key sale.Key
 	member, err := withSale(ctx, e, saleID, func(rt *saleRuntime) (sale.Member, error) {
@@ -79,7 +79,7 @@ func (e *Engine) Member(ctx context.Context, saleID, buyer string) (sale.Member,
 			return sale.Member{}, err
 		}
 		key = state.Sale.Key
-		member, err := rt.members.get(ctx, buyer)
+		member, err := rt.memberMeantBy(ctx, buyer)
 		if err == nil && member.Buyer == "" && e.ledger.Shared() {
 			// The sale may have been made again on another node.
 			_, err = e.Cache.Reload(ctx, rt.entry, rt.id)
@@ -87,4 +87,13 @@ func (e *Engine) Member(ctx context.Context, saleID, buyer string) (sale.Member,
 		return member, err
 	})
 	return member, sale.TokenScope{Sale: key, CodeID: member.CodeID}, err
+}
+
+func (rt *saleRuntime) memberMeantBy(ctx context.Context, typed string) (sale.Member, error) {
+	member, err := rt.members.get(ctx, typed)
+	if err != nil || member.Buyer != "" {
+		return member, err
+	}
+	lookalikes, err := rt.lookalikes.get(ctx, sale.LooseID(typed))
+	return sale.Meant(typed, lookalikes), err
 }

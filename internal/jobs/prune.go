@@ -60,5 +60,5 @@ func pruneOlder(
 	if keep == 0 {
 		return nil
 	}
-	return inSteps(ctx, func(ctx context.Context) (bool, error) { return step(ctx, now.Add(-keep)) })
+	return inSteps(func(ctx context.Context) (bool, error) { return step(ctx, now.Add(-keep)) }).Run(ctx)
 }

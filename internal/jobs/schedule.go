@@ -14,7 +14,7 @@ import (
 type Ledger interface {
 	expiryLedger
 	pruneLedger
-	purgeLedger
+	stepsLedger
 	probeLedger
 	fileLedger
 	// FinishLongWrites completes or undoes the long writes that a crash or a failure cut short.
@@ -53,6 +53,7 @@ func Start(opts Options) *Scheduler {
 	s.Every(signalGap, announcements{outbox: e.Outbox, cache: e.Cache, openRelay: e.Committer.OpenRelay})
 	s.Every(time.Second, &gateStock{cache: e.Cache, openRelay: e.Committer.OpenRelay, now: e.Now})
 	s.Every(opts.Tick, Func(opts.Ledger.FinishLongWrites))
-	s.Every(time.Second, purge{opts.Ledger})
+	s.Every(time.Second, inSteps(opts.Ledger.Purge))
+	s.Every(time.Second, inSteps(opts.Ledger.HashSomeMembers))
 	return s
 }

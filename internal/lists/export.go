@@ -2,13 +2,15 @@ package lists
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"iter"
-	"net/url"
 	"slices"
+	"sort"
 	"strconv"
-	"strings"
 	"time"
+
+	"github.com/maruel/natural"
 
 	"dibs/internal/admin"
 	"dibs/internal/i18n/money"
@@ -74,41 +76,107 @@ func numberColumns(headings ...string) []sheet.Column {
 	return columns
 }
 
-// Link is a member's personal link. The code is in the fragment, which no server is sent.
+func timeColumns(headings ...string) []sheet.Column {
+	columns := textColumns(headings...)
+	for i := range columns {
+		columns[i].Times = true
+	}
+	return columns
+}
+
+const linkHeading = "link"
+
+// Link is a member's personal link. The code is in the fragment, which no server is sent. That has only letters
+// and digits, and marks its own end, so that mail and chat programs find nothing in it to change.
 func Link(publicURL, saleID string, m sale.Member) string {
-	escape := func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
-	return publicURL + "/s/" + saleID + "#buyer=" + escape(m.Buyer) + "&code=" + escape(m.Code)
+	return fmt.Sprintf("%s/s/%s#k%xx%xz", publicURL, saleID, m.Buyer, m.Code)
+}
+
+// inNaturalOrder makes pages of a list in the order that people expect, with A2 before A10. The ledger cannot sort
+// so, so it first gathers every id with listAfter, which returns none at the end. rowsOf reads a page's rows by id.
+func inNaturalOrder(
+	after string,
+	listAfter func(ctx context.Context, after string) ([]string, error),
+	rowsOf func(ctx context.Context, ids []string) (map[string][]string, error),
+) func(context.Context) ([][]string, error) {
+	var ids []string
+	listed := false
+	return func(ctx context.Context) (rows [][]string, err error) {
+		for !listed {
+			more, err := listAfter(ctx, after)
+			if err != nil {
+				return nil, err
+			}
+			ids = append(ids, more...)
+			if listed = len(more) == 0; listed {
+				sort.Stable(natural.StringSlice(ids))
+			} else {
+				after = more[len(more)-1]
+			}
+		}
+		// All those of a page may have been removed meanwhile.
+		for len(rows) == 0 && len(ids) > 0 {
+			page := ids[:min(len(ids), pageSize)]
+			ids = ids[len(page):]
+			byID, err := rowsOf(ctx, page)
+			if err != nil {
+				return nil, err
+			}
+			for _, id := range page {
+				if byID[id] != nil {
+					rows = append(rows, byID[id])
+				}
+			}
+		}
+		return rows, nil
+	}
 }
 
 // Roster exports a sale's members with their links.
 func (l *Lists) Roster(s *sale.Sale, page admin.TextPage, publicURL string) Export {
-	page.Limit = pageSize
-	next := func(ctx context.Context) (rows [][]string, err error) {
-		members, err := l.admin.Roster(ctx, s, page)
-		for _, m := range members {
-			rows = append(rows, []string{m.Buyer, m.Name, m.Code, Link(publicURL, s.ID, m)})
-			page.After = m.Buyer
+	listAfter := func(ctx context.Context, after string) ([]string, error) {
+		members, err := l.admin.Roster(ctx, s, admin.TextPage{After: after, Only: page.Only, Limit: pageSize})
+		return idsOf(members, func(m sale.Member) string { return m.Buyer }), err
+	}
+	rowsOf := func(ctx context.Context, buyers []string) (map[string][]string, error) {
+		members, err := l.admin.Members(ctx, s, buyers)
+		rows := make(map[string][]string, len(members))
+		for buyer, m := range members {
+			rows[buyer] = []string{m.Buyer, m.Name, m.Code, Link(publicURL, s.ID, m)}
 		}
 		return rows, err
 	}
-	return Export{Name: s.ID + "-roster", columns: textColumns("buyer", "name", "code", "link"), next: next}
+	columns := textColumns("buyer", "name", "code", linkHeading)
+	return Export{Name: s.ID + "-roster", columns: columns, next: inNaturalOrder(page.After, listAfter, rowsOf)}
 }
 
 // Units exports an item's units.
-func (l *Lists) Units(s *sale.Sale, item int, page admin.TextPage) Export {
-	page.Limit = pageSize
-	details := s.Items[item].Columns.List()
-	columns := slices.Concat(textColumns("unit", "status", "order"), textColumns(details...))
-	next := func(ctx context.Context) (rows [][]string, err error) {
-		units, err := l.admin.Units(ctx, s, item, page)
+func (l *Lists) Units(s *sale.Sale, index int, page admin.TextPage) Export {
+	item := s.Items[index]
+	details := item.Columns.List()
+	listAfter := func(ctx context.Context, after string) ([]string, error) {
+		units, err := l.admin.Units(ctx, s, index, admin.TextPage{After: after, Only: page.Only, Limit: pageSize})
+		return idsOf(units, func(u *sale.Unit) string { return u.Label }), err
+	}
+	rowsOf := func(ctx context.Context, labels []string) (map[string][]string, error) {
+		units, err := l.admin.UnitsByLabel(ctx, s, index, labels)
+		rows := make(map[string][]string, len(units))
 		for _, u := range units {
 			detailCells := u.Details.Padded(len(details))[:len(details)]
-			rows = append(rows, append([]string{u.Label, string(u.State()), u.Owner}, detailCells...))
-			page.After = u.Label
+			rows[u.Label] = slices.Concat([]string{u.Label, string(u.State()), u.Owner}, detailCells, []string{item.Title})
 		}
 		return rows, err
 	}
-	return Export{Name: s.ID + "-" + s.Items[item].ID, columns: columns, next: next}
+	columns := textColumns(slices.Concat(sheet.UnitsLead, details, []string{sheet.UnitsEnd})...)
+	return Export{Name: s.ID + "-" + item.ID, columns: columns, next: inNaturalOrder(page.After, listAfter, rowsOf)}
+}
+
+// titleOf returns the title of an item, or nothing for one that was added after the export began.
+func titleOf(s *sale.Sale, item string) string {
+	if index := s.ItemIndex(item); index >= 0 {
+		return s.Items[index].Title
+	}
+	return ""
 }
 
 // Orders exports a sale's orders, with the names from its roster and the details of their units.
@@ -119,21 +187,25 @@ func (l *Lists) Orders(s *sale.Sale, query admin.OrderQuery) Export {
 		textColumns("id", "buyer", "name", "item", "status", "units"),
 		textColumns(details...),
 		numberColumns("quantity", "total"),
-		textColumns("currency", "created_at", "expires_at", "paid_at", "payment_ref"),
+		textColumns("currency"),
+		timeColumns("created_at", "expires_at", "paid_at"),
+		textColumns("payment_ref", "item_title", "time_zone"),
 	)
 	localTime := timeFormatter(s)
+	zone := s.Zone().String()
 	next := func(ctx context.Context) (rows [][]string, err error) {
 		orders, err := l.admin.Orders(ctx, s, query)
 		if err != nil {
 			return nil, err
 		}
-		members, err := l.admin.Members(ctx, s, buyersOf(orders, func(o sale.Order) string { return o.Buyer }))
+		members, err := l.admin.Members(ctx, s, idsOf(orders, func(o sale.Order) string { return o.Buyer }))
 		for _, o := range orders {
 			rows = append(rows, slices.Concat(
 				[]string{o.ID, o.Buyer, members[o.Buyer].Name, o.Item, string(o.Status)},
 				unitCells(o.Shown, details),
 				[]string{strconv.FormatInt(o.Quantity, 10), money.Format(o.Amount, o.Currency), o.Currency},
 				[]string{localTime(o.CreatedAt), localTime(o.ExpiresAt), localTime(o.PaidAt), o.PaymentRef},
+				[]string{titleOf(s, o.Item), zone},
 			))
 			query.After = admin.OrderCursor{Lane: o.Lane, Serial: o.Serial}
 		}
@@ -155,12 +227,12 @@ func detailHeadings(s *sale.Sale) []string {
 	return headings
 }
 
-func buyersOf[T any](things []T, buyer func(T) string) []string {
-	buyers := make([]string, len(things))
+func idsOf[T any](things []T, id func(T) string) []string {
+	ids := make([]string, len(things))
 	for i, thing := range things {
-		buyers[i] = buyer(thing)
+		ids[i] = id(thing)
 	}
-	return buyers
+	return ids
 }
 
 // timeFormatter writes times in a sale's zone.
@@ -181,15 +253,18 @@ func (l *Lists) Entries(state sale.State, after int64) Export {
 		numberColumns("number"),
 		textColumns("buyer", "name", "item"),
 		numberColumns("quantity", "position"),
-		textColumns("status", "code", "order", "created_at"),
+		textColumns("status", "code", "order"),
+		timeColumns("created_at"),
+		textColumns("item_title", "time_zone"),
 	)
 	localTime := timeFormatter(s)
+	zone := s.Zone().String()
 	next := func(ctx context.Context) (rows [][]string, err error) {
 		entries, err := l.admin.Entries(ctx, state, after, pageSize)
 		if err != nil {
 			return nil, err
 		}
-		members, err := l.admin.Members(ctx, s, buyersOf(entries, func(e admin.Entry) string { return e.Buyer }))
+		members, err := l.admin.Members(ctx, s, idsOf(entries, func(e admin.Entry) string { return e.Buyer }))
 		for _, e := range entries {
 			position := "" // There is none before the draw.
 			if e.Position != 0 {
@@ -199,6 +274,7 @@ func (l *Lists) Entries(state sale.State, after int64) Export {
 				strconv.FormatInt(e.Number, 10), e.Buyer, members[e.Buyer].Name, e.ItemID,
 				strconv.FormatInt(e.Quantity, 10), position,
 				string(e.Status), string(e.Reason), e.Order(), localTime(e.CreatedAt),
+				titleOf(s, e.ItemID), zone,
 			})
 			after = e.Number
 		}
@@ -212,6 +288,7 @@ const maxDetails = 1000
 
 // unitCells returns the labels and then each detail. Several units share a cell, in the same order in each.
 func unitCells(units []sale.ShownUnit, details []string) []string {
+	sort.SliceStable(units, func(i, j int) bool { return natural.Less(units[i].Label, units[j].Label) })
 	cells := make([]string, 1+len(details))
 	for n, unit := range units {
 		values := make([]string, len(cells))

@@ -17,7 +17,7 @@ import (
 	"dibs/test/rig"
 )
 
-func TestAnItemThatIsAddedDuringAnExportIsInTheFile(t *testing.T) {
+func start(t *testing.T) (*engine.Engine, *admin.Admin) {
 	ctx := t.Context()
 	db, err := sqlite.Open(ctx, filepath.Join(t.TempDir(), "ledger.db"), sqldb.Options{})
 	rig.Need(t, err)
@@ -26,10 +26,20 @@ func TestAnItemThatIsAddedDuringAnExportIsInTheFile(t *testing.T) {
 	e, err := engine.Start(ctx, engine.Options{Ledger: ledger, Log: slog.New(slog.DiscardHandler)})
 	rig.Need(t, err)
 	t.Cleanup(e.Close)
-	operator := admin.New(e, ledger)
+	return e, admin.New(e, ledger)
+}
+
+func openTerms() sale.Terms {
 	terms := sale.DefaultTerms()
 	terms.Title = "Lockers"
 	terms.OpensAt = time.Now().Add(-time.Hour)
+	return terms
+}
+
+func TestAnItemThatIsAddedDuringAnExportIsInTheFile(t *testing.T) {
+	ctx := t.Context()
+	e, operator := start(t)
+	terms := openTerms()
 	terms.Waitlist = true
 	before, err := operator.CreateSale(ctx, sale.Sale{ID: "drop", Lanes: 1, Terms: terms, Items: []sale.Item{{ID: "east"}}})
 	rig.Need(t, err)

@@ -21,14 +21,6 @@ const (
 	previewRows = 10
 )
 
-// The headings that files are known to have, best first.
-var (
-	buyerHeadings = []string{"buyer", "student id", "学号", "工号", "id", "email"}
-	unitHeadings  = []string{"unit", "label", "locker", "seat", "柜号", "code", "券码", "编号", "id"}
-	nameHeadings  = []string{"name", "full name", "student name", "姓名", "名字"}
-	codeHeadings  = []string{"code", "personal code", "access code", "个人码", "口令", "验证码"}
-)
-
 // Lists imports and exports for one node.
 type Lists struct {
 	admin *admin.Admin
@@ -54,9 +46,9 @@ func (l *Lists) withSlot(ctx context.Context, work func() error) error {
 
 // Upload is a file, and how to read it.
 type Upload struct {
-	File             io.Reader
-	Column, Encoding string
-	DryRun           bool
+	File io.Reader
+	sheet.Choices
+	DryRun bool
 }
 
 // Result is what an upload did, or would do.
@@ -66,11 +58,22 @@ type Result struct {
 	// Columns are those found, the ids first. Rows are the first few, in that order.
 	Columns []string
 	Rows    [][]string
+	// Found is set even when the file is refused.
+	sheet.Found
 }
 
 // ImportUnits adds a file's units to an item, all or none.
 func (l *Lists) ImportUnits(ctx context.Context, saleID, item string, upload Upload) (Result, error) {
-	return l.importFile(ctx, saleID, upload, unitHeadings, func(table *sheet.Table) (sale.Tally, error) {
+	state, err := l.admin.Sale(ctx, saleID)
+	if err != nil {
+		return Result{}, err
+	}
+	index := state.Sale.ItemIndex(item)
+	if index < 0 {
+		return Result{}, sale.ErrNoItem
+	}
+	opts := unitOptions(state.Sale.Items[index].Kind)
+	return l.importFile(ctx, upload, opts, func(table *sheet.Table) (sale.Tally, error) {
 		tally, warnings, err := l.admin.AddUnits(ctx, saleID, item, table.List, upload.DryRun)
 		table.Warnings = append(warnings, table.Warnings...)
 		return tally, err
@@ -79,29 +82,36 @@ func (l *Lists) ImportUnits(ctx context.Context, saleID, item string, upload Upl
 
 // ImportRoster adds a file's buyers to a sale's roster, all or none.
 func (l *Lists) ImportRoster(ctx context.Context, saleID string, upload Upload) (Result, error) {
-	return l.importFile(ctx, saleID, upload, buyerHeadings, func(table *sheet.Table) (sale.Tally, error) {
+	state, err := l.admin.Sale(ctx, saleID)
+	if err != nil {
+		return Result{}, err
+	}
+	return l.importFile(ctx, upload, rosterOptions(), func(table *sheet.Table) (sale.Tally, error) {
 		members, err := membersOf(table)
 		if err != nil {
 			return sale.Tally{}, err
 		}
+		onRoster, err := l.admin.Lookalikes(ctx, state.Sale, table.IDs())
+		if err != nil {
+			return sale.Tally{}, err
+		}
+		warnOfLookalikes(table, onRoster)
 		return l.admin.AddMembers(ctx, saleID, members, upload.DryRun)
 	})
 }
 
-// importFile reads an upload, whose ids are under one of the headings, and has store put it in the ledger.
+// importFile reads an upload, and has store put it in the ledger.
 func (l *Lists) importFile(
-	ctx context.Context, saleID string, upload Upload, headings []string, store func(*sheet.Table) (sale.Tally, error),
+	ctx context.Context, upload Upload, opts sheet.Options, store func(*sheet.Table) (sale.Tally, error),
 ) (result Result, err error) {
-	if _, err := l.admin.Sale(ctx, saleID); err != nil {
-		return result, err
-	}
+	opts.Choices = upload.Choices
 	readAndStore := func(file io.Reader) error {
-		opts := sheet.Options{Column: upload.Column, Encoding: upload.Encoding, Headings: headings}
 		table, err := sheet.Read(file, opts)
+		result.Found = table.Found
 		if err != nil {
 			return err
 		}
-		result.Columns = append([]string{cmp.Or(table.IDColumn, headings[0])}, table.Columns...)
+		result.Columns = append([]string{cmp.Or(table.IDColumn, opts.Headings[0])}, table.Columns...)
 		for _, row := range table.Rows[:min(len(table.Rows), previewRows)] {
 			result.Rows = append(result.Rows, append([]string{row.ID}, row.Cells.Padded(len(table.Columns))...))
 		}
@@ -113,59 +123,4 @@ func (l *Lists) importFile(
 		return l.withSlot(ctx, func() error { return readAndStore(file) })
 	})
 	return result, err
-}
-
-// memberColumns finds the columns of a roster's names and codes. One that is missing is -1.
-func memberColumns(table *sheet.Table) (name, code int) {
-	name = sheet.Find(table.Columns, nameHeadings)
-	code = sheet.Find(table.Columns, codeHeadings)
-	hasHeader := table.IDColumn != ""
-	if !hasHeader && len(table.Columns) == 1 {
-		return 0, code
-	}
-	mayHaveNames := len(table.Columns) > code+1
-	if name < 0 && mayHaveNames {
-		table.Warn("file.noNames")
-	}
-	return name, code
-}
-
-func membersOf(table *sheet.Table) ([]sale.Member, error) {
-	name, code := memberColumns(table)
-	members := make([]sale.Member, len(table.Rows))
-	for i, row := range table.Rows {
-		cells := row.Cells.Padded(len(table.Columns))
-		members[i].Buyer = row.ID
-		if name >= 0 {
-			members[i].Name = cells[name]
-		}
-		if code >= 0 {
-			members[i].Code = cells[code]
-		}
-	}
-	return members, checkCodes(table, members)
-}
-
-// checkCodes refuses a code that cannot be used, and warns of those that are shared or weak.
-func checkCodes(table *sheet.Table, members []sale.Member) error {
-	rowOfCode := map[string]int{}
-	warnedOfWeak := false
-	for i, m := range members {
-		if m.Code == "" {
-			continue
-		}
-		row := table.Rows[i].Number
-		if sale.CheckCode(m.Code) != nil || sheet.Mangled(m.Code) {
-			return sheet.RefuseRow(row, "file.badCode")
-		}
-		if earlier := rowOfCode[m.Code]; earlier != 0 {
-			table.Warn("file.sharedCode", sale.Int("row", row), sale.Int("earlier", earlier))
-		}
-		rowOfCode[m.Code] = row
-		if !warnedOfWeak && !sale.StrongCode(m.Code) {
-			warnedOfWeak = true
-			table.Warn("file.weakCode", sale.Int("row", row))
-		}
-	}
-	return nil
 }

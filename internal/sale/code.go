@@ -33,21 +33,13 @@ func (b *Batch) newCode(length int) string {
 	return string(code)
 }
 
-// plainCode drops what people type in different ways: case, dashes, spaces, width, and letters that look
-// like digits.
+// plainCode drops what people type in different ways, as in an id, and reads letters that look like digits as those.
 func plainCode(code string) string {
 	return strings.Map(func(r rune) rune {
-		fullWidth := '！' <= r && r <= '～'
-		if fullWidth {
-			r -= '！' - '!'
-		}
-		r = unicode.ToUpper(r)
-		switch {
-		case unicode.IsSpace(r), unicode.Is(unicode.Dash, r):
-			return -1
-		case r == 'O':
+		switch r = plainRune(r); r {
+		case 'O':
 			return '0'
-		case r == 'I', r == 'L':
+		case 'I', 'L':
 			return '1'
 		}
 		return r
@@ -58,6 +50,15 @@ func plainCode(code string) string {
 func (m Member) HasCode(typed string) bool {
 	code := plainCode(m.Code)
 	return code != "" && subtle.ConstantTimeCompare([]byte(code), []byte(plainCode(typed))) == 1
+}
+
+// SignsInWith is HasCode for a code that may have brought along the punctuation after it, as in a mail's sentence.
+func (m Member) SignsInWith(typed string) bool {
+	plain := plainCode(typed)
+	end := min(len(plain), len(plainCode(m.Code)))
+	isPunctuation := func(r rune) bool { return unicode.IsPunct(r) || r == '>' }
+	restIsPunctuation := strings.TrimFunc(plain[end:], isPunctuation) == ""
+	return m.HasCode(plain[:end]) && restIsPunctuation
 }
 
 // CheckCode refuses a code from a file that nobody could sign in with.

@@ -16,6 +16,12 @@ var (
 		Columns: []string{"sale", "buyer", "name", "code", "stamp", "renewed"},
 		Updates: []string{"name", "code", "stamp", "renewed"},
 	}
+	// A row also has the hash of its buyer's sale.LooseID, or NULL if an older version wrote it.
+	rosterWithHash = sqldb.Table{
+		Name: rosterTable.Name, Key: rosterTable.Key, Updates: rosterTable.Updates,
+		Columns: append(slices.Clip(rosterTable.Columns), "loose_hash"),
+	}
+	rosterByHash  = sqldb.Lookup{Table: rosterTable.Name, Index: "dibs_roster_by_loose_hash", Column: "loose_hash"}
 	rosterByBuyer = sqldb.Lookup{Table: rosterTable.Name, Index: "PRIMARY", Column: "buyer"}
 )
 
@@ -37,9 +43,9 @@ func writeRoster(s *sqldb.Session, key sale.Key, changes *sale.Changes) error {
 	for chunk := range slices.Chunk(changes.Members, sqldb.ChunkRows) {
 		rows := make([]sqldb.Row, len(chunk))
 		for i, m := range chunk {
-			rows[i] = sqldb.Row{int64(key), m.Buyer, m.Name, m.Code, m.CodeID, m.Renewed}
+			rows[i] = sqldb.Row{int64(key), m.Buyer, m.Name, m.Code, m.CodeID, m.Renewed, looseHash(m.Buyer)}
 		}
-		s.Write(rosterTable, rows...)
+		s.Write(rosterWithHash, rows...)
 		if err := s.FlushIfFull(len(chunk)); err != nil {
 			return err
 		}
@@ -54,6 +60,55 @@ func writeRoster(s *sqldb.Session, key sale.Key, changes *sale.Changes) error {
 func (st *Store) Members(ctx context.Context, key sale.Key, buyers []string) (map[string]sale.Member, error) {
 	return readWhole(ctx, st, key, listRoster, func(s *sqldb.Session) (map[string]sale.Member, error) {
 		return readMembers(s, key, buyers)
+	})
+}
+
+func looseHash(id string) int64 { return hashOf(sale.LooseID(id)) }
+
+// Lookalikes reads the members whose ids are like some others. The result is by sale.LooseID.
+func (st *Store) Lookalikes(ctx context.Context, key sale.Key, ids []string) (map[string][]sale.Member, error) {
+	hashes := make([]int64, len(ids))
+	for i, id := range ids {
+		hashes[i] = looseHash(id)
+	}
+	found, err := readWhole(ctx, st, key, listRoster, func(s *sqldb.Session) ([]sale.Member, error) {
+		return sqldb.Find(s, scanMember, rosterTable.ColumnList(), rosterByHash.In("sale", int64(key)), hashes)
+	})
+	byLooseID := make(map[string][]sale.Member, len(found))
+	for _, m := range found {
+		loose := sale.LooseID(m.Buyer)
+		byLooseID[loose] = append(byLooseID[loose], m)
+	}
+	return byLooseID, err
+}
+
+// hashRows bounds the members that one transaction gives their hashes.
+const hashRows = 100
+
+// HashSomeMembers completes rows that an older version wrote, and says whether more may remain.
+func (st *Store) HashSomeMembers(ctx context.Context) (more bool, err error) {
+	type member struct {
+		sale  int64
+		buyer string
+	}
+	scan := func(row sqldb.Scanner) (m member, err error) {
+		err = row.Scan(&m.sale, &m.buyer)
+		return m, err
+	}
+	const query = `SELECT sale, buyer FROM dibs_roster WHERE loose_hash IS NULL LIMIT ?`
+	members, err := sqldb.Collect(st.db.Reader(ctx), scan, query, hashRows)
+	if err != nil || len(members) == 0 {
+		return false, err
+	}
+	return true, st.write(ctx, func(s *sqldb.Session) error {
+		for _, m := range members {
+			// An insert could bring back somebody who has just been removed.
+			const update = `UPDATE dibs_roster SET loose_hash = ? WHERE sale = ? AND buyer = ?`
+			if err := s.Exec(update, looseHash(m.buyer), m.sale, m.buyer); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

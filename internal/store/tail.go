@@ -18,11 +18,13 @@ type buyerKey struct {
 	hash int64
 }
 
-// keyOf has the 64-bit FNV-1a of the buyer's id. It is stored, so it never changes.
-func keyOf(key sale.Key, buyer string) buyerKey {
+func keyOf(key sale.Key, buyer string) buyerKey { return buyerKey{sale: key, hash: hashOf(buyer)} }
+
+// hashOf is the 64-bit FNV-1a of some text. It is stored, so it never changes.
+func hashOf(text string) int64 {
 	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(buyer))
-	return buyerKey{sale: key, hash: int64(hash.Sum64())} //nolint:gosec // Only its bits matter.
+	_, _ = hash.Write([]byte(text))
+	return int64(hash.Sum64()) //nolint:gosec // Only its bits matter.
 }
 
 func (k buyerKey) compare(other buyerKey) int {

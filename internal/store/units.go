@@ -190,3 +190,10 @@ func (st *Store) Units(ctx context.Context, key sale.Key, item int, page admin.T
 		return sqldb.Collect(s, scanUnit, query, int64(key), item, arg, page.Limit)
 	})
 }
+
+// UnitsByLabel reads those of some units that exist.
+func (st *Store) UnitsByLabel(ctx context.Context, key sale.Key, item int, labels []string) ([]*sale.Unit, error) {
+	return readWhole(ctx, st, key, listUnits, func(s *sqldb.Session) ([]*sale.Unit, error) {
+		return sqldb.Find(s, scanUnit, unitColumns, unitsByLabel.In("sale", int64(key)).In("item", item), labels)
+	})
+}

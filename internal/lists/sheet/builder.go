@@ -2,7 +2,8 @@ package sheet
 
 import (
 	"cmp"
-	"regexp"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,14 +11,12 @@ import (
 	"dibs/internal/sale"
 )
 
-var (
-	// mangled is what a spreadsheet makes of an id that it took for a number, a date or a formula.
-	mangled = regexp.MustCompile(`^(\d([.,]\d+)?[Ee]\+\d+|\d\d?-(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)|\d\d?月\d\d?日|#(N/A|[A-Z/0]+[!?]|#+))$`)
-	// frame is a line that only frames a list, as when it was pasted from a chat.
-	frame = regexp.MustCompile("^(```\\w*|[-=_]{3,})$")
-	// footer is the start of a line that sums a list up.
-	footer = regexp.MustCompile(`(?i)^((grand )?total|sum|合计|总计|小计|共计?)($|[\s:：]|\d+[人个条名])`)
-)
+// errNotAList is in the refusal of a sheet that another may be read in place of.
+var errNotAList = errors.New("not a list")
+
+func notAList(refusal error) error { return fmt.Errorf("%w%.0w", refusal, errNotAList) }
+
+var errEmpty = notAList(refuse("file.empty"))
 
 // builder makes a table of rows, as they come.
 type builder struct {
@@ -25,6 +24,10 @@ type builder struct {
 	opts Options
 	// spreadsheet says that no separator can have split a cell.
 	spreadsheet bool
+	// onlyLookForText stops at the first row that has some.
+	onlyLookForText, hasText bool
+	// namedIDColumn says that a heading showed which column has the ids.
+	namedIDColumn bool
 
 	// head holds the first rows, until there is a layout.
 	head []row
@@ -33,19 +36,28 @@ type builder struct {
 	otherColumns []int
 	// indexOfID has the place in Rows of each id.
 	indexOfID map[string]int
-	// dataRows and textBytes count towards the limits on a file.
-	dataRows, textBytes int
-	rounding            roundingCheck
+	textBytes int
+	seen
+	unseen
+	mangling manglingCheck
+}
+
+func newBuilder(opts Options) *builder {
+	return &builder{opts: opts, Table: new(Table), indexOfID: map[string]int{}}
 }
 
 // add takes the next row of a file, whatever it holds.
-func (b *builder) add(number int, cells []string) error {
-	cells = clean(cells)
-	isFrame := len(cells) == 1 && frame.MatchString(cells[0])
-	if len(cells) == 0 || isFrame {
+func (b *builder) add(r row) error {
+	r.takeDateMarks()
+	r.cells = clean(r.cells)
+	isFrame := len(r.cells) == 1 && frame.MatchString(r.cells[0])
+	if len(r.cells) == 0 || isFrame {
 		return nil
 	}
-	r := row{number, cells}
+	b.hasText = true
+	if b.onlyLookForText {
+		return errEnough
+	}
 	if err := b.checkText(r); err != nil {
 		return err
 	}
@@ -62,10 +74,10 @@ func (b *builder) add(number int, cells []string) error {
 // checkText refuses a row that is damaged or too large, and counts its text towards the file's.
 func (b *builder) checkText(r row) error {
 	if len(r.cells) > sale.MaxColumns {
-		return tooLarge("file.tooManyColumns", sale.Int("row", r.number), sale.Int("most", sale.MaxColumns))
+		return errTooManyColumns(r.number)
 	}
 	if slices.ContainsFunc(r.cells, isDamaged) {
-		if b.spreadsheet {
+		if b.Sheet != "" {
 			return RefuseRow(r.number, "file.damagedCharacter")
 		}
 		return RefuseRow(r.number, "file.wrongEncoding", sale.Text("encoding", cmp.Or(b.opts.Encoding, "UTF-8")))
@@ -76,10 +88,18 @@ func (b *builder) checkText(r row) error {
 	}
 	b.textBytes += size
 	if size > maxRowText || b.textBytes > MaxBytes {
-		return tooLarge("file.tooMuchText",
-			sale.Int("row", r.number), sale.Int("kib", maxRowText>>10), sale.Int("mib", MaxBytes>>20))
+		return errTooMuchText(r.number)
 	}
 	return nil
+}
+
+func errTooMuchText(number int) error {
+	return tooLarge("file.tooMuchText",
+		sale.Int("row", number), sale.Int("kib", maxRowText>>10), sale.Int("mib", MaxBytes>>20))
+}
+
+func errTooManyColumns(number int) error {
+	return tooLarge("file.tooManyColumns", sale.Int("row", number), sale.Int("most", sale.MaxColumns))
 }
 
 func isDamaged(cell string) bool {
@@ -91,6 +111,10 @@ func (b *builder) takeHead() error {
 	rows, err := b.arrange(b.head)
 	if err != nil {
 		return err
+	}
+	wasChosen := b.opts.Sheet != "" || b.opts.Header != ""
+	if !wasChosen && b.readsAsInstructions(rows) {
+		return notAList(refuse("file.instructions", sale.Int("row", rows[0].number)))
 	}
 	for _, r := range rows {
 		if err := b.take(r); err != nil {
@@ -107,18 +131,20 @@ func (b *builder) take(r row) error {
 	if repeatsHeader {
 		return nil
 	}
-	if isTotal(r, id) {
-		b.Warn("file.totalRow", sale.Int("row", r.number))
+	if b.leaveOut(r, id) {
 		return nil
 	}
 	if err := b.checkRow(r, id); err != nil {
 		return err
 	}
-	b.dataRows++
+	b.seen.note(r, id)
+	if r.hidden {
+		b.noteHiddenRow(r.number)
+	}
 	if b.dataRows > sale.MaxListRows {
 		return tooLarge("file.tooManyRows", sale.Int("most", sale.MaxListRows))
 	}
-	b.rounding.observe(r.number, id)
+	b.mangling.observe(r.number, id)
 	readsLikeNote := filled(r.cells) == 1 && filled(b.header) > 1 && strings.ContainsAny(id, " :：")
 	if readsLikeNote {
 		b.Warn("file.noteRow", sale.Int("row", r.number))
@@ -134,22 +160,12 @@ func cellAt(cells []string, column int) string {
 	return ""
 }
 
-// isTotal reports whether a row sums the list up. One that only begins with such a word, and has an id, is data.
-func isTotal(r row, id string) bool {
-	first := cmp.Or(r.cells...)
-	if !footer.MatchString(first) {
-		return false
-	}
-	hasOwnID := id != "" && id != first
-	return !hasOwnID || footer.FindString(first) == first
-}
-
 func (b *builder) checkRow(r row, id string) error {
 	hasHeader := b.header != nil
 	switch {
 	case id == "":
 		return RefuseRow(r.number, "file.noID", sale.Text("column", b.name(b.id)))
-	case mangled.MatchString(id):
+	case Mangled(id), slices.Contains(r.dates, b.id):
 		return errMangled(r.number, id)
 	case sale.CheckLabel("id", id) != nil:
 		return RefuseRow(r.number, "file.longID", sale.Text("column", b.name(b.id)))
@@ -159,10 +175,6 @@ func (b *builder) checkRow(r row, id string) error {
 		return b.noIDColumn(r)
 	}
 	return nil
-}
-
-func errMangled(number int, id string) error {
-	return RefuseRow(number, "file.mangledID", sale.Text("id", id))
 }
 
 func (b *builder) keepFilledColumns(cells []string) {
@@ -200,13 +212,10 @@ func (b *builder) finish() error {
 		}
 	}
 	if len(b.Rows) == 0 {
-		return refuse("file.empty")
+		return errEmpty
 	}
-	if b.rounding.beyondChance() {
-		return errMangled(b.rounding.first.Number, b.rounding.first.ID)
-	}
-	if b.rounding.allRounded() {
-		b.Warn("file.maybeRounded", sale.Int("row", b.rounding.first.Number))
+	if err := b.checkMangling(); err != nil {
+		return err
 	}
 	return b.settleColumns()
 }
@@ -214,7 +223,9 @@ func (b *builder) finish() error {
 // settleColumns keeps the columns that have a heading or text, in the file's order.
 func (b *builder) settleColumns() error {
 	b.keepFilledColumns(b.header)
+	b.otherColumns = slices.DeleteFunc(b.otherColumns, func(column int) bool { return slices.Contains(b.added, column) })
 	slices.Sort(b.otherColumns)
+	b.warnOfUnseen()
 	for _, column := range b.otherColumns {
 		name := b.name(column)
 		if len(name) > maxHeading || slices.Contains(b.Columns, name) {
@@ -232,6 +243,3 @@ func (b *builder) settleColumns() error {
 	}
 	return nil
 }
-
-// Mangled reports whether a cell shows that a spreadsheet has changed it.
-func Mangled(cell string) bool { return mangled.MatchString(cell) }

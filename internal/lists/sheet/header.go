@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,7 +47,7 @@ func filled(cells []string) (count int) {
 // findHeader returns the first row that names the id column, and that column; or -1.
 // A title that happens to be such a name, or a label such as "Unit:", gives way to a header below it.
 func findHeader(rows []row, opts Options) (at, column int) {
-	if isDigits(opts.Column) {
+	if isDigits(opts.Column) || opts.Header == HeaderNo {
 		return -1, -1
 	}
 	headings := opts.Headings
@@ -73,142 +74,192 @@ func givesWay(earlier row, column int, later row) bool {
 	return isLabel || isTitle
 }
 
+// isKnown reports whether a cell is a heading that lists are known to have.
+func (o Options) isKnown(cell string) bool {
+	return Find([]string{cell}, o.Headings) == 0 || Find([]string{cell}, o.Others) == 0
+}
+
 // layout is where the ids and the other cells are.
 type layout struct {
 	id int
 	// header is nil if the file has none.
 	header []string
+	// added lists the columns that a download added to the list.
+	added []int
 }
 
 // arrange finds the layout from the first rows, and returns those of them that are data.
 func (b *builder) arrange(rows []row) ([]row, error) {
 	widest := slices.MaxFunc(rows, func(x, y row) int { return filled(x.cells) - filled(y.cells) })
+	b.TopRow = slices.Clone(widest.cells)
 	at, column, err := b.locateIDs(rows, widest)
 	if err != nil {
 		return nil, err
 	}
 	if at < 0 {
 		b.layout = &layout{id: column}
+		b.IDNumber = column + 1
 		return rows, nil
 	}
-	header := rows[at].cells
-	if column >= len(header) {
+	l := &layout{id: column, header: slices.Clone(rows[at].cells)}
+	if column >= len(l.header) {
 		return nil, b.noIDColumn(widest)
 	}
-	if Find(header[column+1:], header[column:column+1]) >= 0 {
-		return nil, RefuseRow(rows[at].number, "file.twoIDColumns", sale.Quoted("heading", header[column]))
+	b.TopRow = rows[at].cells
+	data := rows[at+1:]
+	if !l.recogniseDownload() {
+		data = b.takeSecondHeader(l, data)
+		if err := b.weighOtherColumns(l, rows[at], data); err != nil {
+			return nil, err
+		}
 	}
 	for _, above := range rows[:at] {
-		if filled(above.cells) >= filled(header) {
+		if filled(above.cells) >= filled(l.header) {
 			b.Warn("file.aboveHeader", sale.Int("row", above.number))
 		}
 	}
-	b.layout = &layout{id: column, header: header}
-	b.IDColumn = header[column]
-	return rows[at+1:], nil
+	if at > 0 && filled(rows[at-1].cells) > 1 {
+		l.fillHeadings(rows[at-1].cells)
+	}
+	b.layout = l
+	b.IDColumn = l.header[l.id]
+	b.IDNumber = l.id + 1
+	return data, nil
+}
+
+// The headings that a download of units has before the list's own columns, and after them.
+var (
+	UnitsLead = []string{"unit", "status", "order"}
+	UnitsEnd  = "item_title"
+)
+
+// recogniseDownload sets aside what a download of units adds, so that it comes back as the list that it was.
+func (l *layout) recogniseDownload() bool {
+	if l.id != 0 || len(l.header) < len(UnitsLead) || !slices.Equal(l.header[:len(UnitsLead)], UnitsLead) {
+		return false
+	}
+	l.added = []int{1, 2}
+	for column, heading := range slices.Backward(l.header) {
+		if heading == UnitsEnd {
+			l.added = append(l.added, column)
+			break
+		}
+	}
+	return true
+}
+
+// takeSecondHeader returns the rows under a header, less a first one that has headings too.
+func (b *builder) takeSecondHeader(l *layout, rows []row) []row {
+	if len(rows) < 2 || filled(rows[0].cells) < min(2, filled(l.header)) {
+		return rows
+	}
+	second := rows[0]
+	id := cellAt(second.cells, l.id)
+	switch {
+	case id == "" && l.spansColumnsOf(second):
+		// Under a merged heading, the lower ones name the columns.
+		upper := l.header
+		l.header = slices.Clone(second.cells)
+		l.fillHeadings(upper)
+	case id != "" && !strings.EqualFold(id, l.header[l.id]) && b.repeatsHeadings(second, id, l.id, rows[1:]):
+		b.Warn("file.secondHeader", sale.Int("row", second.number))
+	default:
+		return rows
+	}
+	return rows[1:]
+}
+
+// spansColumnsOf reports whether a row has only words, some of them where the header has no heading.
+func (l *layout) spansColumnsOf(r row) bool {
+	for column, cell := range r.cells {
+		if cell != "" && cellAt(l.header, column) == "" {
+			return !slices.ContainsFunc(r.cells, isDigits)
+		}
+	}
+	return false
+}
+
+func (l *layout) fillHeadings(from []string) {
+	for column, heading := range from {
+		if column == len(l.header) {
+			l.header = append(l.header, "")
+		}
+		l.header[column] = cmp.Or(l.header[column], heading)
+	}
+}
+
+// repeatsHeadings reports whether a row has known headings, or only words above ids that all have digits.
+func (b *builder) repeatsHeadings(r row, id string, column int, below []row) bool {
+	if hasDigit(id) || b.opts.Header == HeaderYes {
+		return false
+	}
+	if slices.ContainsFunc(r.cells, b.opts.isKnown) {
+		return true
+	}
+	isUserName := id == strings.ToLower(id) && id != strings.ToUpper(id)
+	couldBeData := isUserName || filled(r.cells) < 2 || slices.ContainsFunc(r.cells, hasDigit)
+	isLikeIt := func(other row) bool {
+		otherID := cellAt(other.cells, column)
+		return !hasDigit(otherID) || sameShape(otherID, id)
+	}
+	return !couldBeData && len(below) > 1 && !slices.ContainsFunc(below, isLikeIt)
 }
 
 // locateIDs returns the index of the header, or -1 if there is none, and the column of the ids.
 func (b *builder) locateIDs(rows []row, widest row) (at, column int, err error) {
 	at, column = findHeader(rows, b.opts)
 	if at >= 0 {
+		b.namedIDColumn = true
 		return at, column, nil
 	}
 	number, err := strconv.Atoi(b.opts.Column)
-	if err == nil && number >= 1 && number <= len(widest.cells) {
-		hasKnownHeading := func(r row) bool {
-			return number <= len(r.cells) && Find(r.cells[number-1:number], b.opts.Headings) == 0
-		}
-		return slices.IndexFunc(rows, hasKnownHeading), number - 1, nil
-	}
-	if b.opts.Column != "" || filled(widest.cells) > 1 {
+	switch {
+	case err == nil && number >= 1 && number <= len(widest.cells):
+		column = number - 1
+	case b.opts.Column != "" || filled(widest.cells) > 1:
 		return -1, -1, b.noIDColumn(widest)
+	default:
+		column = len(widest.cells) - 1
 	}
+	return b.headerOf(rows, column), column, nil
+}
 
-	// The file has a lone column, with no heading that is known.
-	at = guessHeading(rows)
+// headerOf finds the header of a column that no heading chose, or returns -1.
+func (b *builder) headerOf(rows []row, column int) int {
+	hasCell := func(r row) bool { return cellAt(r.cells, column) != "" }
+	switch b.opts.Header {
+	case HeaderNo:
+		return -1
+	case HeaderYes:
+		return slices.IndexFunc(rows, hasCell)
+	}
+	hasKnownHeading := func(r row) bool {
+		cell := cellAt(r.cells, column)
+		return cell != "" && !isPlainID(cell) && slices.ContainsFunc(r.cells, b.opts.isKnown)
+	}
+	top := rows[:min(len(rows), maxTitleRows+1)]
+	if at := slices.IndexFunc(top, hasKnownHeading); at >= 0 {
+		return at
+	}
+	cells := make([]row, len(rows))
+	for i, r := range rows {
+		cells[i] = row{cells: []string{cellAt(r.cells, column)}}
+	}
+	at := guessHeading(cells)
 	if at >= 0 {
 		b.Warn("file.takenForHeading", sale.Int("row", rows[at].number))
-	} else if !strings.ContainsAny(rows[0].lastCell(), idCharacters) {
+	} else if !strings.ContainsAny(cells[0].lastCell(), idCharacters) {
 		b.Warn("file.takenForID", sale.Int("row", rows[0].number))
 	}
-	return at, len(rows[len(rows)-1].cells) - 1, nil
-}
-
-const (
-	// idCharacters are those of which most ids have one, and most headings none.
-	idCharacters = "0123456789@"
-	// maxTitleRows is how many rows of words may stand above the ids of a lone column.
-	maxTitleRows = 3
-)
-
-func (r row) lastCell() string { return r.cells[len(r.cells)-1] }
-
-func isProse(r row) bool {
-	return strings.ContainsFunc(r.lastCell(), func(c rune) bool { return c == ' ' || c > unicode.MaxASCII })
-}
-
-func looksLikeID(r row) bool {
-	return strings.ContainsAny(r.lastCell(), idCharacters) && !strings.Contains(r.lastCell(), " ")
-}
-
-// sameShape reports whether two texts have one length, and are both or neither in upper case.
-func sameShape(a, b string) bool {
-	return len(a) == len(b) && (strings.ToUpper(a) == a) == (strings.ToUpper(b) == b)
-}
-
-// titleRows counts the rows of prose at the top, if they are few and several rows with no prose follow.
-func titleRows(rows []row) int {
-	count := slices.IndexFunc(rows, func(r row) bool { return !isProse(r) })
-	if count < 1 || count > maxTitleRows {
-		return 0
-	}
-	rest := rows[count:]
-	if len(rest) < 2 || slices.ContainsFunc(rest, isProse) {
-		return 0
-	}
-	return count
-}
-
-// guessHeading finds the heading of a lone column: the last of the first rows that are words, if the rest are nothing
-// like them. It returns -1 if there is none.
-func guessHeading(rows []row) int {
-	if titles := titleRows(rows); titles > 0 {
-		// With no heading below the titles, the last of them is the heading.
-		return titles + guessHeading(rows[titles:])
-	}
-	first := slices.IndexFunc(rows, looksLikeID)
-	if first < 1 || first > maxTitleRows {
-		return -1
-	}
-	heading := rows[first-1].lastCell()
-	ids := 0
-	for _, r := range rows[first:] {
-		// A code that happens to have no digit is as long as its fellows, and in their case.
-		if sameShape(r.lastCell(), heading) {
-			return -1
-		}
-		if looksLikeID(r) {
-			ids++
-		}
-	}
-	mostAreIDs := 4*ids >= 3*len(rows[first:])
-	if !mostAreIDs {
-		return -1
-	}
-	return first - 1
+	return at
 }
 
 func (b *builder) noIDColumn(widest row) error {
-	names := make([]string, len(widest.cells))
-	for i, cell := range widest.cells {
-		names[i] = strconv.Quote(shorten(cell))
-	}
-	number, cells := sale.Int("row", widest.number), sale.Text("cells", strings.Join(names, ", "))
+	number, cells := sale.Int("row", widest.number), sale.Text("cells", QuoteAll(widest.cells))
 	if b.opts.Column != "" {
-		return refuse("file.noColumn", sale.Quoted("column", shorten(b.opts.Column)), number, cells)
+		return notAList(refuse("file.noColumn", sale.Quoted("column", shorten(b.opts.Column)), number, cells))
 	}
-	return refuse("file.unclearColumn", number, cells)
+	return notAList(refuse("file.unclearColumn", number, cells))
 }
 
 func shorten(text string) string {
@@ -224,8 +275,17 @@ func (l *layout) name(column int) string {
 	switch {
 	case column >= len(l.header) || l.header[column] == "":
 		return letter
-	case slices.Contains(l.header[:column], l.header[column]):
+	case l.isRepeated(column):
 		return l.header[column] + " (" + letter + ")"
 	}
 	return l.header[column]
+}
+
+func (l *layout) isRepeated(column int) bool {
+	for earlier, heading := range l.header[:column] {
+		if heading == l.header[column] && !slices.Contains(l.added, earlier) && (earlier != l.id || l.added == nil) {
+			return true
+		}
+	}
+	return false
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -53,7 +54,7 @@ func TestTheSamples(t *testing.T) {
 		{file: "lockers.csv", want: "0001|1|东侧 0002|1|东侧 0003|2|西侧"},
 		{file: "codes.txt", want: "00A1-x9 00a1-X9 K7QM-22", warning: "Row 4 repeats row 1, and was left out."},
 	} {
-		if got, table := summary(sample(c.file), Options{Encoding: c.encoding}); got != c.want || strings.Join(i18n.English.SayAll(table.Warnings), "") != c.warning {
+		if got, table := summary(sample(c.file), Options{Choices: Choices{Encoding: c.encoding}}); got != c.want || strings.Join(i18n.English.SayAll(table.Warnings), "") != c.warning {
 			t.Errorf("%s gives %s, with %q", c.file, got, table.Warnings)
 		}
 	}
@@ -97,7 +98,7 @@ func TestFilesAsPeopleSaveThemReadAsTheCleanOne(t *testing.T) {
 		{"locker,size\n1E5,12\" deep\nB,\"a, b\"\n", "", `1E5|12" deep B|a, b`},
 		{"buyer\n110101199003071000\n110101199003071234\n", "", "110101199003071000 110101199003071234"},
 	} {
-		if got, _ := summary([]byte(c.file), Options{Column: c.column}); got != c.want {
+		if got, _ := summary([]byte(c.file), Options{Choices: Choices{Column: c.column}}); got != c.want {
 			t.Errorf("%q gives %s", c.file, got)
 		}
 	}
@@ -224,6 +225,49 @@ func TestTheLimitsAreKept(t *testing.T) {
 	}
 }
 
+func TestWebPagesAndOpenDocumentsKeepTheLimits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("large files")
+	}
+	asODS := func(start, piece string, count int) []byte {
+		return packODS(func(out io.Writer) {
+			_, _ = io.WriteString(out, "<table>"+start)
+			for range count {
+				_, _ = io.WriteString(out, piece)
+			}
+		})
+	}
+	asHTML := func(start, piece string, count int) []byte {
+		return []byte("<table>" + start + strings.Repeat(piece, count))
+	}
+	megabyte := strings.Repeat(" ", 1<<20)
+	for _, c := range []struct {
+		says string
+		file []byte
+	}{
+		{"MiB unpacked", asODS("", megabyte, 257)},
+		{"far too long", asODS("", megabyte, 200)},
+		{"KiB of text", asODS("<table-row><table-cell><p>x"+strings.Repeat(`<s c="999999999"/>`, 50_000), "<p>x</p></p></table-cell></table-row>", 1)},
+		{"200000 rows", asODS("", "<table-row><table-cell><p>1</p></table-cell></table-row>", sale.MaxListRows+1)},
+		{"200000 rows", asHTML("", "<tr><td>1", sale.MaxListRows+2)},
+		{"100 columns", asHTML("<tr>", "<td colspan=999999999>", 2_000_000)},
+		{"KiB long", asHTML("<tr><td>", "<b>x", 10_000_000)},
+		{"KiB long", asHTML("<!--", megabyte, 60)},
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		got, _ := summary(c.file, Options{})
+		runtime.ReadMemStats(&after)
+		if !strings.HasPrefix(got, "too_large") || !strings.Contains(got, c.says) {
+			t.Errorf("got %.200s, want %s", got, c.says)
+		}
+		// This counts all that was allocated, and so bounds both the memory and the work.
+		if allocated := (after.TotalAlloc - before.TotalAlloc) >> 20; allocated > 400 {
+			t.Errorf("%s took %d MiB", c.says, allocated)
+		}
+	}
+}
+
 func TestWhatIsWrittenStaysText(t *testing.T) {
 	want := "00123|=1+1 9007199254740993|a;@b,\"c\" -5|＋x"
 	for _, format := range []Format{CSV, XLSX} {
@@ -242,17 +286,39 @@ func TestWhatIsWrittenStaysText(t *testing.T) {
 	}
 }
 
+func packODS(write func(io.Writer)) []byte {
+	var packed bytes.Buffer
+	out := zip.NewWriter(&packed)
+	write(must(out.Create("content.xml")))
+	_ = out.Close()
+	return packed.Bytes()
+}
+
+// How the fuzzer's bytes become a file.
+const (
+	asItIs uint8 = iota
+	asSheet
+	asODS
+)
+
 func FuzzRead(f *testing.F) {
 	for _, file := range must(filepath.Glob("testdata/*.*")) {
-		f.Add(must(os.ReadFile(file)), "", "", false)
+		f.Add(must(os.ReadFile(file)), "", "", asItIs)
 	}
-	f.Add([]byte("a;b\n\"1\";=\"2\"\n"), "2", "gbk", false)
-	repack(students, func(sheet string, _ io.Writer) { f.Add([]byte(sheet), "", "", true) })
-	f.Fuzz(func(t *testing.T, data []byte, column, encoding string, asSheet bool) {
-		if asSheet { // or no change would get past the checksums
+	f.Add([]byte("a;b\n\"1\";=\"2\"\n"), "2", "gbk", asItIs)
+	repack(students, func(sheet string, _ io.Writer) { f.Add([]byte(sheet), "", "", asSheet) })
+	archive := must(zip.OpenReader("testdata/roster.ods"))
+	f.Add(must(io.ReadAll(must(archive.Open("content.xml")))), "", "", asODS)
+	_ = archive.Close()
+	f.Fuzz(func(t *testing.T, data []byte, column, encoding string, packing uint8) {
+		// Packed afterwards, or no change would get past the checksums.
+		switch packing {
+		case asSheet:
 			data = repack(students, func(_ string, out io.Writer) { _, _ = out.Write(data) })
+		case asODS:
+			data = packODS(func(out io.Writer) { _, _ = out.Write(data) })
 		}
-		table, err := Read(bytes.NewReader(data), Options{Column: column, Encoding: encoding, Headings: headings})
+		table, err := Read(bytes.NewReader(data), Options{Choices: Choices{Column: column, Encoding: encoding}, Headings: headings})
 		if err != nil {
 			if sale.CodeOf(err) == "" {
 				t.Fatalf("%v is no refusal", err)

@@ -25,6 +25,8 @@ const (
 	maxRecord = 256 << 10
 )
 
+var errRowTooLong = tooLarge("file.rowTooLong", sale.Int("kib", maxRecord>>10), sale.Int("most", sale.MaxColumns))
+
 // separatorLine is how Excel lets a file name its separator.
 var separatorLine = regexp.MustCompile(`^"?sep=([,;\t|])"?\r?\n`)
 
@@ -33,11 +35,22 @@ func readText(file io.Reader, b *builder) error {
 	if err != nil {
 		return sale.RefuseField("encoding", "field.encoding")
 	}
-	text := bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(encoding.NewDecoder())), headBytes)
+	raw := bufio.NewReaderSize(file, headBytes)
+	if b.opts.Encoding == "" {
+		start, _ := raw.Peek(headBytes) // An error is met again.
+		if declared := declaredEncoding(start); declared != nil {
+			encoding = declared
+		}
+	}
+	text := bufio.NewReaderSize(transform.NewReader(raw, unicode.BOMOverride(encoding.NewDecoder())), headBytes)
 	head, err := text.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
+	if markup.Match(head) {
+		return readMarkup(text, head, b)
+	}
+	add := func(number int, cells []string) error { return b.add(row{number: number, cells: cells}) }
 	var rest io.Reader = text
 	if bytes.Count(head, []byte("\r")) > 2*bytes.Count(head, []byte("\r\n")) { // as Excel for Mac saves it
 		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
@@ -53,10 +66,10 @@ func readText(file io.Reader, b *builder) error {
 			if number == 1 {
 				return nil
 			}
-			return b.add(number, cells)
+			return add(number, cells)
 		})
 	}
-	return split(rest, separator(head, b.opts), b.add)
+	return split(rest, separator(head, b.opts), add)
 }
 
 // separator returns the one that gives the widest header and, after that, splits the most rows.
@@ -80,7 +93,7 @@ func scoreSeparator(head []byte, candidate rune, opts Options) int {
 		if len(cells) == 0 {
 			return nil
 		}
-		rows = append(rows, row{number, cells})
+		rows = append(rows, row{number: number, cells: cells})
 		if wasSplit {
 			score++
 		}
@@ -165,7 +178,7 @@ func (r *recorder) Read(p []byte) (int, error) {
 		r.taken += int64(blank)
 	}
 	if r.Len() > maxRecord {
-		return 0, tooLarge("file.rowTooLong", sale.Int("kib", maxRecord>>10), sale.Int("most", sale.MaxColumns))
+		return 0, errRowTooLong
 	}
 	n, err := r.from.Read(p)
 	_, _ = r.Write(p[:n]) // a buffer takes anything

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/xuri/excelize/v2"
@@ -29,10 +30,12 @@ func (f Format) ContentType() string {
 	return "text/csv; charset=utf-8"
 }
 
-// Column is one of a table that is written. Cells are text, unless they are Numbers.
+// Column is one of a table that is written. Cells are text, unless they are Numbers or Times.
 type Column struct {
 	Heading string
 	Numbers bool
+	// Times are in RFC 3339. A workbook has no zones, so it shows them as their own clock does.
+	Times bool
 }
 
 // Write writes a table, and stops at the first error from rows.
@@ -91,7 +94,13 @@ func writeXLSX(w io.Writer, columns []Column, headings []string, rows iter.Seq2[
 	if err != nil {
 		return err
 	}
-	out := &sheetWriter{book: book, columns: columns, headings: headings, textStyle: text, headingStyle: bold}
+	clock, err := book.NewStyle(&excelize.Style{CustomNumFmt: new("yyyy-mm-dd hh:mm:ss.000")})
+	if err != nil {
+		return err
+	}
+	out := &sheetWriter{
+		book: book, columns: columns, headings: headings, textStyle: text, headingStyle: bold, timeStyle: clock,
+	}
 	if err := out.startSheet(); err != nil {
 		return err
 	}
@@ -111,10 +120,10 @@ func writeXLSX(w io.Writer, columns []Column, headings []string, rows iter.Seq2[
 
 // sheetWriter streams rows into a workbook, and starts another sheet when one is full.
 type sheetWriter struct {
-	book                    *excelize.File
-	columns                 []Column
-	headings                []string
-	textStyle, headingStyle int
+	book                               *excelize.File
+	columns                            []Column
+	headings                           []string
+	textStyle, headingStyle, timeStyle int
 
 	stream  *excelize.StreamWriter
 	sheets  int
@@ -153,14 +162,26 @@ func (s *sheetWriter) addRow(cells []string) error {
 func (s *sheetWriter) writeRow(cells []string, style int) error {
 	values := make([]any, len(cells))
 	for i, cell := range cells {
-		number, err := strconv.ParseFloat(cell, 64)
-		isExactNumber := err == nil && len(cell) <= exactDigits
-		if s.columns[i].Numbers && isExactNumber {
-			values[i] = number
-		} else if cell != "" {
-			values[i] = excelize.Cell{StyleID: style, Value: cell}
-		}
+		values[i] = s.valueOf(s.columns[i], cell, style)
 	}
 	s.lastRow++
 	return s.stream.SetRow("A"+strconv.Itoa(s.lastRow), values)
+}
+
+// valueOf returns a cell as excelize takes it.
+func (s *sheetWriter) valueOf(column Column, cell string, textStyle int) any {
+	if cell == "" {
+		return nil
+	}
+	if column.Numbers && len(cell) <= exactDigits {
+		if number, err := strconv.ParseFloat(cell, 64); err == nil {
+			return number
+		}
+	}
+	if column.Times {
+		if at, err := time.Parse(time.RFC3339, cell); err == nil {
+			return excelize.Cell{StyleID: s.timeStyle, Value: at}
+		}
+	}
+	return excelize.Cell{StyleID: textStyle, Value: cell}
 }

@@ -2,11 +2,7 @@ package sheet
 
 import (
 	"archive/zip"
-	"bufio"
-	"bytes"
-	"errors"
-	"io"
-	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,95 +19,113 @@ const (
 	maxStrings  = 2_500_000
 )
 
-var errNotXLSX = refuse("file.notXLSX")
+var errWorkbookRow = tooLarge("file.workbookRowTooLong", sale.Int("most", sale.MaxColumns))
 
-func readXLSX(upload io.Reader, b *builder) error {
-	dir, err := os.MkdirTemp("", "dibs-upload-")
+func readXLSX(archive *zip.Reader, path string, choice *sheetChoice) (err error) {
+	merges, err := checkParts(archive)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	file, err := os.CreateTemp(dir, "*.xlsx")
-	if err != nil {
-		return err
-	}
-	size, err := io.Copy(file, upload)
-	if err == nil {
-		err = checkParts(file, size, b.Table)
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return readWorkbook(file.Name(), dir, b)
-}
-
-func readWorkbook(path, dir string, b *builder) (err error) {
 	defer func() {
 		if recover() != nil { // excelize trusts some of the numbers in a file
-			err = errNotXLSX
+			err = errDamagedWorkbook
 		}
 	}()
-	opts := excelize.Options{UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: inMemory, TmpDir: dir}
-	book, err := excelize.OpenFile(path, opts)
+	book, err := excelize.OpenFile(path, excelize.Options{
+		UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: inMemory, TmpDir: filepath.Dir(path),
+		ShortDatePattern: `"` + dateMark + `"yyyy-mm-dd`,
+		CultureInfo:      excelize.CultureNameEnUS, // Without one, East Asian times are bare numbers.
+	})
 	if err != nil {
-		return errNotXLSX
+		return errDamagedWorkbook
 	}
 	defer func() { _ = book.Close() }()
 	if len(book.GetSheetList()) == 0 {
-		return errNotXLSX
+		return errDamagedWorkbook
 	}
-	return readFirstFilledSheet(book, b)
-}
-
-// readFirstFilledSheet reads the first visible sheet that has text, and warns of each later one.
-func readFirstFilledSheet(book *excelize.File, b *builder) error {
-	read := ""
+	unifyDates(book)
+	parts := sheetParts(archive)
 	for _, name := range book.GetSheetList() {
 		if visible, _ := book.GetSheetVisible(name); !visible {
 			continue
 		}
-		another := errors.New("another sheet has text")
-		err := readSheet(book, name, func(number int, cells []string) error {
-			if len(clean(cells)) == 0 {
-				return nil
-			}
-			if read != "" && read != name {
-				return another
-			}
-			read = name
-			return b.add(number, cells)
+		err := choice.offer(name, func(b *builder) error {
+			b.unseen = merges[parts[name]]
+			findHiddenColumns(parts[name], &b.unseen)
+			return readSheet(book, name, b)
 		})
-		if errors.Is(err, another) {
-			b.Warn("file.otherSheet", sale.Quoted("read", read), sale.Quoted("skipped", name))
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func readSheet(book *excelize.File, name string, visit func(number int, cells []string) error) error {
+// The built-in formats that ShortDatePattern stands for.
+const (
+	dateFormat     = 14
+	dateTimeFormat = 22
+)
+
+// formatText is what a number format has besides its placeholders.
+var formatText = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|(?i:general)`)
+
+// unifyDates gives every date one format, unless it has its own that begins with the year and so cannot be misread.
+func unifyDates(book *excelize.File) {
+	if _, err := book.GetStyle(0); err != nil || book.Styles.CellXfs == nil { // The call loads the styles.
+		return
+	}
+	own := map[int]string{}
+	if book.Styles.NumFmts != nil {
+		for _, format := range book.Styles.NumFmts.NumFmt {
+			own[format.NumFmtID] = strings.ToLower(formatText.ReplaceAllString(format.FormatCode, ""))
+		}
+	}
+	for _, style := range book.Styles.CellXfs.Xf {
+		if style.NumFmtID != nil {
+			*style.NumFmtID = unifiedFormat(*style.NumFmtID, own[*style.NumFmtID])
+		}
+	}
+}
+
+func unifiedFormat(id int, ownCode string) int {
+	isBuiltInDate := (id >= 14 && id <= 17) || (id >= 27 && id <= 31) || id == 36 || (id >= 50 && id <= 58)
+	isOwnDate := strings.ContainsAny(ownCode, "dy")
+	beginsWithYear := strings.HasPrefix(ownCode, "yyyy") && strings.Contains(ownCode, "d")
+	switch {
+	case beginsWithYear:
+		return id
+	case isOwnDate && strings.Contains(ownCode, "h"):
+		return dateTimeFormat
+	case isOwnDate, isBuiltInDate && ownCode == "":
+		return dateFormat
+	}
+	return id
+}
+
+func readSheet(book *excelize.File, name string, b *builder) error {
 	rows, err := book.Rows(name)
 	if err != nil {
-		return errNotXLSX
+		return errDamagedWorkbook
 	}
 	defer func() { _ = rows.Close() }()
 	raw := rawRows{book: book, sheet: name}
 	defer raw.close()
 	for number := 1; rows.Next(); number++ {
+		hidden := rows.GetRowOpts().Hidden
 		cells, err := rows.Columns()
 		if err != nil {
-			return errNotXLSX
+			return errDamagedWorkbook
 		}
 		if err := raw.restoreNumbers(number, cells); err != nil {
-			return errNotXLSX
+			return errDamagedWorkbook
 		}
-		if err := visit(number, cells); err != nil {
+		if err := b.add(row{number: number, cells: cells, hidden: hidden}); err != nil {
 			return err
 		}
 	}
 	if rows.Error() != nil {
-		return errNotXLSX
+		return errDamagedWorkbook
 	}
 	return nil
 }
@@ -160,93 +174,3 @@ func (r *rawRows) close() {
 }
 
 func isShortened(cell string) bool { return strings.Contains(cell, "E+") }
-
-// checkParts refuses a workbook that would take too much memory, or that is cut
-// short, of which excelize would read the beginning without a word.
-func checkParts(file io.ReaderAt, size int64, table *Table) error {
-	archive, err := zip.NewReader(file, size)
-	if err != nil {
-		return errNotXLSX
-	}
-	var unpacked, held, parsed uint64
-	var streamed []*zip.File
-	for _, part := range archive.File {
-		name := strings.ToLower(part.Name)
-		size := min(part.UncompressedSize64, maxUnpacked+1)
-		isCells := strings.HasPrefix(name, "xl/worksheets/sheet") || name == "xl/sharedstrings.xml"
-		unpacked += size
-		if isCells {
-			streamed = append(streamed, part)
-		} else if !strings.HasPrefix(name, "xl/media/") && !strings.HasSuffix(name, ".xml.rels") {
-			parsed += size
-		}
-		if !isCells || size <= inMemory {
-			held += size
-		}
-	}
-	if unpacked > maxUnpacked || held > MaxBytes || parsed > maxOtherXML {
-		return tooLarge("file.workbookTooLarge", sale.Int("mib", maxUnpacked>>20))
-	}
-	for _, part := range streamed {
-		if err := checkCells(part, table); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-var merged = regexp.MustCompile(`mergeCell ref="([A-Z]{1,3}(\d{1,7}):[A-Z]{1,3}(\d{1,7}))"`)
-
-var endOfCells = regexp.MustCompile(`</(\w+:)?(sheetData|sst)>|<(\w+:)?(sheetData|sst)[^<>]*/>`)
-
-// checkCells goes through a part a row or a shared string at a time, up to the end of its cells.
-func checkCells(part *zip.File, table *Table) error {
-	data, err := part.Open()
-	if err != nil {
-		return errNotXLSX
-	}
-	defer func() { _ = data.Close() }()
-	closer := []byte("row>")
-	if !strings.HasPrefix(strings.ToLower(part.Name), "xl/worksheets/") {
-		closer = []byte("si>")
-	}
-	ended := false
-	var rest []byte
-	pieces := bufio.NewScanner(data)
-	pieces.Buffer(nil, inMemory)
-	pieces.Split(func(text []byte, atEOF bool) (int, []byte, error) {
-		if i := bytes.Index(text, closer); i >= 0 {
-			return i + len(closer), text[:i], nil
-		}
-		ended = endOfCells.Match(text)
-		if ended || atEOF {
-			rest = text
-			return 0, nil, bufio.ErrFinalToken
-		}
-		return 0, nil, nil
-	})
-	for count := 0; pieces.Scan(); count++ {
-		if count > 2*maxStrings {
-			return tooLarge("file.tooManyTexts")
-		}
-	}
-	if errors.Is(pieces.Err(), bufio.ErrTooLong) {
-		return tooLarge("file.workbookRowTooLong", sale.Int("most", sale.MaxColumns))
-	}
-	if !ended {
-		return errNotXLSX
-	}
-	more, _ := io.ReadAll(io.LimitReader(data, inMemory)) // the cells are whole
-	warnOfMerges(slices.Concat(rest, more), table)
-	return nil
-}
-
-// warnOfMerges looks, in the XML after a sheet's cells, for the first merge that spans rows.
-func warnOfMerges(xml []byte, table *Table) {
-	for _, merge := range merged.FindAllSubmatch(xml, -1) {
-		if !bytes.Equal(merge[2], merge[3]) {
-			table.Warn("file.merged", sale.Text("cells", string(merge[1])))
-			return
-		}
-	}
-}

@@ -21,7 +21,9 @@ import (
 // UploadInput describes a route whose body is a file.
 type UploadInput struct {
 	DryRun   bool   `query:"dry_run" doc:"Changes nothing, and adds the columns and first rows to the answer."`
-	Column   string `query:"column" doc:"The id column's heading or, in a file with no header, its number from 1."`
+	Column   string `query:"column" doc:"The id column's heading, or its number from 1."`
+	Sheet    string `query:"sheet" doc:"The name of the sheet to read; by default the first that is a list."`
+	Header   string `query:"header" enum:"yes,no" doc:"Whether the first row has headings, where that is not clear."`
 	Encoding string `query:"encoding" doc:"That of a text file with no byte-order mark; UTF-8 by default."`
 	RawBody  []byte
 }
@@ -72,6 +74,10 @@ func (s *server) readUpload(w http.ResponseWriter, r *http.Request) (in lists.Up
 		switch name {
 		case "column":
 			in.Column = strings.TrimSpace(values[0])
+		case "sheet":
+			in.Sheet = strings.TrimSpace(values[0])
+		case "header":
+			in.Header = sheet.Header(values[0])
 		case "encoding":
 			in.Encoding = values[0]
 		case "dry_run":

@@ -40,7 +40,7 @@ type rosterUpload struct {
 }
 
 type credentials struct {
-	Buyer string `json:"buyer"`
+	Buyer string `json:"buyer" doc:"Letter case, spaces, dashes and leading zeros are ignored where only one person fits."`
 	Code  string `json:"code" doc:"Letter case, spaces and dashes are ignored."`
 }
 
@@ -129,9 +129,10 @@ func (s *server) signIn(w http.ResponseWriter, r *http.Request) error {
 	}
 	// A whole campus shares one address, so wrong guesses must not lock the owner out.
 	// They need not, where the code is too long to be guessed at any rate.
-	isRight := m.HasCode(given.Code)
+	isRight := m.SignsInWith(given.Code)
 	if !isRight || !sale.StrongCode(m.Code) {
-		key := s.proxies.Client(r) + " " + saleID + " " + buyer
+		// Another spelling of the id gives no fresh tries.
+		key := s.proxies.Client(r) + " " + saleID + " " + sale.LooseID(buyer)
 		if wait := s.signIns.Take(key, now); wait > 0 {
 			return &sale.Error{
 				Code: sale.CodeRateLimited, RetryAfter: wait,
@@ -143,7 +144,7 @@ func (s *server) signIn(w http.ResponseWriter, r *http.Request) error {
 		}
 		s.signIns.Return(key, now)
 	}
-	token, err := s.tokens.Issue(sale.Identity{Buyer: buyer, Scope: scope})
+	token, err := s.tokens.Issue(sale.Identity{Buyer: m.Buyer, Scope: scope})
 	if err != nil {
 		return err
 	}

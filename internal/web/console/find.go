@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -48,7 +49,7 @@ func findPage(req *request) error {
 	}
 	if f.Member.Buyer != "" {
 		f.Link = lists.Link(req.baseURL(), req.Sale.ID, f.Member)
-		req.initial.Set("buyer", f.Query)
+		req.initial.Set("buyer", f.Member.Buyer)
 	}
 	return show(req, "find", "console.findAndAssign", f)
 }
@@ -67,16 +68,16 @@ func (req *request) searchText() string {
 
 // search fills in whatever matches f.Query.
 func (req *request) search(f *found) error {
-	standing, err := req.Engine.Standing(req.ctx, req.Sale.ID, sale.Identity{Buyer: f.Query})
+	buyer, member, err := req.buyerMeantBy(f.Query)
+	if err != nil {
+		return err
+	}
+	f.Member = member
+	standing, err := req.Engine.Standing(req.ctx, req.Sale.ID, sale.Identity{Buyer: buyer})
 	if err != nil {
 		return err
 	}
 	f.Place = standing.Entry
-	members, err := req.Admin.Members(req.ctx, req.Sale, []string{f.Query})
-	if err != nil {
-		return err
-	}
-	f.Member = members[f.Query]
 	f.Units, err = req.findUnits(f.Query)
 	if err != nil {
 		return err
@@ -91,6 +92,15 @@ func (req *request) search(f *found) error {
 	}
 	f.Orders, err = req.describe(orders)
 	return err
+}
+
+// buyerMeantBy returns the id of the member whom some text means or, if there is none, the text as it is.
+func (req *request) buyerMeantBy(text string) (string, sale.Member, error) {
+	if sale.CheckBuyer("buyer", text) != nil {
+		return text, sale.Member{}, nil
+	}
+	member, _, err := req.Engine.Member(req.ctx, req.Sale.ID, text)
+	return cmp.Or(member.Buyer, text), member, err
 }
 
 // findUnits looks for a label in each item whose labels the user may see.
@@ -163,7 +173,10 @@ func assign(req *request) error {
 	if err != nil {
 		return err
 	}
-	buyer := typed(req.Form, "buyer")
+	buyer, _, err := req.buyerMeantBy(typed(req.Form, "buyer"))
+	if err != nil {
+		return err
+	}
 	outcome, err := req.Admin.Assign(req.ctx, req.Sale.ID, sale.Request{
 		Identity: sale.Identity{Buyer: buyer},
 		Item:     req.Form.Get("item"),

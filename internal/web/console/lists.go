@@ -36,10 +36,14 @@ func makeCodes(req *request) error {
 // the import.
 func upload(req *request) error {
 	in := lists.Upload{
-		DryRun:   req.Query("import") == "",
-		Column:   strings.TrimSpace(req.Query("column")),
-		Encoding: req.Query("encoding"),
-		File:     req.Transfers.FileBody(req.w, req.r, sheet.MaxBytes),
+		DryRun: req.Query("import") == "",
+		Choices: sheet.Choices{
+			Column:   strings.TrimSpace(req.Query("column")),
+			Sheet:    strings.TrimSpace(req.Query("sheet")),
+			Header:   sheet.Header(req.Query("header")),
+			Encoding: req.Query("encoding"),
+		},
+		File: req.Transfers.FileBody(req.w, req.r, sheet.MaxBytes),
 	}
 	var result lists.Result
 	var err error
@@ -56,8 +60,29 @@ func upload(req *request) error {
 	}
 	return show(req, "preview", "", struct {
 		lists.Result
-		Preview bool
-	}{result, in.DryRun})
+		Preview   bool
+		IDChoices []idChoice
+	}{result, in.DryRun, idChoicesIn(result.Found)})
+}
+
+// idChoice is a column that the operator can pick for the ids.
+type idChoice struct {
+	Number int
+	Text   string
+	Chosen bool
+}
+
+// idChoicesIn returns none where there is nothing to choose between.
+func idChoicesIn(found sheet.Found) (choices []idChoice) {
+	for i, cell := range found.TopRow {
+		if cell != "" {
+			choices = append(choices, idChoice{Number: i + 1, Text: cell, Chosen: i+1 == found.IDNumber})
+		}
+	}
+	if len(choices) == 1 {
+		return nil
+	}
+	return choices
 }
 
 func download(req *request) error {

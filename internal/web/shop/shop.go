@@ -11,6 +11,7 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -186,6 +187,12 @@ func Routes(mux *http.ServeMux, e *engine.Engine) {
 		w.WriteHeader(http.StatusPermanentRedirect)
 	})
 	mux.HandleFunc("GET /s/{sale}", func(w http.ResponseWriter, r *http.Request) {
+		if address, changed := repairLink(path.Base(r.URL.EscapedPath())); changed {
+			w.Header().Set("Cache-Control", web.NoStore)
+			w.Header().Set("Location", address)
+			w.WriteHeader(http.StatusFound)
+			return
+		}
 		w.Header().Set("Content-Security-Policy", "frame-ancestors 'none'")
 		s, _, err := e.Status(r.Context(), strings.ToLower(r.PathValue("sale")))
 		var page *web.Body

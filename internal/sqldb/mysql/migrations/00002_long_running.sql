@@ -22,3 +22,16 @@ CREATE TABLE IF NOT EXISTS dibs_notes_to_blank (
     sale_id VARBINARY(512) NOT NULL,
     up_to   BIGINT NOT NULL
 ) ENGINE = InnoDB;
+
+-- A member is also found by the hash of their id as people may type it. A job fills it in for older rows.
+-- MySQL has no IF NOT EXISTS for a column, and this file must be safe to run again.
+-- +goose StatementBegin
+SET @change = IF(
+    EXISTS (SELECT 1 FROM information_schema.columns
+        WHERE table_schema = DATABASE() AND table_name = 'dibs_roster' AND column_name = 'loose_hash'),
+    'DO 0',
+    'ALTER TABLE dibs_roster ADD COLUMN loose_hash BIGINT, ADD INDEX dibs_roster_by_loose_hash (loose_hash, sale)');
+PREPARE dibs_change FROM @change;
+EXECUTE dibs_change;
+DEALLOCATE PREPARE dibs_change;
+-- +goose StatementEnd

@@ -21,3 +21,7 @@ CREATE TABLE dibs_notes_to_blank (
     sale_id TEXT NOT NULL,
     up_to   BIGINT NOT NULL
 );
+
+-- A member is also found by the hash of their id as people may type it. A job fills it in for older rows.
+ALTER TABLE dibs_roster ADD COLUMN loose_hash BIGINT;
+CREATE INDEX dibs_roster_by_loose_hash ON dibs_roster (loose_hash, sale);

@@ -50,3 +50,7 @@ CREATE TABLE dibs_buyer_index (
     PRIMARY KEY (sale, buyer_hash, lane, serial)
 ) STRICT, WITHOUT ROWID;
 ALTER TABLE dibs_lanes ADD COLUMN indexed INTEGER NOT NULL DEFAULT 0;
+
+-- A member is also found by the hash of their id as people may type it. A job fills it in for older rows.
+ALTER TABLE dibs_roster ADD COLUMN loose_hash INTEGER;
+CREATE INDEX dibs_roster_by_loose_hash ON dibs_roster (loose_hash, sale);

@@ -69,9 +69,13 @@ function setUpPricePreview(preview) {
   if (fold.open) refresh()
 }
 
+// These fields say how to read one file.
+const readingChoices = ['column', 'sheet', 'header', 'encoding']
+
 function postFile(form, importing) {
-  const { file, column, encoding } = form.elements
-  const query = new URLSearchParams({ column: column.value, encoding: encoding.value, import: importing ? 'yes' : '' })
+  const { file } = form.elements
+  const query = new URLSearchParams({ import: importing ? 'yes' : '' })
+  readingChoices.forEach(name => query.set(name, form.elements[name].value))
   return fetch(form.getAttribute('action') + '?' + query, { method: 'POST', body: file.files[0], redirect: 'error' })
 }
 
@@ -102,7 +106,21 @@ function setUpUpload(form) {
 
   // Clearing the choice lets a corrected file of the same name be chosen again.
   form.elements.file.onclick = event => { event.target.value = '' }
-  form.onchange = () => send(false)
+  let hadFile = false
+  form.onchange = event => {
+    if (event.target === form.elements.file) {
+      if (hadFile) readingChoices.forEach(name => { form.elements[name].value = '' })
+      hadFile = true
+    }
+    send(false)
+  }
+  result.onclick = ({ target }) => {
+    if (!target.matches('.choices button')) return
+    const { name } = target.parentNode.dataset
+    if (name === 'sheet') form.elements.column.value = ''
+    form.elements[name].value = target.value
+    send(false)
+  }
   form.onsubmit = event => {
     event.preventDefault()
     const pressedButton = Boolean(event.submitter) && document.activeElement !== form.elements.column

@@ -86,16 +86,32 @@ function useToken(token) {
   resume()
 }
 
+// linkFields reads what follows the # of a link, whatever a mail or chat program has added to it or escaped in it.
+function linkFields(fragment) {
+  try {
+    const personal = /^k([0-9a-f]+)x([0-9a-f]+)z/i.exec(fragment)
+    const fromHex = digits => decodeURIComponent(digits.replace(/../g, '%$&'))
+    if (personal) return { buyer: fromHex(personal[1]), code: fromHex(personal[2]) }
+    const escapedWhole = /^\w+%3D/i.test(fragment)
+    const query = (escapedWhole ? decodeURIComponent(fragment) : fragment).split('?')[0]
+    const given = new URLSearchParams(query.replace(/(&|%26)(amp(;|%3B))*(?=(buyer|code|token)=)/gi, '&'))
+    const token = /^[\w-]+\.[\w-]+\.[\w-]+/.exec(given.get('token'))
+    return { buyer: given.get('buyer') || '', code: given.get('code'), token: token ? token[0] : given.get('token') }
+  } catch (unreadable) {
+    return {}
+  }
+}
+
 // readLink takes a token or a personal link out of the address. It never claims, so a link preview does no harm.
 function readLink() {
-  const given = new URLSearchParams(location.hash.slice(1))
-  if (!given.get('token') && !given.get('code')) return false
-  if (given.get('token')) {
-    useToken(given.get('token'))
+  const { token, buyer, code } = linkFields(location.hash.slice(1))
+  if (!token && !code) return false
+  if (token) {
+    useToken(token)
   } else {
     save({ token: null })
-    byId('buyer').value = given.get('buyer') || ''
-    signIn(byId('buyer').value, given.get('code'))
+    byId('buyer').value = buyer
+    signIn(buyer, code)
   }
   history.replaceState(null, '', location.pathname + location.search)
   return true

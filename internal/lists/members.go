@@ -1,0 +1,129 @@
+package lists
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"dibs/internal/lists/sheet"
+	"dibs/internal/sale"
+)
+
+// memberColumns says where a roster's names and codes are. A column that is missing is -1.
+type memberColumns struct{ whole, given, middle, family, code int }
+
+func findMemberColumns(table *sheet.Table) memberColumns {
+	find := func(headings []string) int { return sheet.Find(table.Columns, headings) }
+	c := memberColumns{
+		whole: find(nameHeadings), code: find(codeHeadings),
+		given: find(givenNameHeadings), middle: find(middleNameHeadings), family: find(familyNameHeadings),
+	}
+	hasHeader := table.IDColumn != ""
+	besideASurname := c.family >= 0 && c.given < 0 && c.whole >= 0 && c.whole == find([]string{"name", "名字"})
+	switch {
+	case !hasHeader && len(table.Columns) == 1:
+		c.whole = 0
+	case besideASurname:
+		c.given, c.whole = c.whole, -1
+	}
+	if c.whole >= 0 {
+		c.given, c.middle, c.family = -1, -1, -1
+	}
+	return c
+}
+
+func cellAt(cells []string, column int) string {
+	if column < 0 {
+		return ""
+	}
+	return cells[column]
+}
+
+func (c memberColumns) name(cells []string) string {
+	if c.whole >= 0 {
+		return cells[c.whole]
+	}
+	given, family := cellAt(cells, c.given), cellAt(cells, c.family)
+	isEastAsian := func(r rune) bool {
+		return unicode.In(r, unicode.Han, unicode.Hangul, unicode.Hiragana, unicode.Katakana)
+	}
+	switch {
+	case strings.HasSuffix(given, " "+family):
+		return given // The column had the whole name after all.
+	case strings.ContainsFunc(family, isEastAsian):
+		return family + given
+	}
+	return strings.Join(strings.Fields(given+" "+cellAt(cells, c.middle)+" "+family), " ")
+}
+
+func (c memberColumns) warnOfTheRest(table *sheet.Table) {
+	used := []int{c.whole, c.given, c.middle, c.family, c.code}
+	var rest []string
+	for column, heading := range table.Columns {
+		isFromDownload := heading == linkHeading
+		if !slices.Contains(used, column) && !isFromDownload {
+			rest = append(rest, heading)
+		}
+	}
+	if len(rest) == 0 {
+		return
+	}
+	if max(c.whole, c.given, c.family) < 0 {
+		table.Warn("file.noNames")
+	}
+	table.Warn("file.columnsLeftOut", sale.Text("columns", sheet.QuoteAll(rest)))
+}
+
+func membersOf(table *sheet.Table) ([]sale.Member, error) {
+	columns := findMemberColumns(table)
+	columns.warnOfTheRest(table)
+	members := make([]sale.Member, len(table.Rows))
+	for i, row := range table.Rows {
+		cells := row.Cells.Padded(len(table.Columns))
+		members[i] = sale.Member{Buyer: row.ID, Name: columns.name(cells), Code: cellAt(cells, columns.code)}
+	}
+	return members, checkCodes(table, members)
+}
+
+// warnOfLookalikes warns of the ids that could make one person two buyers. onRoster is by sale.LooseID.
+func warnOfLookalikes(table *sheet.Table, onRoster map[string][]sale.Member) {
+	firstRow := make(map[string]int, len(table.Rows))
+	for i, row := range table.Rows {
+		loose := sale.LooseID(row.ID)
+		number, id := sale.Int("row", row.Number), sale.Quoted("id", row.ID)
+		if first, found := firstRow[loose]; found {
+			earlier := table.Rows[first]
+			table.Warn("file.likeEarlier", number, id, sale.Int("earlier", earlier.Number), sale.Quoted("other", earlier.ID))
+			continue
+		}
+		firstRow[loose] = i
+		isAnother := func(m sale.Member) bool { return m.Buyer != row.ID }
+		if n := slices.IndexFunc(onRoster[loose], isAnother); n >= 0 {
+			table.Warn("file.likeMember", number, id, sale.Quoted("other", onRoster[loose][n].Buyer))
+		}
+	}
+}
+
+// checkCodes refuses a code that cannot be used, and warns of those that are shared or weak.
+func checkCodes(table *sheet.Table, members []sale.Member) error {
+	rowOfCode := map[string]int{}
+	warnedOfWeak := false
+	for i, m := range members {
+		if m.Code == "" {
+			continue
+		}
+		row := table.Rows[i].Number
+		if sale.CheckCode(m.Code) != nil || sheet.Mangled(m.Code) {
+			return sheet.RefuseRow(row, "file.badCode")
+		}
+		if earlier := rowOfCode[m.Code]; earlier != 0 {
+			table.Warn("file.sharedCode", sale.Int("row", row), sale.Int("earlier", earlier))
+		}
+		rowOfCode[m.Code] = row
+		if !warnedOfWeak && !sale.StrongCode(m.Code) {
+			warnedOfWeak = true
+			table.Warn("file.weakCode", sale.Int("row", row))
+		}
+	}
+	return nil
+}
