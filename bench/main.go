@@ -24,7 +24,7 @@ type commands struct {
 }
 
 type runCommand struct {
-	Suites      []string `arg:"" optional:"" enum:"compare,arrivals,kills,refusals,visits,full,holds,lanes,units,files,neighbours,redis,overload,reads,line,console,release" help:"Suites to run, of ${enum}; all but release by default."`
+	Suites      []string `arg:"" optional:"" enum:"compare,arrivals,kills,refusals,visits,full,holds,lanes,units,files,readers,neighbours,redis,overload,reads,line,console,release" help:"Suites to run, of ${enum}; all but release by default."`
 	Seconds     int      `default:"10" help:"Length of each run."`
 	Runs        int      `default:"3" help:"Runs of each subject; the median counts."`
 	Connections int      `default:"256" help:"Connections that wrk keeps busy."`
@@ -133,6 +133,7 @@ func (b *bench) suites() []suite {
 		{name: "lanes", run: b.lanes},
 		{name: "units", run: b.units},
 		{name: "files", run: b.files},
+		{name: "readers", run: b.readers},
 		{name: "neighbours", run: b.neighbours},
 		{name: "redis", run: b.redis},
 		{name: "overload", run: b.overload},
