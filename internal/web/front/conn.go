@@ -34,6 +34,8 @@ type conn struct {
 	blank *http.Request
 	// unread has what has arrived and is not answered yet.
 	unread []byte
+	// due is when the request that is arriving must be whole. After the first, it is set only if one read is not enough.
+	due time.Time
 
 	// hangUp ends the context of its requests.
 	hangUp   context.CancelFunc
@@ -47,6 +49,7 @@ func (l *Listener) serve(raw net.Conn) {
 		Conn:     raw,
 		listener: l,
 		unread:   make([]byte, 0, firstBuffer),
+		due:      deadlineIn(l.server.ReadTimeout),
 		watched:  make(chan struct{}, 1),
 	}
 	ctx, hangUp := context.WithCancel(l.life)
@@ -59,7 +62,7 @@ func (l *Listener) serve(raw net.Conn) {
 	forServer := c.answerAll()
 	stopWaking()
 	stopCutting()
-	if !forServer || !l.handOver(accepted{conn: &replayed{Conn: raw, unread: c.unread}}) {
+	if !forServer || !l.handOver(accepted{conn: &replayed{Conn: raw, unread: c.unread, due: c.due}}) {
 		_ = raw.Close()
 	}
 }
@@ -93,6 +96,7 @@ func (c *conn) answerAll() (forServer bool) {
 			return false
 		}
 		c.discard(size)
+		c.due = time.Time{}
 		c.noteState(http.StateIdle)
 		wait = server.IdleTimeout
 	}
@@ -146,7 +150,14 @@ func (c *conn) readRequest() (*request, int) {
 		if err == nil && c.listener.isShort(&r.Request) {
 			return r, size
 		}
-		if !errors.Is(err, errPartial) || c.readMore(restWait) != nil {
+		if !errors.Is(err, errPartial) {
+			break
+		}
+		if c.due.IsZero() {
+			c.due = deadlineIn(c.listener.server.ReadTimeout)
+		}
+		isNearlyDue := !c.due.IsZero() && time.Until(c.due) < restWait
+		if isNearlyDue || c.readMore(restWait) != nil {
 			break
 		}
 	}
@@ -158,13 +169,14 @@ func (c *conn) answer(r *http.Request, size int) (keepAlive bool) {
 	_ = c.SetWriteDeadline(deadlineIn(server.WriteTimeout))
 	w := newResponse(c, r.Close)
 	defer w.release()
-	c.sentMore = len(c.unread) > size
+	c.sentMore = len(bytes.TrimPrefix(c.unread[size:], endOfLine)) > 0
 	c.handle(w, r)
 	return w.finish() == nil && !w.closing
 }
 
 // handle runs the handler. If that takes long, a read meanwhile notices a client who hangs up.
 func (c *conn) handle(w http.ResponseWriter, r *http.Request) {
+	_ = c.SetReadDeadline(time.Time{})
 	if c.watcher == nil {
 		c.watcher = time.AfterFunc(watchAfter, c.watch)
 	} else {

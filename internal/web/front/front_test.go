@@ -34,7 +34,7 @@ func echo(w http.ResponseWriter, r *http.Request) {
 	case "/last":
 		w.Header().Set("Connection", "close")
 	}
-	_, _ = io.WriteString(w, answer)
+	_, _ = io.WriteString(w, answer) //nolint:gosec // It is plain text.
 }
 
 type testServer struct {
@@ -145,16 +145,19 @@ func TestAShortRequestNeverReachesTheServer(t *testing.T) {
 }
 
 func TestAHandlerHearsThatItsClientHungUp(t *testing.T) {
-	heard := make(chan struct{})
-	s := start(t, func(_ http.ResponseWriter, r *http.Request) {
-		<-r.Context().Done()
-		close(heard)
-	}, true)
-	_ = s.send(t, "GET / HTTP/1.1\r\nHost: a\r\n\r\n").Close()
-	select {
-	case <-heard:
-	case <-time.After(patience):
-		t.Fatal("it did not")
+	const post = "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\n\r\n{}"
+	for _, request := range []string{"GET / HTTP/1.1\r\nHost: a\r\n\r\n", post, post + "\r\n"} {
+		heard := make(chan struct{})
+		s := start(t, func(_ http.ResponseWriter, r *http.Request) {
+			<-r.Context().Done()
+			close(heard)
+		}, true)
+		_ = s.send(t, request).Close()
+		select {
+		case <-heard:
+		case <-time.After(patience):
+			t.Fatalf("after %q it did not", request)
+		}
 	}
 }
 

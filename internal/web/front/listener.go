@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"time"
 )
 
 // Listener serves the short requests of the connections that it accepts, and returns the others from Accept.
@@ -89,6 +90,19 @@ func (l *Listener) Drain(ctx context.Context) {
 type replayed struct {
 	net.Conn
 	unread []byte
+	// due is when the request that the front began to read must be whole.
+	due   time.Time
+	begun sync.Once
+}
+
+// SetReadDeadline counts the time that the front has waited against the server's first deadline.
+func (r *replayed) SetReadDeadline(deadline time.Time) error {
+	r.begun.Do(func() {
+		if !r.due.IsZero() && r.due.Before(deadline) {
+			deadline = r.due
+		}
+	})
+	return r.Conn.SetReadDeadline(deadline)
 }
 
 func (r *replayed) Read(into []byte) (int, error) {
