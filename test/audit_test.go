@@ -66,3 +66,16 @@ func TestTheAuditCatchesDamagedUnits(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAuditCommandDoesNotWaitForEverForADeadNodesUpload(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for 10 s")
+	}
+	c := start(t, setup{})
+	c.open(1)
+	c.stop()
+	c.tamper(`INSERT INTO dibs_long_writes SELECT sale, 'units' FROM dibs_sales`)
+	if got := dibs(t, "audit", "--data", c.storage.Data); got.status == 0 || !strings.Contains(got.stdout, "drop: NOT AUDITED") {
+		t.Errorf("the command gives %+v", got)
+	}
+}

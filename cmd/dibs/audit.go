@@ -38,6 +38,9 @@ func (c *auditCommand) Run(ctx context.Context) error {
 		report, err := ledger.Audit(ctx, id)
 		switch {
 		case errors.Is(err, sale.ErrNoSale) && c.Sale == "": // It was deleted meanwhile.
+		case errors.Is(err, sale.ErrBusy):
+			found = errFound
+			fmt.Printf("%s: NOT AUDITED\n  An upload or a draw is half stored. A running node finishes it.\n", id)
 		case err != nil:
 			return fmt.Errorf("%q: %w", id, err)
 		case len(report.Problems) == 0:

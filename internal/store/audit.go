@@ -2,10 +2,15 @@ package store
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"dibs/internal/sale"
 	"dibs/internal/sqldb"
 )
+
+// auditWait bounds the wait for a long write, which never ends if its node has died.
+const auditWait = 10 * time.Second
 
 // Audit recounts a sale as of one moment, and returns what is wrong.
 func (st *Store) Audit(ctx context.Context, id string) (report sale.AuditReport, err error) {
@@ -14,12 +19,17 @@ func (st *Store) Audit(ctx context.Context, id string) (report sale.AuditReport,
 		return report, err
 	}
 	defer end()
+	began := time.Now()
 	err = st.snapshotWhenWhole(ctx, func(s *sqldb.Session) error {
 		state, err := readState(s, id)
 		if err != nil {
 			return err
 		}
-		if err := checkWhole(s, state.Sale.Key); err != nil {
+		err = checkWhole(s, state.Sale.Key)
+		if errors.Is(err, errBeingWritten) && time.Since(began) > auditWait {
+			return sale.ErrBusy
+		}
+		if err != nil {
 			return err
 		}
 		audit := sale.NewAudit(state)
