@@ -33,28 +33,16 @@ func (ls *saleLocks) lockAlone(ctx context.Context, key sale.Key) (unlock func()
 	return ls.wait(ctx, key, wholeLock)
 }
 
-func (ls *saleLocks) tryLockAlone(key sale.Key) (unlock func(), ok bool) {
-	return ls.lock(key, wholeLock, func(l *saleLock) bool { return l.TryAcquire(wholeLock) })
-}
-
 func (ls *saleLocks) wait(ctx context.Context, key sale.Key, weight int64) (unlock func(), err error) {
-	unlock, ok := ls.lock(key, weight, func(l *saleLock) bool { return l.Acquire(ctx, weight) == nil })
-	if !ok {
-		return nil, errBeingWritten
-	}
-	return unlock, nil
-}
-
-func (ls *saleLocks) lock(key sale.Key, weight int64, acquire func(*saleLock) bool) (unlock func(), ok bool) {
 	l := ls.addUsers(key, 1)
-	if !acquire(l) {
+	if l.Acquire(ctx, weight) != nil {
 		ls.addUsers(key, -1)
-		return nil, false
+		return nil, errBeingWritten
 	}
 	return func() {
 		l.Release(weight)
 		ls.addUsers(key, -1)
-	}, true
+	}, nil
 }
 
 func (ls *saleLocks) addUsers(key sale.Key, count int) *saleLock {

@@ -25,6 +25,8 @@ const (
 	replayTime = 100 * time.Millisecond
 	// readerPause is how often a reader looks whether a list is whole again.
 	readerPause = 20 * time.Millisecond
+	// finishWait is long enough for the claims that hold a sale's lock to find that its list is half written.
+	finishWait = time.Second
 )
 
 // list names a sale's rows in a table that long writes change.
@@ -44,6 +46,12 @@ var errBeingWritten = fmt.Errorf("%w: a long list of the sale is being written",
 func (st *Store) transactInSteps(
 	ctx context.Context, scope commit.Scope, decide func(*sale.Batch),
 ) (*sale.Batch, error) {
+	// This leaves a reading connection to others, and bounds how many long batches are in memory.
+	end, err := st.db.BeginLongRead(ctx)
+	if err != nil {
+		return nil, sale.ErrBusy
+	}
+	defer end()
 	key := scope.Sale.Key
 	unlock, err := st.sales.lockAlone(ctx, key)
 	if err != nil {
@@ -64,6 +72,9 @@ func (st *Store) transactInSteps(
 	}
 	if d.batch.Changes.Lanes == 0 {
 		return d.batch, nil
+	}
+	if len(d.batch.Changes.NewOrders) > 0 {
+		return nil, fmt.Errorf("%w: a long write keeps no index of buyers, so it may make no orders", commit.ErrRejected)
 	}
 	keepStep := func(recording string) error {
 		return st.writeFor(ctx, key, func(s *sqldb.Session) error {
@@ -112,11 +123,13 @@ func (st *Store) FinishLongWrites(ctx context.Context) error {
 		return err
 	}
 	for _, key := range keys {
-		unlock, ok := st.sales.tryLockAlone(key)
-		if !ok {
+		waiting, cancel := context.WithTimeout(ctx, finishWait)
+		unlock, err := st.sales.lockAlone(waiting, key)
+		cancel()
+		if err != nil {
 			continue // It is still under way.
 		}
-		err := st.finishLongWrite(ctx, key)
+		err = st.finishLongWrite(ctx, key)
 		unlock()
 		if err != nil {
 			return err
