@@ -2,14 +2,10 @@ package admin
 
 import (
 	"context"
-	"time"
 
 	"dibs/internal/engine/commit"
 	"dibs/internal/sale"
 )
-
-// eraseTimeout bounds the removal of one sale's personal data.
-const eraseTimeout = 10 * time.Minute
 
 type eraseLedger interface {
 	// Erase removes the personal data of a sale that has been marked. It can be run again.
@@ -17,15 +13,13 @@ type eraseLedger interface {
 }
 
 // Erase removes a closed sale's buyers, names, keys and payment references, and
-// keeps its counts. After an error, call it again.
+// keeps its counts. After an error or a crash, a job takes it up again.
 func (a *Admin) Erase(ctx context.Context, id string) error {
 	state, err := a.engine.Submit(ctx, id, markErased{})
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), eraseTimeout)
-	defer cancel()
-	return a.ledger.Erase(ctx, state)
+	return a.ledger.Erase(context.WithoutCancel(ctx), state)
 }
 
 type markErased struct{}

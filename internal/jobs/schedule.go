@@ -19,6 +19,8 @@ type Ledger interface {
 	fileLedger
 	// FinishLongWrites completes or undoes the long writes that a crash or a failure cut short.
 	FinishLongWrites(ctx context.Context) error
+	// ResumeErasure does the same for an erasure.
+	ResumeErasure(ctx context.Context, now time.Time) error
 }
 
 // submitter commits a job's commands. The engine is one.
@@ -47,12 +49,13 @@ func Start(opts Options) *Scheduler {
 	s.Every(time.Second, &fileCheck{health: e.Health, ledger: opts.Ledger})
 	s.Every(opts.Reread, Func(e.Cache.Reread))
 	s.Every(time.Second, Func(e.Cache.ReadFlags))
-	s.Every(opts.Tick, &expiry{engine: e, ledger: opts.Ledger, failedAt: map[string]time.Time{}})
+	s.Every(opts.Tick, &expiry{engine: e, ledger: opts.Ledger, failures: make(chan error, 1)})
 	s.Every(min(opts.Tick, lineGap), &lines{engine: e, cache: e.Cache})
 	s.Every(opts.Tick, &prune{ledger: opts.Ledger, keep: opts.Keep, now: e.Now})
 	s.Every(signalGap, announcements{outbox: e.Outbox, cache: e.Cache, openRelay: e.Committer.OpenRelay})
 	s.Every(time.Second, &gateStock{cache: e.Cache, openRelay: e.Committer.OpenRelay, now: e.Now})
 	s.Every(opts.Tick, Func(opts.Ledger.FinishLongWrites))
+	s.Every(time.Second, Func(func(ctx context.Context) error { return opts.Ledger.ResumeErasure(ctx, e.Now()) }))
 	s.Every(time.Second, inSteps(opts.Ledger.Purge))
 	s.Every(time.Second, inSteps(opts.Ledger.HashSomeMembers))
 	return s

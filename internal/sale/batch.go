@@ -61,6 +61,7 @@ type Changes struct {
 	Lanes uint64
 	// Edited says that the sale or its items changed.
 	Edited  bool
+	Erased  bool
 	Deleted bool
 }
 

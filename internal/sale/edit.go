@@ -144,6 +144,7 @@ func (b *Batch) Erase() error {
 	s := b.changeSale()
 	s.Erased = true
 	s.Members = 0
+	b.Changes.Erased = true
 	return nil
 }
 

@@ -132,6 +132,22 @@ func (t *tail) index(s *sqldb.Session, batch *sale.Batch) (runPart, error) {
 	return part, writeIndex(s, part.rows, part.ends)
 }
 
+// boundTail stores an overfull tail's run by itself. While that fails, no batch may add to the tail.
+func (st *Store) boundTail(ctx context.Context) error {
+	if st.tail == nil || !st.tail.isOverfull() {
+		return nil
+	}
+	var part runPart
+	err := st.write(ctx, func(s *sqldb.Session) error {
+		part = st.tail.nextPart(0)
+		return writeIndex(s, part.rows, part.ends)
+	})
+	if err == nil {
+		st.tail.noteStored(part)
+	}
+	return err
+}
+
 func scanLaneEnd(row sqldb.Scanner) (end laneEnd, err error) {
 	err = row.Scan(&end.sale, &end.lane, &end.serial)
 	return end, err

@@ -51,9 +51,24 @@ func TestEveryOrderIsFoundWhereverTheTailWasWhenTheNodeDied(t *testing.T) {
 			}
 		}
 	}
-	for _, count := range []int{75_000, 100_000} {
+	overfill := func() {
+		claims := []sale.Claim{claim("twin", "first", "", 1), claim("twin", "second", "", 1)}
+		for n := range 70_000 {
+			claims = append(claims, claim(fmt.Sprint("lost", n), fmt.Sprint("lost", n), "", 1))
+		}
+		for range 3 {
+			if _, err := s.grantIn(commit.AllLanes, claims); !errors.Is(err, commit.ErrRejected) {
+				t.Fatalf("two orders with one id give %v", err)
+			}
+		}
+	}
+	for _, count := range []int{75_000, 100_000, 1000} {
 		when := fmt.Sprint("with ", count, " new orders") // The first run is then half stored, or all stored.
 		sell(count)
+		if count == 1000 {
+			overfill()
+			sell(count)
+		}
 		findAll(when)
 		rig.Need(t, s.Close())
 		opts := sqldb.Options{Log: slog.New(slog.DiscardHandler)}

@@ -126,6 +126,13 @@ func (t *tail) isReadyToSeal() bool {
 	return len(t.recent) >= tailRows && t.sealed.stored == len(t.sealed.rows)
 }
 
+// isOverfull reports whether failed transactions have kept a run from being stored, while their rows gathered.
+func (t *tail) isOverfull() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.recent) >= 2*tailRows && t.sealed.stored < len(t.sealed.rows)
+}
+
 // seal makes a run of the recent rows, which must cover every committed order up to the ends.
 func (t *tail) seal(ends []laneEnd) {
 	t.mu.Lock()

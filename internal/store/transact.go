@@ -35,6 +35,9 @@ func (st *Store) Transact(ctx context.Context, scope commit.Scope, decide func(*
 		return nil, err
 	}
 	defer end()
+	if err := st.boundTail(ctx); err != nil {
+		return nil, err
+	}
 
 	var d decision
 	run := func(s *sqldb.Session) error {
@@ -277,6 +280,9 @@ func (d *decision) write(s *sqldb.Session) error {
 	}
 	if changes.Edited {
 		writeSale(s, salesTable.Updating(termColumns...), batch.Sale)
+	}
+	if changes.Erased {
+		putOffErasure(s, key, batch.Now)
 	}
 	writeRestocks(s, key, changes.Restocks)
 	s.Write(ordersTable, orderRows(key, changes.NewOrders)...)

@@ -23,6 +23,12 @@ CREATE TABLE IF NOT EXISTS dibs_notes_to_blank (
     up_to   BIGINT NOT NULL
 ) ENGINE = InnoDB;
 
+-- The erasures that have begun and not ended, and when each is next taken up.
+CREATE TABLE IF NOT EXISTS dibs_erasures (
+    sale   BIGINT PRIMARY KEY,
+    due_at BIGINT NOT NULL
+) ENGINE = InnoDB;
+
 -- A member is also found by the hash of their id as people may type it. A job fills it in for older rows.
 -- MySQL has no IF NOT EXISTS for a column, and this file must be safe to run again.
 -- +goose StatementBegin

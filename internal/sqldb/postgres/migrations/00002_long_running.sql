@@ -22,6 +22,12 @@ CREATE TABLE dibs_notes_to_blank (
     up_to   BIGINT NOT NULL
 );
 
+-- The erasures that have begun and not ended, and when each is next taken up.
+CREATE TABLE dibs_erasures (
+    sale   BIGINT PRIMARY KEY,
+    due_at BIGINT NOT NULL
+);
+
 -- A member is also found by the hash of their id as people may type it. A job fills it in for older rows.
 ALTER TABLE dibs_roster ADD COLUMN loose_hash BIGINT;
 CREATE INDEX dibs_roster_by_loose_hash ON dibs_roster (loose_hash, sale);

@@ -51,6 +51,12 @@ CREATE TABLE dibs_buyer_index (
 ) STRICT, WITHOUT ROWID;
 ALTER TABLE dibs_lanes ADD COLUMN indexed INTEGER NOT NULL DEFAULT 0;
 
+-- The erasures that have begun and not ended, and when each is next taken up.
+CREATE TABLE dibs_erasures (
+    sale   INTEGER PRIMARY KEY,
+    due_at INTEGER NOT NULL
+) STRICT;
+
 -- A member is also found by the hash of their id as people may type it. A job fills it in for older rows.
 ALTER TABLE dibs_roster ADD COLUMN loose_hash INTEGER;
 CREATE INDEX dibs_roster_by_loose_hash ON dibs_roster (loose_hash, sale);
