@@ -58,7 +58,7 @@ func TestATLSSessionIsResumedOnAnotherNode(t *testing.T) {
 	adminKey := rig.AdminKey
 	c := start(t, setup{configure: func(cfg *app.Config) {
 		cfg.TLSCert, cfg.TLSKey = certFile, keyFile
-		cfg.Secrets.AdminKey = adminKey
+		cfg.AdminKey = adminKey
 	}})
 	sessions := tls.NewLRUClientSessionCache(1)
 	resumes := func() bool {

@@ -137,7 +137,7 @@ func (b *builder) take(r row) error {
 	if err := b.checkRow(r, id); err != nil {
 		return err
 	}
-	b.seen.note(r, id)
+	b.note(r, id)
 	if r.hidden {
 		b.noteHiddenRow(r.number)
 	}

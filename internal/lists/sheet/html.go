@@ -85,7 +85,7 @@ type htmlTable struct {
 }
 
 func (t *htmlTable) open(tag html.Token) error {
-	switch tag.DataAtom {
+	switch tag.DataAtom { //nolint:exhaustive // Other tags say nothing of a table.
 	case atom.Table:
 		t.openTables++
 		t.tableIsEmpty = true
@@ -106,7 +106,7 @@ func (t *htmlTable) open(tag html.Token) error {
 }
 
 func (t *htmlTable) close(tag html.Token) error {
-	switch tag.DataAtom {
+	switch tag.DataAtom { //nolint:exhaustive // Other tags say nothing of a table.
 	case atom.Table:
 		t.openTables--
 		return t.endRow()

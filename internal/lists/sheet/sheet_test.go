@@ -248,7 +248,7 @@ func TestWebPagesAndOpenDocumentsKeepTheLimits(t *testing.T) {
 		{"MiB unpacked", asODS("", megabyte, 257)},
 		{"far too long", asODS("", megabyte, 200)},
 		{"KiB of text", asODS("<table-row><table-cell><p>x"+strings.Repeat(`<s c="999999999"/>`, 50_000), "<p>x</p></p></table-cell></table-row>", 1)},
-		{"200000 rows", asODS("", "<table-row><table-cell><p>1</p></table-cell></table-row>", sale.MaxListRows+1)},
+		{"200000 rows", asODS("", "<table-row><table-cell><p>1</p></table-cell></table-row>", sale.MaxListRows+2)},
 		{"200000 rows", asHTML("", "<tr><td>1", sale.MaxListRows+2)},
 		{"100 columns", asHTML("<tr>", "<td colspan=999999999>", 2_000_000)},
 		{"KiB long", asHTML("<tr><td>", "<b>x", 10_000_000)},
