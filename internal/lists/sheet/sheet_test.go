@@ -235,6 +235,7 @@ func TestWebPagesAndOpenDocumentsKeepTheLimits(t *testing.T) {
 			for range count {
 				_, _ = io.WriteString(out, piece)
 			}
+			_, _ = io.WriteString(out, "</table>")
 		})
 	}
 	asHTML := func(start, piece string, count int) []byte {
