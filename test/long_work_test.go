@@ -63,13 +63,12 @@ func (c *cluster) claimAsync(buyer string) {
 }
 
 func TestOtherSalesSellWhileAnUploadIsHalfStored(t *testing.T) {
-	rows := sized(60_000, 15_000)
+	rows := sized(120_000, 40_000)
 	c := start(t, setup{})
 	c.openListed(`"kind": "numbered"`, "Locker,Floor\nA,old\nZ,old\n")
 	c.openBystander()
 	var upload sync.WaitGroup
 	defer upload.Wait()
-	// A is in the first step and Z in the last.
 	file := "Locker,Floor\nA,new\n" + numbers("ZZ%d,new", rows) + "Z,new\n"
 	upload.Go(func() { c.admin(http.MethodPost, unitsPath, file) })
 

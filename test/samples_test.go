@@ -100,3 +100,24 @@ func TestDownloadsAreForPeople(t *testing.T) {
 		t.Errorf("got %s, whose time is stored as %s; want %s", row, stored, inShanghai)
 	}
 }
+
+func TestAFileInTheWrongPlaceIsRefusedOrWarnedOf(t *testing.T) {
+	c := start(t, setup{})
+	c.openListed(`"kind": "numbered"`, "Locker,Wing\n1,East\n2,East")
+	c.enrol("ann")
+	c.win("ann")
+	const units, roster = "/sales/drop/items/shoe/units", "/sales/drop/roster"
+	download := func(list string) string {
+		return string(c.expect("200", c.admin(http.MethodGet, "/sales/drop/"+list+"?format=csv", "")).Body)
+	}
+	for _, upload := range []struct{ to, file, says string }{
+		{units, download("roster"), "a download of people"},
+		{units, download("orders"), "a download of people"},
+		{units, "Locker,Wing\n2,West\n3,West", "replaces the details of units that the item already has (1)"},
+		{roster, "buyer,code\nann,K7QM22XD91PA", "replaces the codes of people on the roster (1)"},
+	} {
+		if reply := c.admin(http.MethodPost, upload.to+"?dry_run", upload.file); !strings.Contains(string(reply.Body), upload.says) {
+			t.Errorf("%q gives %s", upload.file, reply.Body)
+		}
+	}
+}

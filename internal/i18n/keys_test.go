@@ -30,6 +30,9 @@ type use struct {
 var suppliedValues = map[string]string{"RefuseField": "field", "RefuseRow": "row"}
 
 func TestNoKeyIsMissingOrUnused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles every package")
+	}
 	used := map[sale.MessageKey]bool{}
 	for _, u := range slices.Concat(usesInGo(t), usesInTemplates(t), usesInScripts(t)) {
 		used[u.key] = true

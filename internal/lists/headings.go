@@ -13,7 +13,9 @@ var (
 		"buyer", "student id", "学号", "工号", "sis user id", "id", "email",
 		"student number", "student no", "employee id", "staff id", "学生学号", "学工号", "email address", "邮箱",
 	}
-	nameHeadings       = []string{"name", "full name", "student name", "姓名", "名字", "学生姓名", "student"}
+	nameHeadings = []string{
+		"name", "full name", "student name", "姓名", "名字", "学生姓名", "student", "your name", "your full name",
+	}
 	givenNameHeadings  = []string{"first name", "given name", "given names", "forename", "first", "名"}
 	middleNameHeadings = []string{"middle name", "middle names"}
 	familyNameHeadings = []string{"last name", "family name", "surname", "last", "姓", "姓氏"}

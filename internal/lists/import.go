@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -72,12 +73,25 @@ func (l *Lists) ImportUnits(ctx context.Context, saleID, item string, upload Upl
 	if index < 0 {
 		return Result{}, sale.ErrNoItem
 	}
-	opts := unitOptions(state.Sale.Items[index].Kind)
+	kind := state.Sale.Items[index].Kind
+	opts := unitOptions(kind)
 	return l.importFile(ctx, upload, opts, func(table *sheet.Table) (sale.Tally, error) {
+		if isDownloadOfPeople(table) {
+			return sale.Tally{}, sale.Refuse(sale.CodeInvalid, "file.peopleAsUnits")
+		}
 		tally, warnings, err := l.admin.AddUnits(ctx, saleID, item, table.List, upload.DryRun)
+		if tally.Updated > 0 && kind == sale.KindNumbered {
+			warnings = append(warnings, sale.NewMessage("file.unitsReplaced", sale.Int("count", tally.Updated)))
+		}
 		table.Warnings = append(warnings, table.Warnings...)
 		return tally, err
 	})
+}
+
+// isDownloadOfPeople recognises Dibs's own roster, orders and entries, which winners must never be shown.
+func isDownloadOfPeople(table *sheet.Table) bool {
+	has := func(heading string) bool { return table.IDColumn == heading || slices.Contains(table.Columns, heading) }
+	return has("buyer") && has("name") && (has(linkHeading) || has("status"))
 }
 
 // ImportRoster adds a file's buyers to a sale's roster, all or none.
@@ -96,7 +110,12 @@ func (l *Lists) ImportRoster(ctx context.Context, saleID string, upload Upload) 
 			return sale.Tally{}, err
 		}
 		warnOfLookalikes(table, onRoster)
-		return l.admin.AddMembers(ctx, saleID, members, upload.DryRun)
+		tally, err := l.admin.AddMembers(ctx, saleID, members, upload.DryRun)
+		if tally.Recoded > 0 {
+			warning := sale.NewMessage("file.codesReplaced", sale.Int("count", tally.Recoded))
+			table.Warnings = slices.Insert(table.Warnings, 0, warning)
+		}
+		return tally, err
 	})
 }
 

@@ -15,7 +15,7 @@ type memberColumns struct{ whole, given, middle, family, code int }
 func findMemberColumns(table *sheet.Table) memberColumns {
 	find := func(headings []string) int { return sheet.Find(table.Columns, headings) }
 	c := memberColumns{
-		whole: find(nameHeadings), code: find(codeHeadings),
+		whole: findNames(table), code: find(codeHeadings),
 		given: find(givenNameHeadings), middle: find(middleNameHeadings), family: find(familyNameHeadings),
 	}
 	hasHeader := table.IDColumn != ""
@@ -30,6 +30,18 @@ func findMemberColumns(table *sheet.Table) memberColumns {
 		c.given, c.middle, c.family = -1, -1, -1
 	}
 	return c
+}
+
+// findNames passes over a column that is empty, as that of an anonymous form is, if another has names.
+func findNames(table *sheet.Table) int {
+	for _, heading := range nameHeadings {
+		column := sheet.Find(table.Columns, []string{heading})
+		hasName := func(row sale.ListRow) bool { return row.Cells.Padded(len(table.Columns))[column] != "" }
+		if column >= 0 && slices.ContainsFunc(table.Rows, hasName) {
+			return column
+		}
+	}
+	return sheet.Find(table.Columns, nameHeadings)
 }
 
 func cellAt(cells []string, column int) string {

@@ -104,6 +104,13 @@ func TestTotalsAndNotesAreNeverIds(t *testing.T) {
 		reading{as: asLockers, file: "Locker,Wing\nA1,East\nA2,West\n" + footer, want: "A1|East A2|West", says: "Row 4"}.check(t)
 	}
 	checkAll(t, []reading{
+		{as: asLockers, file: "Wing,Locker\nE,101\nE,102\nE Total,2\nW,201\nW Total,1", want: "101|E 102|E 201|W", says: "Row 6"},
+		{as: asLockers, file: "Locker,Size\n101,S\nWest Count,1", want: "101|S", says: "Row 3"},
+		{as: asRoster, file: "序号,学号\n1,2201\n2,2202\n合计,2人", want: "2201 2202", says: "Row 4"},
+		{as: asRoster, file: "班级,学号\n一班,2201\n一班人数,1", want: "2201", says: "Row 3"},
+		{as: asRoster, file: "ID,Name\n71,Ann\n72,Bo\nName,ID\nCy,73", want: "refused", says: "row 4 repeats the header"},
+		{as: asRoster, file: "ID,Name\n71,Ann\n72,Bo\nTBC,Cy", want: "71|Ann 72|Bo TBC|Cy", says: "placeholder"},
+		{as: asLockers, file: "Locker,Wing\nLobby,East\nA1,East\nA2,West", want: "Lobby|East A1|East A2|West", says: "Row 2 has only"},
 		{as: asVouchers, file: "SUM-12\nTOTAL50\nSUMMER\n*AB12", want: "SUM-12 TOTAL50 SUMMER *AB12"},
 		{as: asVouchers, file: "Offer,Code\n累计满100减10,T-7\nTotal,T-9", want: "T-7|累计满100减10 T-9|Total"},
 		{as: asLockers, file: "Wing,Locker\nEast,A1\n1,合计数量", want: "A1|East", says: "Row 3"},
@@ -123,6 +130,7 @@ func TestNamesAndOddIds(t *testing.T) {
 		{as: asRoster, file: "ID,Surname,Given name\n71,Holt,Mira", want: "71|Mira Holt"},
 		{as: asRoster, file: "ID,Name,Surname\n71,Mira,Holt", want: "71|Mira Holt"},
 		{as: asRoster, file: "ID,Full name,Family name\n71,Mira Holt,Holt", want: "71|Mira Holt", says: `"Family name"`},
+		{as: asRoster, file: "ID,Name,Full name\n71,,Mira Holt", want: "71|Mira Holt", says: `"Name"`},
 		{as: asRoster, file: "学号,姓,名\n71,林,小舟", want: "71|林小舟"},
 		{as: asRoster, file: "ID\nA-77\nB-1\na77", want: "A-77 B-1 a77", says: `Row 4 has the id "a77", and row 2`},
 		{as: asRoster, file: "ID\n71.0\n72.0", want: "refused", says: "row 2"},

@@ -53,4 +53,6 @@ func (l List) IDs() []string {
 // Tally says what a list changed, or would change.
 type Tally struct {
 	Added, Updated, Unchanged int
+	// Recoded counts the updated members who get another code.
+	Recoded int
 }

@@ -59,6 +59,9 @@ func (b *Batch) AddMembers(members []Member, dry bool) (Tally, error) {
 			continue
 		}
 		tally.Updated++
+		if merged.Code != stored.Code {
+			tally.Recoded++
+		}
 		changed = append(changed, merged)
 	}
 	if b.Sale.Members+int64(tally.Added) > MaxMembers {

@@ -49,7 +49,7 @@ func TestAddMembers(t *testing.T) {
 		"a new name":        {member: Member{Buyer: "ann", Name: "Anna"}, tally: Tally{Updated: 1}, name: "Anna"},
 		"the code, respelt": {member: Member{Buyer: "ann", Code: "ab12"}, tally: Tally{Unchanged: 1}, name: "Ann"},
 		"a new code": {
-			member: Member{Buyer: "ann", Code: "CD"}, tally: Tally{Updated: 1}, name: "Ann", signedOut: true,
+			member: Member{Buyer: "ann", Code: "CD"}, tally: Tally{Updated: 1, Recoded: 1}, name: "Ann", signedOut: true,
 		},
 		"a code since renewed": {
 			given: []step{renewed}, member: Member{Buyer: "ann", Code: "AB-12"}, tally: Tally{Unchanged: 1},

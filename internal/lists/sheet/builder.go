@@ -131,6 +131,9 @@ func (b *builder) take(r row) error {
 	if repeatsHeader {
 		return nil
 	}
+	if b.isReorderedHeader(r, id) {
+		return RefuseRow(r.number, "file.reorderedHeader")
+	}
 	if b.leaveOut(r, id) {
 		return nil
 	}
@@ -145,12 +148,23 @@ func (b *builder) take(r row) error {
 		return tooLarge("file.tooManyRows", sale.Int("most", sale.MaxListRows))
 	}
 	b.mangling.observe(r.number, id)
+	if !isDigits(id) && standIn.MatchString(id) {
+		b.Warn("file.standIn", sale.Int("row", r.number), sale.Quoted("id", id))
+	}
 	readsLikeNote := filled(r.cells) == 1 && filled(b.header) > 1 && strings.ContainsAny(id, " :：")
 	if readsLikeNote {
 		b.Warn("file.noteRow", sale.Int("row", r.number))
 	}
 	b.keepFilledColumns(r.cells)
 	return b.store(r, id)
+}
+
+// isReorderedHeader finds the header of a joined file that has the ids in another column.
+func (b *builder) isReorderedHeader(r row, id string) bool {
+	is := func(heading string) func(string) bool {
+		return func(cell string) bool { return strings.EqualFold(cell, heading) }
+	}
+	return id != "" && slices.ContainsFunc(b.header, is(id)) && slices.ContainsFunc(r.cells, is(b.IDColumn))
 }
 
 func cellAt(cells []string, column int) string {
@@ -198,7 +212,8 @@ func (b *builder) store(r row, id string) error {
 	}
 	earlier := b.Rows[index]
 	if earlier.Cells != cells {
-		return RefuseRow(r.number, "file.conflictingRow", sale.Int("earlier", earlier.Number))
+		return RefuseRow(r.number, "file.conflictingRow",
+			sale.Int("earlier", earlier.Number), sale.Quoted("id", shorten(id)), sale.Text("column", b.name(b.id)))
 	}
 	b.Warn("file.repeatedRow", sale.Int("row", r.number), sale.Int("earlier", earlier.Number))
 	return nil

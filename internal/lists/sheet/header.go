@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -161,7 +162,7 @@ func (b *builder) takeSecondHeader(l *layout, rows []row) []row {
 		upper := l.header
 		l.header = slices.Clone(second.cells)
 		l.fillHeadings(upper)
-	case id != "" && !strings.EqualFold(id, l.header[l.id]) && b.repeatsHeadings(second, id, l.id, rows[1:]):
+	case id != "" && !strings.EqualFold(id, l.header[l.id]) && b.repeatsHeadings(second, id, l, rows[1:]):
 		b.Warn("file.secondHeader", sale.Int("row", second.number))
 	default:
 		return rows
@@ -188,8 +189,11 @@ func (l *layout) fillHeadings(from []string) {
 	}
 }
 
-// repeatsHeadings reports whether a row has known headings, or only words above ids that all have digits.
-func (b *builder) repeatsHeadings(r row, id string, column int, below []row) bool {
+// idWord is in the headings of ids that are not known.
+var idWord = regexp.MustCompile(`\b(id|no|nr|num|number|code|key)\b|\p{Han}[号號码碼]$`)
+
+// repeatsHeadings reports whether a row has known headings, or else reads as a header above ids that all have digits.
+func (b *builder) repeatsHeadings(r row, id string, l *layout, below []row) bool {
 	if hasDigit(id) || b.opts.Header == HeaderYes {
 		return false
 	}
@@ -199,10 +203,23 @@ func (b *builder) repeatsHeadings(r row, id string, column int, below []row) boo
 	isUserName := id == strings.ToLower(id) && id != strings.ToUpper(id)
 	couldBeData := isUserName || filled(r.cells) < 2 || slices.ContainsFunc(r.cells, hasDigit)
 	isLikeIt := func(other row) bool {
-		otherID := cellAt(other.cells, column)
+		otherID := cellAt(other.cells, l.id)
 		return !hasDigit(otherID) || sameShape(otherID, id)
 	}
-	return !couldBeData && len(below) > 1 && !slices.ContainsFunc(below, isLikeIt)
+	if couldBeData || len(below) < 2 || slices.ContainsFunc(below, isLikeIt) {
+		return false
+	}
+	isTranslation := hasHan(id) != hasHan(l.header[l.id])
+	if !isTranslation && !idWord.MatchString(plainWords(id)) {
+		// A locker may be called "Lobby", so this row stays.
+		b.Warn("file.maybeHeader", sale.Int("row", r.number))
+		return false
+	}
+	return true
+}
+
+func hasHan(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Han, r) })
 }
 
 // locateIDs returns the index of the header, or -1 if there is none, and the column of the ids.

@@ -23,15 +23,18 @@ var (
 
 	// onlyTotal is a cell that says nothing else. mentionsTotal may be somebody's name.
 	onlyTotal     = regexp.MustCompile(`^(` + totalWords + `)( (count|number|amount|of \pL+))? ?[:.]?$`)
-	mentionsTotal = regexp.MustCompile(`^(` + totalWords + `|number of|no\. of)($|[ :(=])|\b(sub)?totals?:?$|` +
+	mentionsTotal = regexp.MustCompile(`^(` + totalWords + `|number of|no\. of)($|[ :(=])|` +
 		`^\(?\d+ (rows?|records?|entries|items?|students?|people|lockers?|codes?)\b`)
-	chineseTotal = regexp.MustCompile(`[合总總小共累][计計]|[总總]人?[数數]|汇总|总共|^共\d+\p{Han}|^共$|^(人数|数量)[:\d]`)
+	endsAsTotal  = regexp.MustCompile(` ((sub-?)?totals?|count):?$`)
+	chineseTotal = regexp.MustCompile(`[合总總小共累][计計]|[总總]人?[数數]|汇总|总共|^共\d+\p{Han}|^共$|^(人数|数量)[:\d]|人数$`)
 
-	couldBeAmount = regexp.MustCompile(`^[1-9]\d{0,5}$`)
+	couldBeAmount = regexp.MustCompile(`^[1-9]\d{0,5}( ?[人名个個张張份]| \p{Ll}+)?$`)
 
 	noteStart = regexp.MustCompile(`^([*※†]+ ?[\pL(].*[ \p{Han}]|(notes?|remarks?|n\.?b\.?|p\.?s\.?|source|date|` +
 		`注意?|备注|说明|附注?|提示|(制表|填表|审核|负责|经办|联系)人?|\p{Han}{0,2}(日期|时间)) ?\d? ?:|` +
 		`(printed|generated|exported|prepared|updated|last updated) (on|at|by|from)\b|page \d+ of \d+$)`)
+	// standIn is what people type where they lack an id, or paste around one.
+	standIn = regexp.MustCompile(`(?i)^(tb[acd]|n/?a|none|null|unknown|[-–—?？/]+|无|暂无|待定)$| \(\pL{3,}\)$|<\S+@\S+>`)
 	// gradebookRow is one of those that Canvas puts under its header.
 	gradebookRow = regexp.MustCompile(`^(points possible|manual posting|muted)$`)
 
@@ -106,7 +109,8 @@ func (b *builder) leaveOutFor(cell string, r row, id string) bool {
 }
 
 func (b *builder) isTotal(r row, id, words string, hasOwnID bool) bool {
-	if onlyTotal.MatchString(words) || chineseTotal.MatchString(strings.ReplaceAll(words, " ", "")) {
+	isChineseTotal := chineseTotal.MatchString(strings.ReplaceAll(words, " ", ""))
+	if onlyTotal.MatchString(words) || endsAsTotal.MatchString(words) || isChineseTotal {
 		return true
 	}
 	count := strconv.Itoa(b.dataRows)

@@ -214,6 +214,7 @@ func (o *odsReader) readCell(cell xml.StartElement, number int) (string, error) 
 	shown := strings.TrimSpace(text.String())
 	value := attrOf(cell, "value")
 	if date := attrOf(cell, "date-value"); date != "" {
+		date = strings.TrimSuffix(strings.TrimSuffix(date, "Z"), ".000")
 		return dateMark + strings.Replace(strings.TrimSuffix(date, "T00:00:00"), "T", " ", 1), err
 	}
 	if isShortened(shown) && isDigits(value) && len(value) <= exactDigits {
