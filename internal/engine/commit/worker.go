@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
+	"time"
 
 	"dibs/internal/engine/admission"
 	"dibs/internal/engine/salecache"
 	"dibs/internal/sale"
 )
 
-// work takes what queued while the last commit ran, and never waits for more.
+// work takes what queued while the last commit ran. It waits for more only while other nodes have the lock.
 func (qs *Queues) work(q *queue) {
+	var turns turnTaking
 	for {
 		runtime.Gosched() // Requests that are ready to run join this batch.
 		requests := q.takeBatch()
@@ -21,7 +24,10 @@ func (qs *Queues) work(q *queue) {
 		case q.relayed:
 			qs.forward(q.lane, requests)
 		default:
-			qs.commit(q.lane, requests)
+			began := time.Now()
+			if version, committed := qs.commit(q.lane, requests); committed {
+				time.Sleep(turns.pauseAfter(version, time.Since(began)))
+			}
 		}
 	}
 }
@@ -29,12 +35,21 @@ func (qs *Queues) work(q *queue) {
 // maxHalvings finds two requests at fault in the largest batch. If there are many, the ledger is at fault.
 const maxHalvings = 20
 
-// commit decides some requests in one transaction, and answers them.
-func (qs *Queues) commit(lane int, requests []*Request) {
-	qs.commitOrHalve(lane, requests, new(maxHalvings))
+// commit decides some requests in one transaction, and answers them. It returns the lane's version after that.
+func (qs *Queues) commit(lane int, requests []*Request) (version int64, committed bool) {
+	batch := qs.commitOrHalve(lane, requests, new(maxHalvings))
+	if batch == nil {
+		return 0, false
+	}
+	at := slices.IndexFunc(batch.Lanes, func(l sale.Lane) bool { return l.Number == lane })
+	if at < 0 {
+		return 0, false
+	}
+	return batch.Lanes[at].Version, true
 }
 
-func (qs *Queues) commitOrHalve(lane int, requests []*Request, halvingsLeft *int) {
+// commitOrHalve returns the batch, unless that failed or was halved.
+func (qs *Queues) commitOrHalve(lane int, requests []*Request, halvingsLeft *int) *sale.Batch {
 	batch, err := qs.transact(lane, requests)
 	if errors.Is(err, ErrRejected) && len(requests) > 1 && *halvingsLeft > 0 {
 		*halvingsLeft--
@@ -42,7 +57,7 @@ func (qs *Queues) commitOrHalve(lane int, requests []*Request, halvingsLeft *int
 		half := len(requests) / 2
 		qs.commitOrHalve(lane, requests[:half], halvingsLeft)
 		qs.commitOrHalve(lane, requests[half:], halvingsLeft)
-		return
+		return nil
 	}
 	if err != nil {
 		failure := qs.noteFailure(err)
@@ -56,6 +71,7 @@ func (qs *Queues) commitOrHalve(lane int, requests []*Request, halvingsLeft *int
 		}
 	}
 	qs.answer(requests)
+	return batch
 }
 
 func (qs *Queues) transact(lane int, requests []*Request) (*sale.Batch, error) {
