@@ -26,6 +26,8 @@ type attempt struct {
 	arrivedAt time.Time
 	deadline  time.Time
 	async     bool
+	// verdict is kept here, since returning it through every call would double the stack of each connection.
+	verdict Verdict
 }
 
 // Claim asks for units. With async, a new claim returns as soon as it is queued.
@@ -34,24 +36,25 @@ func (e *Engine) Claim(ctx context.Context, saleID string, request sale.Request,
 		return Verdict{}, err
 	}
 	a := attempt{request: request, arrivedAt: e.Now(), deadline: time.Now().Add(claimWait), async: async}
-	return withSale(ctx, e, saleID, func(rt *saleRuntime) (Verdict, error) { return e.claim(ctx, rt, &a) })
+	_, err := withSale(ctx, e, saleID, func(rt *saleRuntime) (struct{}, error) { return struct{}{}, e.claim(ctx, rt, &a) })
+	return a.verdict, err
 }
 
 // claim takes the steps in order. It starts again after any wait, since the sale has moved on.
-func (e *Engine) claim(ctx context.Context, rt *saleRuntime, a *attempt) (Verdict, error) {
+func (e *Engine) claim(ctx context.Context, rt *saleRuntime, a *attempt) error {
 	// read is the sale as a read that began after the claim's arrival found it, once there was one.
 	var read sale.State
 	for {
 		screened, err := rt.screen(a.request, read, e.Now())
 		if err != nil {
-			return Verdict{}, err
+			return err
 		}
 		if screened.refusalStands {
-			return Verdict{}, rt.rankWithRoster(ctx, a.request, &screened)
+			return rt.rankWithRoster(ctx, a.request, &screened)
 		}
 		if screened.needsRead {
 			if read, err = e.Cache.Reload(ctx, rt.entry, rt.id); err != nil {
-				return Verdict{}, err
+				return err
 			}
 			continue
 		}
@@ -59,18 +62,18 @@ func (e *Engine) claim(ctx context.Context, rt *saleRuntime, a *attempt) (Verdic
 		ticket, room := rt.claims.Admit(a.request.Buyer, screened.contends, screened.state.Available)
 		if ticket == nil {
 			if err := e.Load.WaitForRoom(ctx, room, a.deadline); err != nil {
-				return Verdict{}, err
+				return err
 			}
 			continue
 		}
 
-		verdict, err := e.commitClaim(ctx, rt, a, &screened, ticket)
+		err = e.commitClaim(ctx, rt, a, &screened, ticket)
 		turnedAwayByGate := errors.Is(err, commit.ErrNoRoom)
 		if !turnedAwayByGate || time.Now().After(a.deadline) {
-			return verdict, err
+			return err
 		}
 		if read, err = e.Cache.Reload(ctx, rt.entry, rt.id); err != nil {
-			return Verdict{}, err
+			return err
 		}
 	}
 }
@@ -78,33 +81,36 @@ func (e *Engine) claim(ctx context.Context, rt *saleRuntime, a *attempt) (Verdic
 // commitClaim queues an admitted claim, and waits for its verdict until the deadline.
 func (e *Engine) commitClaim(
 	ctx context.Context, rt *saleRuntime, a *attempt, screened *screening, ticket *admission.Ticket,
-) (Verdict, error) {
+) error {
 	claim := commit.NewClaim(a.request, a.arrivedAt)
 	claim.ExpectShortage = screened.shortOfStock()
 	relayed := e.prepareRelay(claim, screened, a.async)
 	queued, err := rt.queues.EnqueueClaim(claim, ticket, relayed)
 	if err != nil {
-		return Verdict{}, err
+		return err
 	}
 	// A likely repeat is worth waiting for, since its order can be told at once.
 	if a.async && !screened.mayRepeat() {
 		rt.claims.Detach(ticket)
-		return Verdict{Queued: true}, nil
+		a.verdict.Queued = true
+		return nil
 	}
 	timeout := time.NewTimer(time.Until(a.deadline))
 	defer timeout.Stop()
 	select {
 	case <-queued.Done():
 		if err := queued.Err(); err != nil {
-			return Verdict{}, err
+			return err
 		}
-		return Verdict{Outcome: claim.Outcome}, nil
+		a.verdict.Outcome = claim.Outcome
+		return nil
 	case <-timeout.C:
 		rt.claims.Detach(ticket)
-		return Verdict{Queued: true}, nil
+		a.verdict.Queued = true
+		return nil
 	case <-ctx.Done():
 		queued.Abandon()
-		return Verdict{}, sale.ErrUnavailable
+		return sale.ErrUnavailable
 	}
 }
 
