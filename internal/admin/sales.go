@@ -89,7 +89,8 @@ func (a *Admin) Sales(ctx context.Context, after string, limit int) ([]sale.Stat
 
 // HasImage reports whether a sale in memory has a picture with this address.
 func (a *Admin) HasImage(address string) bool {
-	return slices.ContainsFunc(a.engine.Cache.InMemory(), func(state sale.State) bool { return state.Sale.Image == address })
+	hasIt := func(state sale.State) bool { return slices.Contains(state.Sale.Images(), address) }
+	return slices.ContainsFunc(a.engine.Cache.InMemory(), hasIt)
 }
 
 // Audit checks the ledger's file and recounts a sale, and returns what is wrong.

@@ -15,7 +15,8 @@ func (e *Engine) Standing(ctx context.Context, saleID string, who sale.Identity)
 		if err != nil {
 			return sale.Standing{}, err
 		}
-		if err := e.checkToken(ctx, rt, who); err != nil {
+		eligible, err := rt.eligibilityOf(ctx, who)
+		if err != nil {
 			return sale.Standing{}, err
 		}
 		var record sale.Record
@@ -31,7 +32,11 @@ func (e *Engine) Standing(ctx context.Context, saleID string, who sale.Identity)
 			}
 		}
 		s := state.Sale
-		return s.Standing(record, queued, e.refusals.Last(s.Key, who.Buyer)), nil
+		standing := s.Standing(record, queued, e.refusals.Last(s.Key, who.Buyer))
+		standing.Draw = state.DrawReceipt(record)
+		standing.Entrants = state.Line().Entrants
+		standing.Eligible = eligible
+		return standing, nil
 	})
 }
 
@@ -52,22 +57,16 @@ func (e *Engine) isStranger(ctx context.Context, rt *saleRuntime, buyer string) 
 	}
 }
 
-// checkToken refuses a roster's token that does not open the sale. A buyer who
-// could not claim for any other reason may still ask how they fare.
-func (e *Engine) checkToken(ctx context.Context, rt *saleRuntime, who sale.Identity) error {
-	if !who.FromRoster() {
-		return nil
+// eligibilityOf reads the roster only where it matters.
+func (rt *saleRuntime) eligibilityOf(ctx context.Context, who sale.Identity) (_ sale.Eligibility, err error) {
+	s := rt.entry.State().Sale
+	var member sale.Member
+	if s.NeedsRoster(who) {
+		if member, err = rt.members.get(ctx, who.Buyer); err != nil {
+			return sale.Eligibility{}, err
+		}
 	}
-	member, err := rt.members.get(ctx, who.Buyer)
-	if err != nil {
-		return err
-	}
-	request := sale.Request{Identity: who, Quantity: 1}
-	_, refusal := rt.entry.State().Sale.CheckEligibility(request, sale.BuyerFacts{Member: member}, e.Now())
-	if sale.CodeOf(refusal) == sale.CodeUnauthorized {
-		return refusal
-	}
-	return nil
+	return s.EligibilityOf(who, member)
 }
 
 // Member returns the member whom a typed id means, which is zero if there is none, and the scope of their tokens.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -37,6 +38,7 @@ const (
 	maxTitle       = 200
 	maxNotice      = 1000
 	maxDescription = 20_000
+	maxItemText    = 1000
 	maxURL         = 2000
 	maxPaymentRef  = 255
 	maxHoldSeconds = 366 * 24 * 3600
@@ -131,11 +133,20 @@ func checkURL(field, address string) error {
 // PicturePath begins the address of a picture that was uploaded to the console.
 const PicturePath = "/pictures/"
 
-func checkImage(address string) error {
+func checkImage(field, address string) error {
 	if id, uploaded := strings.CutPrefix(address, PicturePath); uploaded && ValidID(id) {
 		return nil
 	}
-	return checkURL("image", address)
+	return checkURL(field, address)
+}
+
+var hexColour = regexp.MustCompile(`^#([[:xdigit:]]{3}){1,2}$`)
+
+func checkAccent(colour string) error {
+	if colour != "" && !hexColour.MatchString(colour) {
+		return RefuseField("accent", "field.colour")
+	}
+	return nil
 }
 
 // CheckZone says what is wrong with the name of a time zone, if anything.
@@ -180,7 +191,10 @@ func (t *Terms) clean(lanes int) error {
 		checkText("title", t.Title, maxTitle),
 		checkText("description", t.Description, maxDescription),
 		checkText("notice", t.Notice, maxNotice),
-		checkImage(t.Image),
+		checkImage("image", t.Image),
+		checkImage("logo", t.Logo),
+		checkAccent(t.Accent),
+		checkURL("terms_url", t.TermsURL),
 		CheckZone(t.TimeZone),
 		checkURL("checkout_url", t.CheckoutURL),
 		checkURL("sign_in_url", t.SignInURL),
@@ -237,6 +251,8 @@ func (i Item) check(path, currency string) error {
 	return cmp.Or(
 		checkID(path+"id", i.ID),
 		checkText(path+"title", i.Title, maxTitle),
+		checkImage(path+"image", i.Image),
+		checkText(path+"description", i.Description, maxItemText),
 		checkRange(path+"price", i.Price, 0, maxPrice),
 		checkRange(path+"stock", i.Total, 0, MaxStock),
 	)

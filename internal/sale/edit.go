@@ -74,6 +74,8 @@ func (b *Batch) EditItem(id string, edit func(*Item)) error {
 	edit(&edited)
 	item.Title = edited.Title
 	item.Price = edited.Price
+	item.Image = edited.Image
+	item.Description = edited.Description
 	if err := item.check("", b.Sale.Currency); err != nil {
 		return err
 	}

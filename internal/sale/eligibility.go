@@ -1,6 +1,9 @@
 package sale
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // BuyerFacts is what is known of a buyer when their eligibility is judged.
 type BuyerFacts struct {
@@ -42,6 +45,28 @@ func (s *Sale) CheckEligibility(r Request, facts BuyerFacts, now time.Time) (ite
 		return 0, err
 	}
 	return item, nil
+}
+
+// Eligibility is what CheckEligibility will allow a buyer, apart from what a pause, the close or their orders take away.
+type Eligibility struct {
+	// OpensAt is when they may start to claim or to enter. It is zero if they may have nothing.
+	OpensAt time.Time
+	Items   []string
+}
+
+// EligibilityOf tells a buyer beforehand. Its error refuses their token.
+func (s *Sale) EligibilityOf(who Identity, member Member) (Eligibility, error) {
+	if err := s.checkToken(who.Scope, member); err != nil {
+		return Eligibility{}, err
+	}
+	var eligible Eligibility
+	if s.checkAudience(BuyerFacts{Member: member}) == nil {
+		eligible.OpensAt = cmp.Or(s.EntryOpensAt, s.OpensAt)
+		for _, item := range s.Items {
+			eligible.Items = append(eligible.Items, item.ID)
+		}
+	}
+	return eligible, nil
 }
 
 // NeedsRoster reports whether the roster can change what CheckEligibility says of a buyer.

@@ -1,6 +1,7 @@
 package sale
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -72,4 +73,33 @@ func TestNeedsRoster(t *testing.T) {
 	same(t, "a sale for anyone", open.NeedsRoster(Identity{}), false)
 	same(t, "a roster's token", open.NeedsRoster(Identity{Scope: TokenScope{Sale: 7}}), true)
 	same(t, "a sale for a roster", closed.NeedsRoster(Identity{}), true)
+}
+
+func TestEligibilityOf(t *testing.T) {
+	ann := Member{Buyer: "ann", CodeID: 5}
+	for name, c := range map[string]struct {
+		sale   []option
+		scope  TokenScope
+		member Member
+		items  string
+		from   time.Duration // after the opening
+		code   Code
+	}{
+		"anyone":         {sale: []option{withHats}, items: "shoe hat"},
+		"while paused":   {sale: []option{paused}, items: "shoe"},
+		"in a draw":      {sale: []option{withDraw}, items: "shoe", from: -time.Hour},
+		"a member":       {sale: []option{withRoster}, member: ann, items: "shoe"},
+		"an outsider":    {sale: []option{withRoster}},
+		"an ended token": {scope: TokenScope{Sale: 7, CodeID: 4}, member: ann, code: CodeUnauthorized},
+	} {
+		s := draft(c.sale...)
+		got, err := s.EligibilityOf(Identity{Buyer: "ann", Scope: c.scope}, c.member)
+		var opensAt time.Time
+		if c.items != "" {
+			opensAt = s.OpensAt.Add(c.from)
+		}
+		if strings.Join(got.Items, " ") != c.items || !got.OpensAt.Equal(opensAt) || (err != nil) != (c.code != "") {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
 }

@@ -38,6 +38,9 @@ type Terms struct {
 	Title       string
 	Description string
 	Image       string
+	Logo        string
+	Accent      string // a colour, as #rgb or #rrggbb
+	TermsURL    string
 	Notice      string
 	OpensAt     time.Time
 	ClosesAt    time.Time // zero when the sale never closes
@@ -67,6 +70,9 @@ type Item struct {
 	ID    string
 	Title string
 	Price int64 // in minor units
+	Image string
+	// Description is plain text.
+	Description string
 	// Total is every unit that was put on sale, whatever became of it.
 	Total int64
 	// Kind and Pick never change.
@@ -117,6 +123,15 @@ func (t *Terms) Zone() *time.Location {
 		return time.UTC
 	}
 	return zone
+}
+
+// Images returns the addresses of all the pictures on a sale's page.
+func (s *Sale) Images() []string {
+	images := []string{s.Image, s.Logo}
+	for _, item := range s.Items {
+		images = append(images, item.Image)
+	}
+	return slices.DeleteFunc(images, func(address string) bool { return address == "" })
 }
 
 // ItemIndex returns the position of an item in Items, or -1.

@@ -43,6 +43,26 @@ type Standing struct {
 	Entry *Receipt
 	// Reason is, with BuyerLost, a refusal's code, or the fate of an order or entry.
 	Reason string
+	// Draw is their entry in the sale's draw, whatever became of it since, and Entrants counts all in that draw.
+	Draw     *Receipt
+	Entrants int64
+	Eligible Eligibility
+}
+
+// DrawReceipt returns a buyer's entry in the draw, unless they have none or left before it was made.
+func (s State) DrawReceipt(record Record) *Receipt {
+	if !s.Sale.hasDraw() {
+		return nil
+	}
+	line := s.Line()
+	for _, e := range record.Entries {
+		cameLater := line.Drawn && e.Number > line.Entrants
+		leftBefore := e.Status == EntryWithdrawn && e.Position == 0
+		if !cameLater && !leftBefore && e.Item < len(s.Sale.Items) {
+			return s.Sale.receipt(&e)
+		}
+	}
+	return nil
 }
 
 // Standing judges a buyer by their record, by whether a claim of theirs is

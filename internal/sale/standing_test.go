@@ -52,3 +52,25 @@ func TestStanding(t *testing.T) {
 		})
 	}
 }
+
+func TestDrawReceipt(t *testing.T) {
+	for name, c := range map[string]struct {
+		entry Entry
+		drawn bool
+		want  bool
+	}{
+		"before the draw":    {entry: Entry{Number: 2, Status: EntryWaiting}, want: true},
+		"after it has won":   {entry: Entry{Number: 2, Position: 1, Status: EntryServed}, drawn: true, want: true},
+		"after it has lost":  {entry: Entry{Number: 2, Position: 2, Status: EntryLost}, drawn: true, want: true},
+		"leaving afterwards": {entry: Entry{Number: 2, Position: 2, Status: EntryWithdrawn}, drawn: true, want: true},
+		"leaving before":     {entry: Entry{Number: 2, Status: EntryWithdrawn}, drawn: true},
+		"coming too late":    {entry: Entry{Number: 3, Position: 3, Status: EntryWaiting}, drawn: true},
+	} {
+		drawn := draft(withDraw)
+		state := State{Sale: &drawn, Lanes: make([]Lane, 1)}
+		state.Lanes[0].Line = Line{Entries: 3, Entrants: 2, Drawn: c.drawn}
+		if got := state.DrawReceipt(Record{Entries: []Entry{c.entry}}); (got != nil) != c.want {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}

@@ -86,7 +86,10 @@ func readPictureUse(s *sqldb.Session) ([]pictureUse, error) {
 	if err != nil || len(pictures) == 0 {
 		return nil, err
 	}
-	images, err := sqldb.Column[string](s, `SELECT image FROM dibs_sales WHERE image LIKE ?`, sale.PicturePath+"%")
+	const inUse = `SELECT image FROM dibs_sales WHERE image LIKE ? UNION SELECT logo FROM dibs_sales WHERE logo LIKE ? ` +
+		`UNION SELECT image FROM dibs_items WHERE image LIKE ?`
+	const uploaded = sale.PicturePath + "%"
+	images, err := sqldb.Column[string](s, inUse, uploaded, uploaded, uploaded)
 	slices.Sort(images)
 	for i, p := range pictures {
 		_, pictures[i].used = slices.BinarySearch(images, sale.PicturePath+p.id)

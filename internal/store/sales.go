@@ -16,6 +16,7 @@ var (
 		"opens_at", "closes_at", "time_zone", "buyer_limit", "paused",
 		"hold_seconds", "currency", "checkout_url", "audience", "members", "sign_in_url",
 		"entry_opens_at", "milli_pace", "waitlist", "erased",
+		"logo", "accent", "terms_url",
 	}
 
 	salesTable = sqldb.Table{
@@ -24,8 +25,10 @@ var (
 	}
 	itemsTable = sqldb.Table{
 		Name: "dibs_items", Key: []string{"sale", "item"},
-		Columns: []string{"sale", "item", "id", "title", "price", "total", "kind", "pick", "headings"},
-		Updates: []string{"title", "price", "total", "headings"},
+		Columns: []string{
+			"sale", "item", "id", "title", "price", "total", "kind", "pick", "headings", "image", "description",
+		},
+		Updates: []string{"title", "price", "total", "headings", "image", "description"},
 	}
 )
 
@@ -37,6 +40,7 @@ func saleRow(s *sale.Sale) sqldb.Row {
 		s.Limit, s.Paused, s.HoldSeconds, s.Currency, s.CheckoutURL,
 		string(s.Audience), s.Members, s.SignInURL,
 		sqldb.Micros(s.EntryOpensAt), int64(math.Round(s.Pace * 1000)), s.Waitlist, s.Erased,
+		s.Logo, s.Accent, s.TermsURL,
 	}
 }
 
@@ -49,6 +53,7 @@ func scanSale(row sqldb.Scanner) (*sale.Sale, error) {
 		&s.Limit, &s.Paused, &s.HoldSeconds, &s.Currency, &s.CheckoutURL,
 		&s.Audience, &s.Members, &s.SignInURL,
 		sqldb.FromMicros(&s.EntryOpensAt), &s.Pace, &s.Waitlist, &s.Erased,
+		&s.Logo, &s.Accent, &s.TermsURL,
 	)
 	s.Pace /= 1000
 	return s, err
@@ -91,7 +96,7 @@ func writeSale(s *sqldb.Session, table sqldb.Table, sl *sale.Sale) {
 	for i, item := range sl.Items {
 		items[i] = sqldb.Row{
 			int64(sl.Key), int64(i), item.ID, item.Title, item.Price, item.Total,
-			string(item.Kind), string(item.Pick), string(item.Columns),
+			string(item.Kind), string(item.Pick), string(item.Columns), item.Image, item.Description,
 		}
 	}
 	s.Write(itemsTable, items...)
@@ -177,7 +182,7 @@ func fillItems(s *sqldb.Session, sales []*sale.Sale) error {
 		var key sale.Key
 		var item sale.Item
 		err := row.Scan(&key, new(int), &item.ID, &item.Title, &item.Price, &item.Total,
-			&item.Kind, &item.Pick, &item.Columns)
+			&item.Kind, &item.Pick, &item.Columns, &item.Image, &item.Description)
 		if err != nil {
 			return err
 		}

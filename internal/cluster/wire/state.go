@@ -23,6 +23,7 @@ type saleTerms struct {
 	Erased                            bool
 	Members                           int64
 	Title, Description, Image, Notice string
+	Logo, Accent, TermsURL            string
 	OpensAt, ClosesAt                 time.Time
 	TimeZone                          string
 	Limit                             int64
@@ -40,6 +41,7 @@ type item struct {
 	ID, Title           string
 	Price, Total        int64
 	Kind, Pick, Columns string
+	Image, Description  string
 }
 
 type lane struct {
@@ -77,6 +79,7 @@ func saleTermsOf(s *sale.Sale) *saleTerms {
 		Key: int64(s.Key), ID: s.ID, Rehearsal: s.Rehearsal, Lanes: s.Lanes, Serial: s.Serial, Revision: s.Revision,
 		Commitment: s.Commitment, Erased: s.Erased, Members: s.Members,
 		Title: s.Title, Description: s.Description, Image: s.Image, Notice: s.Notice,
+		Logo: s.Logo, Accent: s.Accent, TermsURL: s.TermsURL,
 		OpensAt: s.OpensAt, ClosesAt: s.ClosesAt, TimeZone: s.TimeZone, Limit: s.Limit, Paused: s.Paused,
 		HoldSeconds: s.HoldSeconds, Currency: s.Currency, CheckoutURL: s.CheckoutURL, SignInURL: s.SignInURL,
 		Audience: string(s.Audience), EntryOpensAt: s.EntryOpensAt, Pace: s.Pace, Waitlist: s.Waitlist,
@@ -87,6 +90,7 @@ func saleTermsOf(s *sale.Sale) *saleTerms {
 func (s *saleTerms) domain() *sale.Sale {
 	terms := sale.Terms{
 		Title: s.Title, Description: s.Description, Image: s.Image, Notice: s.Notice,
+		Logo: s.Logo, Accent: s.Accent, TermsURL: s.TermsURL,
 		OpensAt: s.OpensAt, ClosesAt: s.ClosesAt, TimeZone: s.TimeZone, Limit: s.Limit, Paused: s.Paused,
 		HoldSeconds: s.HoldSeconds, Currency: s.Currency, CheckoutURL: s.CheckoutURL, SignInURL: s.SignInURL,
 		Audience: sale.Audience(s.Audience), EntryOpensAt: s.EntryOpensAt, Pace: s.Pace, Waitlist: s.Waitlist,
@@ -100,14 +104,14 @@ func (s *saleTerms) domain() *sale.Sale {
 
 func itemOf(i sale.Item) item {
 	return item{
-		ID: i.ID, Title: i.Title, Price: i.Price, Total: i.Total,
+		ID: i.ID, Title: i.Title, Price: i.Price, Total: i.Total, Image: i.Image, Description: i.Description,
 		Kind: string(i.Kind), Pick: string(i.Pick), Columns: string(i.Columns),
 	}
 }
 
 func (i item) domain() sale.Item {
 	return sale.Item{
-		ID: i.ID, Title: i.Title, Price: i.Price, Total: i.Total,
+		ID: i.ID, Title: i.Title, Price: i.Price, Total: i.Total, Image: i.Image, Description: i.Description,
 		Kind: sale.Kind(i.Kind), Pick: sale.Pick(i.Pick), Columns: sale.Cells(i.Columns),
 	}
 }

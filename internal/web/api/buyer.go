@@ -110,6 +110,13 @@ func (s *server) me(w http.ResponseWriter, r *http.Request) error {
 		Orders:  views(result.Orders, viewOrder),
 		Receipt: viewReceipt(result.Entry),
 		Code:    public.OrNull(result.Reason),
+		Eligible: eligibility{
+			OpensAt: public.TimeOrNull(result.Eligible.OpensAt),
+			Items:   append([]string{}, result.Eligible.Items...),
+		},
+	}
+	if r := result.Draw; r != nil {
+		view.Draw = &drawReceipt{r.Number, public.OrNull(r.Position), r.Commitment, r.Item, r.Quantity, result.Entrants}
 	}
 	if view.Receipt != nil {
 		view.Position = view.Receipt.Position
@@ -170,5 +177,21 @@ type standing struct {
 	Orders   []order         `json:"orders" nullable:"false"`
 	Position *int64          `json:"position" doc:"Null unless the buyer has a place in the line, and it has been drawn."`
 	*Receipt
-	Code *string `json:"code" doc:"With lost, a refusal's code or the fate of an order or entry."`
+	Code     *string      `json:"code" doc:"With lost, a refusal's code or the fate of an order or entry."`
+	Eligible eligibility  `json:"eligible"`
+	Draw     *drawReceipt `json:"draw,omitempty" doc:"The buyer's entry in the draw, also after it has won or lost."`
+}
+
+type eligibility struct {
+	OpensAt *time.Time `json:"opens_at" doc:"When this buyer may start to claim or enter. Null if they may have nothing."`
+	Items   []string   `json:"items" nullable:"false" doc:"Those that they may have, whatever the stock and their limit."`
+}
+
+type drawReceipt struct {
+	Entry      int64  `json:"entry"`
+	Position   *int64 `json:"position" doc:"The drawn place among the entries for the item. Null until the draw."`
+	Commitment string `json:"commitment"`
+	Item       string `json:"item"`
+	Quantity   int64  `json:"quantity"`
+	Entries    int64  `json:"entries" doc:"How many the draw has, for all items."`
 }

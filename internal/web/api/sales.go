@@ -16,6 +16,9 @@ type SaleTerms struct {
 	Title        field[string]        `json:"title,omitempty"`
 	Description  field[string]        `json:"description,omitempty" doc:"Markdown."`
 	Image        field[string]        `json:"image,omitempty" doc:"An http or https address."`
+	Logo         field[string]        `json:"logo,omitempty" doc:"An http or https address."`
+	Accent       field[string]        `json:"accent,omitempty" doc:"The colour of the page's buttons and links, as #rgb or #rrggbb."`
+	TermsURL     field[string]        `json:"terms_url,omitempty" doc:"The page links to the terms at this address."`
 	OpensAt      field[time.Time]     `json:"opens_at,omitempty"`
 	ClosesAt     field[time.Time]     `json:"closes_at,omitempty" doc:"Null for a sale that never closes."`
 	TimeZone     field[string]        `json:"time_zone,omitempty" doc:"The IANA zone to show times in; UTC by default."`
@@ -37,6 +40,9 @@ func (in *SaleTerms) apply(t *sale.Terms) {
 	in.Title.apply(&t.Title, d.Title)
 	in.Description.apply(&t.Description, d.Description)
 	in.Image.apply(&t.Image, d.Image)
+	in.Logo.apply(&t.Logo, d.Logo)
+	in.Accent.apply(&t.Accent, d.Accent)
+	in.TermsURL.apply(&t.TermsURL, d.TermsURL)
 	in.OpensAt.apply(&t.OpensAt, d.OpensAt)
 	in.ClosesAt.apply(&t.ClosesAt, d.ClosesAt)
 	in.TimeZone.apply(&t.TimeZone, d.TimeZone)
@@ -76,13 +82,17 @@ func (newSale) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schem
 
 // ItemTerms are the fields of an item that can be edited.
 type ItemTerms struct {
-	Title field[string] `json:"title,omitempty"`
-	Price field[int64]  `json:"price,omitempty" doc:"In minor units of the sale's currency."`
+	Title       field[string] `json:"title,omitempty"`
+	Price       field[int64]  `json:"price,omitempty" doc:"In minor units of the sale's currency."`
+	Image       field[string] `json:"image,omitempty" doc:"An http or https address."`
+	Description field[string] `json:"description,omitempty" doc:"Plain text, of up to 1,000 characters."`
 }
 
 func (in *ItemTerms) apply(item *sale.Item) {
 	in.Title.apply(&item.Title, "")
 	in.Price.apply(&item.Price, 0)
+	in.Image.apply(&item.Image, "")
+	in.Description.apply(&item.Description, "")
 }
 
 type newItem struct {

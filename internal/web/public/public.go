@@ -4,6 +4,7 @@ package public
 import (
 	"time"
 
+	"dibs/internal/i18n/money"
 	"dibs/internal/sale"
 )
 
@@ -13,12 +14,16 @@ type Facts struct {
 	Title        string        `json:"title"`
 	Description  string        `json:"description" doc:"Markdown."`
 	Image        *string       `json:"image"`
+	Logo         *string       `json:"logo"`
+	Accent       *string       `json:"accent"`
+	TermsURL     *string       `json:"terms_url"`
 	OpensAt      time.Time     `json:"opens_at"`
 	ClosesAt     *time.Time    `json:"closes_at"`
 	TimeZone     string        `json:"time_zone"`
 	Limit        int64         `json:"limit"`
 	HoldSeconds  int64         `json:"hold_seconds"`
 	Currency     *string       `json:"currency"`
+	Decimals     uint8         `json:"currency_decimals" doc:"An amount in minor units has this many decimals."`
 	CheckoutURL  *string       `json:"checkout_url"`
 	SignInURL    *string       `json:"sign_in_url"`
 	Audience     sale.Audience `json:"audience" enum:"anyone,roster"`
@@ -38,12 +43,16 @@ func FactsOf(s *sale.Sale) Facts {
 		Title:        s.Title,
 		Description:  s.Description,
 		Image:        OrNull(s.Image),
+		Logo:         OrNull(s.Logo),
+		Accent:       OrNull(s.Accent),
+		TermsURL:     OrNull(s.TermsURL),
 		OpensAt:      s.OpensAt,
 		ClosesAt:     TimeOrNull(s.ClosesAt),
 		TimeZone:     s.TimeZone,
 		Limit:        s.Limit,
 		HoldSeconds:  s.HoldSeconds,
 		Currency:     OrNull(s.Currency),
+		Decimals:     money.Digits(s.Currency),
 		CheckoutURL:  OrNull(s.CheckoutURL),
 		SignInURL:    OrNull(s.SignInURL),
 		Audience:     s.Audience,
@@ -59,25 +68,30 @@ func FactsOf(s *sale.Sale) Facts {
 
 // Item is an item without its counts.
 type Item struct {
-	ID    string    `json:"id"`
-	Title string    `json:"title"`
-	Price int64     `json:"price" doc:"In minor units."`
-	Kind  sale.Kind `json:"kind" enum:"counted,numbered,codes"`
-	Pick  sale.Pick `json:"pick" enum:"in_order,random"`
+	ID          string    `json:"id"`
+	Title       string    `json:"title"`
+	Price       int64     `json:"price" doc:"In minor units."`
+	Kind        sale.Kind `json:"kind" enum:"counted,numbered,codes"`
+	Pick        sale.Pick `json:"pick" enum:"in_order,random"`
+	Image       *string   `json:"image"`
+	Description string    `json:"description" doc:"Plain text."`
 }
 
 // ItemOf shows an item.
-func ItemOf(item sale.Item) Item { return Item{item.ID, item.Title, item.Price, item.Kind, item.Pick} }
+func ItemOf(item sale.Item) Item {
+	return Item{item.ID, item.Title, item.Price, item.Kind, item.Pick, OrNull(item.Image), item.Description}
+}
 
 // Sale is a sale without its counts.
 type Sale struct {
 	Facts
-	Items []Item `json:"items" nullable:"false"`
+	Revision int64  `json:"revision" doc:"As in the status."`
+	Items    []Item `json:"items" nullable:"false"`
 }
 
 // SaleOf shows a sale.
 func SaleOf(s *sale.Sale) Sale {
-	view := Sale{Facts: FactsOf(s)}
+	view := Sale{Facts: FactsOf(s), Revision: s.Revision}
 	for _, item := range s.Items {
 		view.Items = append(view.Items, ItemOf(item))
 	}

@@ -41,3 +41,31 @@ PREPARE dibs_change FROM @change;
 EXECUTE dibs_change;
 DEALLOCATE PREPARE dibs_change;
 -- +goose StatementEnd
+
+-- The page's look.
+-- +goose StatementBegin
+SET @change = IF(
+    EXISTS (SELECT 1 FROM information_schema.columns
+        WHERE table_schema = DATABASE() AND table_name = 'dibs_sales' AND column_name = 'logo'),
+    'DO 0',
+    'ALTER TABLE dibs_sales
+        ADD COLUMN logo VARBINARY(8000) NOT NULL DEFAULT '''',
+        ADD COLUMN accent VARBINARY(7) NOT NULL DEFAULT '''',
+        ADD COLUMN terms_url VARBINARY(8000) NOT NULL DEFAULT ''''');
+PREPARE dibs_change FROM @change;
+EXECUTE dibs_change;
+DEALLOCATE PREPARE dibs_change;
+-- +goose StatementEnd
+
+-- +goose StatementBegin
+SET @change = IF(
+    EXISTS (SELECT 1 FROM information_schema.columns
+        WHERE table_schema = DATABASE() AND table_name = 'dibs_items' AND column_name = 'image'),
+    'DO 0',
+    'ALTER TABLE dibs_items
+        ADD COLUMN image VARBINARY(8000) NOT NULL DEFAULT '''',
+        ADD COLUMN description VARBINARY(4000) NOT NULL DEFAULT ''''');
+PREPARE dibs_change FROM @change;
+EXECUTE dibs_change;
+DEALLOCATE PREPARE dibs_change;
+-- +goose StatementEnd

@@ -31,3 +31,10 @@ CREATE TABLE dibs_erasures (
 -- A member is also found by the hash of their id as people may type it. A job fills it in for older rows.
 ALTER TABLE dibs_roster ADD COLUMN loose_hash BIGINT;
 CREATE INDEX dibs_roster_by_loose_hash ON dibs_roster (loose_hash, sale);
+
+-- The page's look.
+ALTER TABLE dibs_sales ADD COLUMN logo TEXT NOT NULL DEFAULT '';
+ALTER TABLE dibs_sales ADD COLUMN accent TEXT NOT NULL DEFAULT '';
+ALTER TABLE dibs_sales ADD COLUMN terms_url TEXT NOT NULL DEFAULT '';
+ALTER TABLE dibs_items ADD COLUMN image TEXT NOT NULL DEFAULT '';
+ALTER TABLE dibs_items ADD COLUMN description TEXT NOT NULL DEFAULT '';
