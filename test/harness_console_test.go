@@ -69,8 +69,8 @@ func (o *operator) post(path string, fields ...string) *operator {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
 	for field := range slices.Chunk(fields, 2) {
-		if field[0] == "picture" {
-			file, _ := form.CreateFormFile("picture", "a.png")
+		if strings.HasSuffix(field[0], "picture") {
+			file, _ := form.CreateFormFile(field[0], "a.png")
 			_, _ = io.WriteString(file, field[1])
 		} else {
 			_ = form.WriteField(field[0], field[1])

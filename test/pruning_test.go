@@ -109,6 +109,8 @@ func TestByDefaultOnlyUnusedPicturesGo(t *testing.T) {
 		for width, id := range []string{"used", "cleared", "again"} {
 			o.post("/admin/new", newSale(id, "picture", picture(1+width))...).sees(200, "Done.")
 		}
+		o.post("/admin/sales/used/edit", "logo_picture", picture(4)).sees(200, "Done.")
+		o.post("/admin/sales/used/items/item-1", "item_picture", picture(5)).sees(200, "Done.")
 		c.open(1)
 		c.win("ann")
 		again := decode[struct{ Image string }](c, c.expect("200", c.admin(http.MethodGet, "/sales/again", ""))).Image
@@ -116,13 +118,13 @@ func TestByDefaultOnlyUnusedPicturesGo(t *testing.T) {
 			c.expect("200", c.admin(http.MethodPatch, "/sales/"+id, `{"image": ""}`))
 		}
 		c.awaitRows("dibs_unused_pictures", "2")
-		c.awaitRows("dibs_pictures", "3")
+		c.awaitRows("dibs_pictures", "5")
 		c.awaitRows("dibs_notes WHERE action = 'Create a sale'", "4")
 		c.expect("200", c.admin(http.MethodPatch, "/sales/again", `{"image": "`+again+`"}`))
 
 		c.clock.advance(400 * day)
 		c.awaitRows("dibs_unused_pictures", "0")
-		c.awaitRows("dibs_pictures", "2")
+		c.awaitRows("dibs_pictures", "4")
 		c.stop() // Whatever else was being pruned has ended.
 		c.start()
 		c.expect("200", c.get("/s/again"))

@@ -45,9 +45,10 @@ func unreadableForm(err error) error {
 	return errLargeForm
 }
 
-// readParts reads a form that may have a picture.
+// readParts reads a form that may have pictures.
 func (req *request) readParts(parts *multipart.Reader) error {
 	form := url.Values{}
+	req.files = map[string][]byte{}
 	room := maxText
 	for room >= 0 {
 		part, err := parts.NextPart()
@@ -62,8 +63,8 @@ func (req *request) readParts(parts *multipart.Reader) error {
 		if err != nil {
 			return unreadableForm(err)
 		}
-		if name := part.FormName(); name == "picture" {
-			req.picture = data
+		if name := part.FormName(); addressFields[name] != "" {
+			req.files[name] = data
 		} else {
 			form.Add(name, string(data))
 			room -= 1 + len(name) + len(data)

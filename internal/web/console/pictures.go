@@ -2,11 +2,14 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"image"
 	_ "image/jpeg" // a format that a picture may have
 	_ "image/png"  // another
+	"maps"
 	"net/http"
+	"slices"
 	"time"
 
 	_ "golang.org/x/image/webp" // and the last
@@ -24,19 +27,29 @@ type Pictures interface {
 	Picture(ctx context.Context, id string) ([]byte, error)
 }
 
-// takePicture stores the form's picture, if it has one, and makes it the form's image.
-func (req *request) takePicture() error {
-	data := req.picture
+// addressFields has, for each field that takes a picture's file, the field of its address.
+var addressFields = map[string]string{"picture": "image", "logo_picture": "logo", "item_picture": "item_image"}
+
+// takePictures stores the form's pictures, and puts their addresses in the form.
+func (req *request) takePictures() (err error) {
+	for _, name := range slices.Sorted(maps.Keys(req.files)) {
+		// A browser forgets its files when a form comes back, so each good one is kept.
+		err = cmp.Or(err, req.takePicture(name, req.files[name]))
+	}
+	return err
+}
+
+func (req *request) takePicture(name string, data []byte) error {
 	if len(data) == 0 {
 		return nil
 	}
 	_, format, err := image.DecodeConfig(bytes.NewReader(data))
 	knownFormat := format == "png" || format == "jpeg" || format == "webp"
 	if err != nil || !knownFormat || len(data) > maxPicture {
-		return sale.RefuseField("picture", "field.picture")
+		return sale.RefuseField(name, "field.picture")
 	}
 	id := web.NewBody("image/"+format, data).Hash
-	req.Form.Set("image", sale.PicturePath+id)
+	req.Form.Set(addressFields[name], sale.PicturePath+id)
 	return req.Pictures.AddPicture(req.ctx, id, data)
 }
 

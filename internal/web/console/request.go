@@ -42,8 +42,8 @@ type request struct {
 	// Form has what was typed, and Problem what is wrong with it.
 	Form    url.Values
 	Problem *sale.Error
-	// picture is the form's file, cut just past the size that is allowed.
-	picture []byte
+	// files has the form's pictures by field, each cut just past the size that is allowed.
+	files map[string][]byte
 	// initial has the values of a form that has not been sent.
 	initial url.Values
 	// choices has, by field, the offsets that a repeated time may have.

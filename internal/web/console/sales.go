@@ -78,11 +78,11 @@ func createSale(req *request) error {
 func (req *request) readNewSale() (sale.Sale, error) {
 	s := sale.Sale{ID: strings.ToLower(typed(req.Form, "id")), Lanes: 1, Terms: sale.DefaultTerms()}
 	names := slices.Sorted(maps.Keys(termsForm(&s)))
-	sent := slices.DeleteFunc(names, func(name string) bool { return !req.Form.Has(name) })
-	if err := req.takePicture(); err != nil {
+	if err := req.takePictures(); err != nil {
 		return s, err
 	}
-	if err := req.readTerms(&s.Terms, append(sent, "image")); err != nil {
+	sent := slices.DeleteFunc(names, func(name string) bool { return !req.Form.Has(name) })
+	if err := req.readTerms(&s.Terms, sent); err != nil {
 		return s, err
 	}
 	var err error
@@ -152,7 +152,7 @@ func editPage(req *request) error {
 }
 
 func editSale(req *request) error {
-	if err := req.takePicture(); err != nil {
+	if err := req.takePictures(); err != nil {
 		return err
 	}
 	var names []string
@@ -256,6 +256,9 @@ func editItem(req *request) error {
 		req.Form.Set("was", itemForm(edited, req.Sale.Currency).Encode())
 		return err
 	}
+	if err := req.takePictures(); err != nil {
+		return err
+	}
 	names, err := req.changed(itemForm(edited, req.Sale.Currency))
 	if err == nil {
 		err = req.readItem(&edited, req.Sale.Currency, names...)
@@ -271,7 +274,22 @@ func editItem(req *request) error {
 			if slices.Contains(names, "item_title") {
 				item.Title = edited.Title
 			}
+			if slices.Contains(names, "item_image") {
+				item.Image = edited.Image
+			}
+			if slices.Contains(names, "item_description") {
+				item.Description = edited.Description
+			}
 		})
 	}
-	return req.done(err, names...)
+	return req.done(asItemFormField(err), names...)
+}
+
+// asItemFormField gives a refusal of an item's field the name that the item's form has for it.
+func asItemFormField(err error) error {
+	refusal, ok := errors.AsType[*sale.Error](err)
+	if !ok || !slices.Contains([]string{"title", "image", "description"}, refusal.Field) {
+		return err
+	}
+	return sale.RefuseField("item_"+refusal.Field, refusal.Message.Key, refusal.Message.Values...)
 }

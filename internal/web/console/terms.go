@@ -42,6 +42,9 @@ func termsForm(s *sale.Sale) url.Values {
 		"description":    {t.Description},
 		"notice":         {t.Notice},
 		"image":          {t.Image},
+		"logo":           {t.Logo},
+		"accent":         {t.Accent},
+		"terms_url":      {t.TermsURL},
 		"time_zone":      {t.TimeZone},
 		"opens_at":       {local(t.OpensAt)},
 		"closes_at":      {local(t.ClosesAt)},
@@ -136,6 +139,15 @@ func (req *request) readTerm(t *sale.Terms, name string) (err error) {
 		t.Notice = text
 	case "image":
 		t.Image = text
+	case "logo":
+		t.Logo = text
+	case "accent":
+		t.Accent = text
+		if text != "" {
+			t.Accent = "#" + strings.TrimLeft(text, "#＃") // A brand's guide often leaves the sign out.
+		}
+	case "terms_url":
+		t.TermsURL = text
 	case "currency":
 		t.Currency, err = parseCurrency(text)
 	case "checkout_url":
@@ -208,7 +220,12 @@ func (req *request) readTime(name string, zone *time.Location) (time.Time, error
 }
 
 func itemForm(item sale.Item, currency string) url.Values {
-	return url.Values{"item_title": {item.Title}, "price": {money.Format(item.Price, currency)}}
+	return url.Values{
+		"item_title":       {item.Title},
+		"price":            {money.Format(item.Price, currency)},
+		"item_image":       {item.Image},
+		"item_description": {item.Description},
+	}
 }
 
 // readItem applies some fields of the form.
@@ -218,6 +235,10 @@ func (req *request) readItem(item *sale.Item, currency string, names ...string) 
 		switch name {
 		case "item_title":
 			item.Title = text
+		case "item_image":
+			item.Image = text
+		case "item_description":
+			item.Description = text
 		case "kind":
 			kind, pick, _ := strings.Cut(text, " ")
 			item.Kind = sale.Kind(kind)
