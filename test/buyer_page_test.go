@@ -34,7 +34,17 @@ func (b *tab) scene(name string, texts ...string) {
 		}
 	}
 	b.sees(texts...)
+	b.lookAt(name)
+}
+
+func (b *tab) lookAt(name string) {
+	b.t.Helper()
 	b.look(name, func() { b.value("document.getElementById('language').click()") })
+}
+
+func (b *tab) choose(item string) {
+	b.t.Helper()
+	b.click(fmt.Sprintf(`.item input[value=%q]`, item))
 }
 
 func (b *tab) press() {
@@ -83,6 +93,7 @@ func TestABuyerGoesFromTheCountdownToEveryEnd(t *testing.T) {
 			if b.value("isSecureContext || location.hash") != "" {
 				t.Error("the page is a secure context, or the token is still in its address")
 			}
+			b.choose("shoe")
 			c.edit(`"opens_at": ` + fromNow(2*time.Minute) + `, "notice": "One pair each. Good luck!"`)
 			b.do(chromedp.Reload())
 			b.scene("upcoming", "01:5", "Good luck")
@@ -124,6 +135,7 @@ func TestABuyerGoesFromTheCountdownToEveryEnd(t *testing.T) {
 
 			b.open(page + "#token=" + bearer("bob"))
 			b.scene("open", "1 left")
+			b.choose("shoe")
 			c.edit(`"paused": true`)
 			b.scene("paused")
 			c.edit(`"paused": false`)
@@ -160,7 +172,7 @@ func TestAPersonalLinkSignsInAndClaimsNothing(t *testing.T) {
 	b.scene("won", "0001", markup)
 	b.do(chromedp.Reload())
 	b.scene("won", "Floor")
-	b.look("locker", func() { b.value("document.getElementById('language').click()") })
+	b.lookAt("locker")
 	b.click(".give-back")
 	b.scene("cancelled")
 
@@ -169,7 +181,7 @@ func TestAPersonalLinkSignsInAndClaimsNothing(t *testing.T) {
 	b.write("#code", "wrong")
 	b.press()
 	b.sees("do not match")
-	b.look("wrongCode", func() { b.value("document.getElementById('language').click()") })
+	b.lookAt("wrongCode")
 	b.write("#code", strings.ToLower(roster["00123"].Code))
 	b.press()
 	b.scene("open", "Signed in as 00123")
@@ -186,7 +198,7 @@ func TestAPersonalLinkSignsInAndClaimsNothing(t *testing.T) {
 	c.edit(`"audience": "anyone", "sign_in_url": "` + onCampus(c.nodes[0].URL) + `/s/none"`)
 	b.open(c.nodes[0].URL + "/s/drop#token=" + expired)
 	b.sees("Your sign-in has expired", "Sign in first")
-	b.look("expired", func() { b.value("document.getElementById('language').click()") })
+	b.lookAt("expired")
 	b.press()
 	b.sees("There is no such sale", "没有这场活动")
 	b.look("missing", func() {})
@@ -238,7 +250,7 @@ func TestThePageIsSmallAndTheSameForEverybody(t *testing.T) {
 		t.Error("the page depends on who asks")
 	}
 	size := 0
-	for _, match := range append(regexp.MustCompile(`assets/[\w.]+`).FindAllString(string(page.Body), -1), drop) {
+	for _, match := range append(regexp.MustCompile(`assets/shop[\w.]+`).FindAllString(string(page.Body), -1), drop) {
 		reply := c.expect("200", c.do(client.Request{Method: http.MethodGet, Path: "/s/" + match, Header: http.Header{"Accept-Encoding": {"gzip"}}}))
 		plain, err := gzip.NewReader(bytes.NewReader(reply.Body))
 		rig.Need(t, err)
@@ -246,7 +258,7 @@ func TestThePageIsSmallAndTheSameForEverybody(t *testing.T) {
 		rig.Need(t, err)
 		size += len(reply.Body)
 	}
-	if t.Log(size, "bytes"); size > 50_000 {
+	if t.Log(size, "bytes"); size > 25_000 {
 		t.Errorf("the page takes %d bytes", size)
 	}
 	if missing := c.expect("404", c.get("/s/none")); missing.Header.Get("Cache-Control") != "no-store" {
@@ -311,7 +323,7 @@ func TestARosterSaleOffersTheShopsSignInToo(t *testing.T) {
 	t.Cleanup(shop.Close)
 	c.edit(`"sign_in_url": "` + onCampus(shop.URL) + `"`)
 	b.scene("open", offer, "personal link")
-	b.look("rosterAndShop", func() { b.value("document.getElementById('language').click()") })
+	b.lookAt("rosterAndShop")
 	b.click("#shop-sign-in")
 	b.scene("open", "Signed in as ann")
 	if strings.Contains(b.value("document.body.innerText"), offer) {

@@ -140,7 +140,7 @@ func (b *tab) look(name string, toggle func()) {
 		b.t.Errorf("%s is too wide for a phone", name)
 	}
 	dir := os.Getenv("DIBS_TEST_SHOTS")
-	if dir == "" {
+	if dir == "" && os.Getenv("DIBS_TEST_AXE") == "" {
 		return
 	}
 	for _, language := range []string{"en", "zh"} {
@@ -150,6 +150,12 @@ func (b *tab) look(name string, toggle func()) {
 					_, err := cdp.Call(ctx, target, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
 					return err
 				}))
+				if language == "en" && width == 375 {
+					b.checkAccess(name + ", " + scheme)
+				}
+				if dir == "" {
+					continue
+				}
 				picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 				rig.Need(b.t, err)
 				rig.Need(b.t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%s-%d-%s.png", name, language, width, scheme)), picture, 0o600))
@@ -157,4 +163,51 @@ func (b *tab) look(name string, toggle func()) {
 		}
 		toggle()
 	}
+}
+
+// checkAccess runs the copy of axe-core that DIBS_TEST_AXE names, and fails on whatever it calls serious or critical.
+func (b *tab) checkAccess(name string) {
+	b.t.Helper()
+	path := os.Getenv("DIBS_TEST_AXE")
+	if path == "" {
+		return
+	}
+	axe, err := os.ReadFile(path) //nolint:gosec // Whoever runs the tests names it.
+	rig.Need(b.t, err)
+	if b.value("typeof axe") == "undefined" {
+		b.value("(function () {" + string(axe) + "\n}).call(window)")
+	}
+	b.value(`(window.findings = null, axe.run({preload: false}).then(result => {
+		window.findings = result.violations.filter(found => ['serious', 'critical'].includes(found.impact))
+			.map(found => found.id + ' ' + found.nodes.map(node => node.target))
+	}))`)
+	rig.Await(b.t, "axe has run", func() bool { return b.value("window.findings") != "null" })
+	if findings := b.value("window.findings"); findings != "" {
+		b.t.Errorf("in %s, axe finds %s", name, findings)
+	}
+}
+
+// lacks fails if the page shows any of the texts now.
+func (b *tab) lacks(texts ...string) {
+	b.t.Helper()
+	shown := b.value("document.body.innerText")
+	for _, text := range texts {
+		if strings.Contains(shown, text) {
+			b.t.Errorf("%q is in:\n%s", text, shown)
+		}
+	}
+}
+
+// awaitTrue waits until an expression is true.
+func (b *tab) awaitTrue(expression string) {
+	b.t.Helper()
+	rig.Await(b.t, expression, func() bool { return b.value(expression) == "true" })
+}
+
+// secondTab opens another tab of the same browser.
+func (b *tab) secondTab() *tab {
+	ctx, cancel := chromedp.NewContext(b.ctx)
+	b.t.Cleanup(cancel)
+	rig.Need(b.t, chromedp.Do(ctx, chromedp.EmulateViewport(375, 667)))
+	return &tab{t: b.t, ctx: ctx}
 }

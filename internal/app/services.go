@@ -94,7 +94,7 @@ func (n *Node) routes(cfg Config, p plan, s *services) http.Handler {
 	transfers := web.Transfers{Stall: cmp.Or(cfg.StallTimeout, stallTimeout)}
 	mux := http.NewServeMux()
 	if cfg.Role != RoleWorker {
-		shop.Routes(mux, s.engine)
+		shop.Routes(mux, shop.Options{Engine: s.engine, PublicURL: p.publicURL, Proxies: p.proxies})
 		console.Add(mux, console.Options{
 			Engine:    s.engine,
 			Admin:     s.admin,

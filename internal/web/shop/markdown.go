@@ -2,9 +2,11 @@ package shop
 
 import (
 	"bytes"
+	stdhtml "html"
 	"html/template"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -66,4 +68,20 @@ func (unwrapper) Transform(document *ast.Document, reader text.Reader, _ parser.
 		}
 		parent.RemoveChild(parent, node)
 	}
+}
+
+// maxSummary is about what a chat program shows under a link, in characters.
+const maxSummary = 160
+
+// tag is exact for what render returns, in which all else has its angle brackets escaped.
+var tag = regexp.MustCompile(`<[^>]*>`)
+
+// summary is the beginning of a rendered description, as plain text.
+func summary(rendered template.HTML) string {
+	plain := stdhtml.UnescapeString(tag.ReplaceAllString(string(rendered), ""))
+	letters := []rune(strings.Join(strings.Fields(plain), " "))
+	if len(letters) > maxSummary {
+		return string(letters[:maxSummary]) + "…"
+	}
+	return string(letters)
 }

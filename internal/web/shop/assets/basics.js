@@ -1,4 +1,4 @@
-// Storage, language, the server's clock and requests. The page also runs over plain HTTP and in old web views.
+// Storage, language, the server's clock, requests and elements. The page also runs over plain HTTP and in old web views.
 const byId = id => document.getElementById(id)
 const settings = JSON.parse(byId('settings').textContent)
 const salePath = settings.api + '/v1/sales/' + settings.sale.id
@@ -30,8 +30,7 @@ function locale() {
 
 const formatCount = n => n.toLocaleString(locale())
 
-function formatPrice(minorUnits, currency) {
-  const digits = settings.digits
+function formatPrice(minorUnits, { currency, currency_decimals: digits }) {
   const format = { style: 'currency', currency, minimumFractionDigits: digits, maximumFractionDigits: digits }
   return (minorUnits / Math.pow(10, digits)).toLocaleString(locale(), format)
 }
@@ -55,6 +54,12 @@ function formatCountdown(ms) {
   let clock = twoDigits(seconds / 60 % 60) + ':' + twoDigits(seconds % 60)
   if (seconds >= 3600) clock = twoDigits(seconds / 3600 % 24) + ':' + clock
   return seconds >= 86400 ? say('days', { days: Math.floor(seconds / 86400), clock }) : clock
+}
+
+function formatDuration(seconds) {
+  if (seconds % 86400 === 0 && seconds > 86400) return say('inDays', { count: seconds / 86400 })
+  if (seconds % 3600 === 0) return say('inHours', { count: seconds / 3600 })
+  return seconds % 60 === 0 ? say('inMinutes', { count: seconds / 60 }) : say('inSeconds', { count: seconds })
 }
 
 // clockOffset is how far the server's clock is ahead of the browser's.
@@ -91,4 +96,48 @@ async function request(url, options) {
 }
 
 const shouldRetry = reply => reply.status === 0 || reply.status === 429 || reply.status >= 500
-const randomKey = () => Array.from(crypto.getRandomValues(new Uint32Array(4)), n => n.toString(36)).join('')
+
+// Whatever an operator or a file wrote is set as text, never as markup.
+function append(parent, tag, className, text) {
+  const child = document.createElement(tag)
+  if (className) child.className = className
+  if (text) child.textContent = text
+  return parent.appendChild(child)
+}
+
+// setText changes only what differs, so that a screen reader does not say it again.
+function setText(target, text) {
+  if (target.textContent !== text) target.textContent = text
+}
+
+// show sets an element's text, and hides the element if there is none.
+function show(target, text) {
+  setText(target, text || '')
+  target.hidden = !text
+}
+
+// rebuild empties and builds a part only when its content has changed, so that focus and selection stay.
+function rebuild(target, content, build) {
+  const fingerprint = language + JSON.stringify(content)
+  if (target.fingerprint === fingerprint) return
+  target.fingerprint = fingerprint
+  target.textContent = ''
+  build()
+}
+
+function appendDefinitions(list, pairs) {
+  pairs.forEach(([name, value]) => {
+    append(list, 'dt', '', name)
+    append(list, 'dd', '', value)
+  })
+}
+
+// hideIfBroken leaves no trace of a picture that fails, also if it did before this script ran.
+function hideIfBroken(picture) {
+  picture.onerror = () => {
+    picture.hidden = true
+    if (picture.className === 'picture') document.querySelector('main').className = ''
+  }
+  // Some browsers give no size for a drawing that has loaded, so a second try tells.
+  if (picture.src && picture.complete && !picture.naturalWidth) picture.setAttribute('src', picture.src)
+}

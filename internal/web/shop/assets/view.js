@@ -1,111 +1,4 @@
-// These functions render the scene. Whatever an operator or a file wrote is set as text, never as markup.
-function append(parent, tag, className, text) {
-  const child = document.createElement(tag)
-  if (className) child.className = className
-  if (text) child.textContent = text
-  return parent.appendChild(child)
-}
-
-// setText changes only what differs, so that a screen reader does not say it again.
-function setText(target, text) {
-  if (target.textContent !== text) target.textContent = text
-}
-
-// show sets an element's text, and hides the element if there is none.
-function show(target, text) {
-  setText(target, text || '')
-  target.hidden = !text
-}
-
-// rebuild empties and builds a part only when its content has changed, so that focus and selection stay.
-function rebuild(target, content, build) {
-  const fingerprint = language + JSON.stringify(content)
-  if (target.fingerprint === fingerprint) return
-  target.fingerprint = fingerprint
-  Array.from(target.children).filter(child => child.tagName !== 'LEGEND').forEach(child => child.remove())
-  build()
-}
-
-function appendDefinitions(list, pairs) {
-  pairs.forEach(([name, value]) => {
-    append(list, 'dt', '', name)
-    append(list, 'dd', '', value)
-  })
-}
-
-const itemOf = id => state.sale.items.find(item => item.id === id) || { id }
-const titleOf = item => item.title || (state.sale.items.length > 1 ? item.id : state.sale.title)
-
-// pickedItem is the id that the buyer chose. Until then, the first item in stock is selected.
-let pickedItem = null
-
-function selectedItem() {
-  if (pickedItem) return pickedItem
-  const { items } = state.sale
-  const inStock = items.find(item => stockOf(item.id).available > 0)
-  return (inStock || items[0]).id
-}
-
-function appendItem(box, item) {
-  const { items, currency } = state.sale
-  const row = append(box, 'label', 'item')
-  const input = append(row, 'input')
-  Object.assign(input, { type: 'radio', name: 'item', value: item.id, hidden: items.length === 1 })
-  input.onchange = () => {
-    pickedItem = item.id
-    render()
-  }
-  const title = append(row, 'span', 'name', titleOf(item))
-  append(title, 'span', 'left')
-  append(row, 'span', 'price', item.price > 0 ? formatPrice(item.price, currency) : say('free'))
-}
-
-function stockText(stock) {
-  if (stock.available > 0) return say('remaining', { count: formatCount(stock.available) })
-  return stock.may_return ? say('noneNow') : say('none')
-}
-
-function renderItems(canChoose) {
-  const { items } = state.sale
-  const box = byId('items')
-  rebuild(box, items, () => items.forEach(item => appendItem(box, item)))
-  box.querySelectorAll('.item').forEach((row, i) => {
-    const input = row.querySelector('input')
-    input.checked = items[i].id === selectedItem()
-    input.disabled = !canChoose
-    row.classList.toggle('chosen', input.checked && canChoose && items.length > 1)
-    show(row.querySelector('.left'), stockText(stockOf(items[i].id)))
-  })
-}
-
-function appendUnit(card, order, label) {
-  append(card, 'p', label.length > 12 ? 'label long' : 'label', label)
-  const details = Object.entries((order.details || {})[label] || {})
-  if (details.length > 0) appendDefinitions(append(card, 'dl'), details)
-}
-
-function appendOrder(box, order) {
-  const card = append(box, 'div', 'order')
-  const item = itemOf(order.item)
-  append(card, 'p', '', titleOf(item) + (order.quantity > 1 ? ' × ' + order.quantity : ''))
-  order.units.forEach(label => appendUnit(card, order, label))
-  append(card, 'p', 'id', say('order', { id: order.id }))
-
-  const isHeld = order.status === 'held'
-  if (isHeld && state.sale.checkout_url) {
-    const text = order.amount > 0 ? say('pay', { amount: formatPrice(order.amount, order.currency) }) : say('confirm')
-    const link = append(card, 'a', 'button primary big', text)
-    link.href = state.sale.checkout_url.split('{order}').join(order.id)
-  }
-  const canGiveBack = isHeld || (order.amount === 0 && item.kind === 'numbered')
-  if (canGiveBack) {
-    const button = append(card, 'button', 'plain give-back', say('giveBack'))
-    button.onclick = () => {
-      if (confirm(say('sureGiveBack'))) undo('POST', settings.api + '/v1/orders/' + order.id + '/cancel')
-    }
-  }
-}
-
+// These functions render the scene, and take the buyer's presses.
 function renderLanguage() {
   document.documentElement.lang = language === 'zh' ? 'zh-CN' : 'en'
   document.querySelectorAll('[data-text]').forEach(target => setText(target, say(target.dataset.text)))
@@ -113,25 +6,29 @@ function renderLanguage() {
   byId('language').lang = language === 'zh' ? 'en' : 'zh-CN'
 }
 
-function problemText(scene) {
-  if (state.problem) return say(state.problem)
-  const isStale = state.offline && scene.name !== 'unreachable' && !state.doing
-  return isStale ? say('stale') : ''
+// valuesOf puts a scene's values into the buyer's words.
+function valuesOf(scene) {
+  const { sale } = state
+  const values = Object.assign({ hold: formatDuration(sale.hold_seconds) }, scene.values)
+  for (const name of ['place', 'ahead', 'minutes']) {
+    if (values[name]) values[name] = formatCount(values[name])
+  }
+  if (values.time) values.time = formatTime(values.time, sale.time_zone)
+  return values
 }
 
 function renderMessages(scene) {
+  const values = valuesOf(scene)
+  const problem = state.problem || scene.problem
   byId('panel').dataset.scene = scene.name
+  setText(byId('title'), state.sale.title)
   show(byId('notice'), (state.status || state.sale).notice)
-  show(byId('headline'), say(scene.name, scene.values))
-  show(byId('advice'), say(scene.advice || scene.name + 'Advice', scene.values))
-  show(byId('clock'), scene.until && formatCountdown(scene.until - now()))
-  show(byId('problem'), problemText(scene))
-}
-
-function renderOrders(orders) {
-  const box = byId('orders')
-  rebuild(box, [orders, state.sale], () => orders.forEach(order => appendOrder(box, order)))
-  box.hidden = orders.length === 0
+  show(byId('headline'), say(scene.name, values))
+  show(byId('advice'), say(scene.advice || scene.name + 'Advice', values))
+  // The page's clock runs a little behind the server's, so a new hold would seem longer than it is.
+  show(byId('clock'), scene.until && formatCountdown(scene.until - Math.max(now(), scene.since || 0)))
+  show(byId('warning'), scene.warning && say(scene.warning, values))
+  show(byId('problem'), problem && say(problem))
 }
 
 // A roster's buyers sign in with a code, or on the shop's own site if the sale names one.
@@ -143,69 +40,86 @@ function renderSignIn(scene) {
   if (shopURL) byId('shop-sign-in').href = shopURL
 }
 
-function renderForm(scene, hasOrders) {
-  const hasButton = Boolean(scene.button)
-  const isOver = hasOrders || ['notEligible', 'closed', 'lost'].includes(scene.name)
-  const showItems = Boolean(state.status) && !isInLine() && (hasButton || !isOver)
-  const canChoose = showItems && hasButton && !scene.signIn && !state.doing
-  byId('items').hidden = !showItems
-  if (showItems) renderItems(canChoose)
-  byId('how-many').hidden = !canChoose || allowanceLeft() < 2
-  byId('quantity').max = allowanceLeft()
+// quantity is NaN unless what was typed is a number that the buyer may claim.
+function quantity(known) {
+  if (allowanceLeft(known) < 2) return 1
+  const typed = Number(byId('quantity').value)
+  return Number.isInteger(typed) && typed >= 1 && typed <= allowanceLeft(known) ? typed : NaN
+}
+
+// conditions says what a press commits the buyer to.
+function conditions(known) {
+  const { sale } = known
+  const item = chosenItem(known)
+  const amount = item && item.price * quantity(known)
+  return [
+    say('limit', { count: formatCount(sale.limit) }),
+    amount > 0 && say('total', { amount: formatPrice(amount, sale) }),
+    sale.hold_seconds > 0 && say('timeToPay', { hold: formatDuration(sale.hold_seconds) }),
+  ].filter(Boolean).join(language === 'zh' ? '' : ' ')
+}
+
+function buttonText(known, scene) {
+  const item = chosenItem(known)
+  const namesItem = item && known.sale.items.length > 1 && !scene.signIn && scene.button !== 'signIn'
+  return say(scene.button) + (namesItem ? ' · ' + titleOf(item) : '')
+}
+
+function renderForm(known, scene, showsOrders) {
+  const explainsStock = !showsOrders && (scene.name === 'soldOut' || Boolean(scene.button))
+  const showsItems = Boolean(known.status) && (scene.choosing || explainsStock)
+  byId('items').hidden = !showsItems
+  if (showsItems) renderItems(known, Boolean(scene.choosing))
+  byId('how-many').hidden = !scene.choosing || Boolean(scene.signIn) || allowanceLeft(known) < 2
+  byId('quantity').max = allowanceLeft(known)
+  show(byId('conditions'), scene.choosing && !scene.signIn && conditions(known))
+  // The button stays in view only once it can hide nothing that is still to be filled in.
+  const isFilledIn = known.sale.items.length > 1 ? chosenItem(known) : byId('how-many').hidden
+  byId('press').className = scene.button && !scene.signIn && isFilledIn ? 'in-view' : ''
+  show(byId('more'), scene.offersMore && (known.wantsMore ? say('noMore') : say('wantMore')))
   renderSignIn(scene)
-  show(byId('go'), scene.button && say(scene.button))
+  show(byId('go'), scene.button && buttonText(known, scene))
   // A disabled button would lose the focus, and a keyboard could not wait on it.
   byId('go').setAttribute('aria-disabled', !scene.ready)
 }
 
-function receiptRows(scene) {
-  const { receipt } = state.saved
-  if (!receipt || scene.name === 'left') return []
-  const entry = [say('entryNumber'), String(receipt.entry)]
-  if (receipt.commitment) return [entry, [say('commitment'), receipt.commitment]]
-  return isInLine() ? [entry] : []
-}
-
-function renderReceipt(scene) {
-  const list = byId('receipt')
-  const rows = receiptRows(scene)
-  rebuild(list, rows, () => appendDefinitions(list, rows))
-  list.hidden = rows.length === 0
-  byId('leave').hidden = !isInLine()
-}
-
-function renderAccount() {
-  byId('account').hidden = !state.saved.token
-  show(byId('who'), state.saved.token && say('signedInAs', { buyer: buyerName() }))
+function renderFooter() {
+  const termsURL = state.sale.terms_url
+  byId('terms').hidden = !termsURL
+  if (termsURL) byId('terms').href = termsURL
+  byId('account').hidden = !saved.token
+  show(byId('who'), saved.token && say('signedInAs', { buyer: buyerName() }))
 }
 
 let currentScene = {}
 
 function render() {
+  const known = facts()
   const hadButton = currentScene.button
-  currentScene = chooseScene(selectedItem())
-  const orders = liveOrders().filter(order => order.status === 'confirmed' || isUnexpired(order))
+  currentScene = sceneOf(known)
   renderLanguage()
   renderMessages(currentScene)
-  renderOrders(orders)
-  renderForm(currentScene, orders.length > 0)
-  renderReceipt(currentScene)
-  renderAccount()
+  renderForm(known, currentScene, renderOrders(known))
+  renderReceipt(known)
+  renderFooter()
 
   // When the button goes, its focus moves to the headline, so that a screen reader says what happened.
   const buttonWent = hadButton && !currentScene.button
   const focusIsLost = [document.body, byId('go')].includes(document.activeElement)
-  if (buttonWent && focusIsLost) byId('headline').focus({ preventScroll: true })
+  if (buttonWent && focusIsLost) byId('headline').focus()
 }
 
+// The second half of a double tap lands on whatever has taken the button's place.
+let pressedAt = 0
+const isSecondTap = () => Date.now() - pressedAt < 600
+
 function submitClaim() {
-  const quantity = allowanceLeft() < 2 ? 1 : Number(byId('quantity').value)
-  if (!Number.isInteger(quantity) || quantity < 1 || quantity > allowanceLeft()) {
-    change({ problem: 'overLimit' })
-    return
-  }
-  pickedItem = selectedItem()
-  claim({ item: pickedItem, quantity })
+  pressedAt = Date.now()
+  const known = facts()
+  const item = chosenItem(known)
+  if (!item) change({ problem: 'chooseFirst' })
+  else if (isNaN(quantity(known))) change({ problem: 'overLimit' })
+  else claim({ item: item.id, quantity: quantity(known) }, item.price * quantity(known))
 }
 
 byId('form').onsubmit = event => {
@@ -217,14 +131,13 @@ byId('form').onsubmit = event => {
   else submitClaim()
 }
 
-byId('leave').onclick = () => {
-  if (confirm(say('sureLeave'))) undo('DELETE', salePath + '/me/entry')
-}
+byId('more').onclick = () => change({ wantsMore: !state.wantsMore, refusal: null, problem: null })
+byId('quantity').oninput = () => change({ problem: null })
 
 byId('sign-out').onclick = () => {
   byId('buyer').value = ''
   byId('code').value = ''
-  signOut(null)
+  signOut()
 }
 
 byId('language').onclick = () => {
@@ -234,13 +147,9 @@ byId('language').onclick = () => {
 }
 
 addEventListener('hashchange', readLink)
-
-document.addEventListener('visibilitychange', () => {
-  if (document.hidden) return
-  clockNeedsSync = true
-  readStatus()
-  if (state.me && !state.doing) askMe()
-})
+addEventListener('storage', followOtherTabs)
+document.addEventListener('visibilitychange', () => document.hidden || catchUp())
+Array.from(document.images).forEach(hideIfBroken)
 
 // untilNextSecond is the wait until a countdown shows its next number. The remainder is negative after its end.
 function untilNextSecond(end) {

@@ -1,0 +1,125 @@
+// What the page knows, and who its buyer is. All tabs of a browser share the buyer.
+const storageName = 'dibs-' + settings.sale.id
+
+// saved has the token, whether this buyer has claimed here, any claim that has no verdict yet, the item that was
+// chosen last, and the commitment of a draw as it was first shown.
+let saved = readStored(storageName) || {}
+
+const nobody = { me: null, asking: null, doing: null, refusal: null, wantsMore: false, problem: null }
+
+// state has the facts of scene.js that do not follow from the clock or from saved. Its problem is that of a form.
+const state = Object.assign({ sale: settings.sale, status: null, offline: false, picked: saved.picked }, nobody)
+
+function facts() {
+  const ofBuyer = { signedIn: Boolean(saved.token), tokenEnds: 1000 * tokenClaim('exp'), claimed: saved.claimed }
+  return Object.assign({ now: now() }, ofBuyer, state)
+}
+
+const save = changes => writeStored(storageName, Object.assign(saved, changes))
+
+function change(changes) {
+  Object.assign(state, changes)
+  render()
+}
+
+function tokenClaim(name, token = saved.token) {
+  try {
+    const base64 = token.split('.')[1].replace(/-/g, '+').replace(/_/g, '/')
+    const claims = JSON.parse(decodeURIComponent(escape(atob(base64))))
+    // As on the server, another letter case counts only where the right one is absent.
+    const spellings = Object.keys(claims).filter(spelling => spelling.toLowerCase() === name)
+    return claims[name] || claims[spellings.pop()]
+  } catch (unreadable) {
+    return undefined
+  }
+}
+
+const buyerName = () => tokenClaim('sub') || ''
+
+// forgetBuyer clears what the next person at this browser should not find.
+function forgetBuyer() {
+  saved = {}
+  state.picked = null
+}
+
+// endSignIn keeps what the buyer had under way, in case they sign in again.
+function endSignIn(problem) {
+  save({ token: null, buyer: buyerName() || saved.buyer })
+  change(Object.assign({}, nobody, { problem }))
+}
+
+function signOut() {
+  forgetBuyer()
+  endSignIn(null)
+}
+
+function useToken(token) {
+  const before = buyerName() || saved.buyer
+  if (before && before !== tokenClaim('sub', token)) forgetBuyer()
+  save({ token })
+  change(nobody)
+  resume()
+}
+
+// followOtherTabs takes in what another tab has done.
+function followOtherTabs() {
+  const before = saved
+  saved = readStored(storageName) || saved
+  if (saved.token !== before.token) {
+    change(nobody)
+    resume()
+  } else if (before.claim && !saved.claim && !state.doing) {
+    askMe()
+  }
+}
+
+// A published page may not ask the server for hours, so it goes by the token's own time. Clocks may differ a little.
+function checkTokenTime() {
+  const hasExpired = clockOffset !== null && now() > facts().tokenEnds + 60000
+  if (hasExpired && !state.doing) endSignIn('tokenEnded')
+}
+
+async function signIn(buyer, code) {
+  change({ doing: 'signingIn', problem: null })
+  for (;;) {
+    const reply = await request(salePath + '/sign-in', { method: 'POST', body: JSON.stringify({ buyer, code }) })
+    if (reply.status === 200) return useToken(reply.body.token)
+    if (reply.body.code === 'rate_limited') return change({ doing: null, problem: 'tooManyCodes' })
+    if (!shouldRetry(reply)) return change({ doing: null, problem: 'wrongCode' })
+    await sleep(jitter(reply.retryAfter))
+  }
+}
+
+// linkFields reads what follows the # of a link, whatever a mail or chat program has added to it or escaped in it.
+function linkFields(fragment) {
+  try {
+    const personal = /^k([0-9a-f]+)x([0-9a-f]+)z/i.exec(fragment)
+    const fromHex = digits => decodeURIComponent(digits.replace(/../g, '%$&'))
+    if (personal) return { buyer: fromHex(personal[1]), code: fromHex(personal[2]) }
+    const escapedWhole = /^\w+%3D/i.test(fragment)
+    const query = (escapedWhole ? decodeURIComponent(fragment) : fragment).split('?')[0]
+    const given = new URLSearchParams(query.replace(/(&|%26)(amp(;|%3B))*(?=(buyer|code|token)=)/gi, '&'))
+    const token = /^[\w-]+\.[\w-]+\.[\w-]+/.exec(given.get('token'))
+    return { buyer: given.get('buyer') || '', code: given.get('code'), token: token ? token[0] : given.get('token') }
+  } catch (unreadable) {
+    return {}
+  }
+}
+
+// readLink takes a token or a personal link out of the address. It never claims, so a link preview does no harm.
+function readLink() {
+  const { token, buyer, code } = linkFields(location.hash.slice(1))
+  const isCutShort = !token && !code && /^#(k[0-9a-f]{2}|buyer=)/i.test(location.hash)
+  if (!token && !code && !isCutShort) return false
+  if (isCutShort) {
+    endSignIn('linkCut') // Whoever was signed in here before is not the one who opened it.
+  } else if (token) {
+    useToken(token)
+  } else {
+    endSignIn(null)
+    byId('buyer').value = buyer
+    signIn(buyer, code)
+  }
+  history.replaceState(null, '', location.pathname + location.search)
+  return true
+}

@@ -1,0 +1,66 @@
+// The cards of the buyer's orders.
+
+// appendCopy works over plain HTTP too, where there is no navigator.clipboard.
+function appendCopy(parent, source) {
+  const button = append(parent, 'button', 'copy', say('copy'))
+  button.type = 'button'
+  button.onclick = () => {
+    getSelection().selectAllChildren(source)
+    setText(button, document.execCommand('copy') ? say('copied') : say('copyByHand'))
+  }
+}
+
+function appendUnit(card, order, label) {
+  const text = append(card, 'p', label.length > 12 ? 'label long' : 'label', label)
+  if (itemOf(order.item).kind === 'codes') appendCopy(card, text)
+  const details = Object.entries((order.details || {})[label] || {})
+  if (details.length > 0) appendDefinitions(append(card, 'dl'), details)
+}
+
+// An order can be newer than the terms that the page has, and its amount then waits for them.
+const amountOf = order => (order.currency === state.sale.currency ? formatPrice(order.amount, state.sale) : '…')
+
+function paymentText(order) {
+  if (order.amount === 0) return order.status === 'refund_due' ? say('refundDueAdvice') : ''
+  const values = { amount: amountOf(order) }
+  if (order.status === 'refund_due') return say('comesBack', values)
+  if (order.status === 'cancelled') return say('paidButCancelled', values)
+  if (order.paid_at) return say('paid', values)
+  return order.status === 'held' ? say('toPay', values) : say('price', values)
+}
+
+function appendOrder(box, order) {
+  const card = append(box, 'div', isLive(order) ? 'order' : 'order ended')
+  const item = itemOf(order.item)
+  append(card, 'p', '', titleOf(item) + (order.quantity > 1 ? ' × ' + order.quantity : ''))
+  order.units.forEach(label => appendUnit(card, order, label))
+  show(append(card, 'p', 'amount'), paymentText(order))
+  append(card, 'p', 'id', say('order', { id: order.id }))
+
+  const isHeld = order.status === 'held'
+  if (isHeld && state.sale.checkout_url) {
+    const text = order.amount > 0 ? say('pay', { amount: amountOf(order) }) : say('confirm')
+    const link = append(card, 'a', 'button primary big', text)
+    link.href = state.sale.checkout_url.split('{order}').join(order.id)
+    link.onclick = () => !isSecondTap()
+  }
+  const isFreeNumbered = order.status === 'confirmed' && order.amount === 0 && item.kind === 'numbered'
+  if (isHeld || isFreeNumbered) {
+    const button = append(card, 'button', 'plain give-back', say('giveBack'))
+    button.onclick = () => {
+      const thing = [titleOf(item)].concat(order.units).join(' ')
+      if (!state.doing && confirm(say('sureGiveBack', { thing }))) giveBack(order)
+    }
+  }
+}
+
+// renderOrders returns whether it shows any.
+function renderOrders(known) {
+  const isOver = order => order.status === 'held' && hasPassed(known, order.expires_at)
+  const hasMoneyInIt = order => order.status === 'refund_due' || (order.paid_at && order.amount > 0)
+  const orders = ordersOf(known).filter(order => (isLive(order) && !isOver(order)) || hasMoneyInIt(order))
+  const box = byId('orders')
+  rebuild(box, [orders, state.sale], () => orders.forEach(order => appendOrder(box, order)))
+  box.hidden = orders.length === 0
+  return orders.length > 0
+}

@@ -1,0 +1,142 @@
+package shop
+
+import (
+	"bytes"
+	"cmp"
+	"html/template"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"dibs/internal/sale"
+	"dibs/internal/web/public"
+)
+
+// Place says where a page finds the rest, from where it is.
+type Place struct {
+	// API is the address under which /v1 is.
+	API string `json:"api"`
+	// StatusFile, unless it is empty, is read in place of the API's status and time.
+	StatusFile string `json:"statusFile"`
+	// Whole puts the script and the style in the page, which saves a node two requests for each buyer.
+	Whole bool `json:"-"`
+	// FullAPI is API in full, where that is relative. Chat programs take only the full address of a picture.
+	FullAPI string `json:"-"`
+}
+
+// settings is what the script is given.
+type settings struct {
+	Place
+	Sale      public.Sale `json:"sale"`
+	DrawCheck string      `json:"drawCheck"`
+}
+
+// salePage is what sale.html is given.
+type salePage struct {
+	Script, Style, Policy string
+	// A page that is whole has these in place of the names.
+	ScriptText template.JS
+	StyleText  template.CSS
+
+	Accent      template.CSS
+	Image, Logo string
+	Description template.HTML
+	// These two are for a link's preview in a chat.
+	Summary, PreviewImage string
+	Settings              settings
+}
+
+// Page returns a sale's page. It expects the assets in a folder "assets" beside it.
+func (s *Site) Page(view public.Sale, place Place) ([]byte, error) {
+	description, err := render(view.Description)
+	if err != nil {
+		return nil, err
+	}
+	view.Description = "" // The page has it as HTML, so the script need not.
+	accent := accentStyle(orEmpty(view.Accent))
+	content := salePage{
+		Script:       s.script.name,
+		Style:        s.style.name,
+		Accent:       template.CSS(accent), //nolint:gosec // It is made of numbers.
+		Image:        pictureAt(place.API, orEmpty(view.Image)),
+		Logo:         pictureAt(place.API, orEmpty(view.Logo)),
+		Description:  description,
+		Summary:      summary(description),
+		PreviewImage: pictureAt(cmp.Or(place.FullAPI, place.API), cmp.Or(imagesOf(view)...)),
+		Settings:     settings{Place: place, Sale: view, DrawCheck: "assets/" + s.drawCheck.name},
+	}
+	allowed := policy{api: place.API, images: imagesOf(view)}
+	if place.Whole {
+		content.ScriptText = template.JS(s.script.text) //nolint:gosec // It is embedded.
+		content.StyleText = template.CSS(s.style.text)  //nolint:gosec // It is embedded.
+		allowed.scripts = []string{s.script.source}
+		allowed.styles = []string{s.style.source}
+	}
+	if accent != "" {
+		allowed.styles = append(allowed.styles, sourceOf(accent))
+	}
+	content.Policy = allowed.String()
+	var page bytes.Buffer
+	err = s.templates.ExecuteTemplate(&page, "sale.html", content)
+	return page.Bytes(), err
+}
+
+// imagesOf lists the addresses of a sale's pictures, with the best for a preview first. Some may be empty.
+func imagesOf(view public.Sale) []string {
+	images := []string{orEmpty(view.Image), orEmpty(view.Logo)}
+	for _, item := range view.Items {
+		images = append(images, orEmpty(item.Image))
+	}
+	return images
+}
+
+func isUploaded(image string) bool { return strings.HasPrefix(image, sale.PicturePath) }
+
+func pictureAt(api, image string) string {
+	if isUploaded(image) {
+		return api + image
+	}
+	return image
+}
+
+func orEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
+}
+
+// policy lets a page reach only its own host, the API's, and its pictures'. It is in the page, so a CDN serves it too.
+type policy struct {
+	// scripts and styles are the hashes of those that are in the page.
+	scripts, styles []string
+	api             string
+	images          []string
+}
+
+func (p policy) String() string {
+	return strings.Join([]string{
+		"default-src 'none'", "base-uri 'none'", "form-action 'none'",
+		directive("script-src 'self'", p.scripts),
+		directive("style-src 'self'", p.styles),
+		directive("img-src 'self' data:", originsOf(append(slices.Clone(p.images), p.api)...)),
+		directive("connect-src 'self'", originsOf(p.api)),
+	}, "; ")
+}
+
+func directive(start string, sources []string) string {
+	return strings.Join(append([]string{start}, sources...), " ")
+}
+
+var plainHost = regexp.MustCompile(`^[\w.:\[\]-]+$`)
+
+func originsOf(addresses ...string) (origins []string) {
+	for _, address := range addresses {
+		if u, err := url.Parse(address); err == nil && plainHost.MatchString(u.Host) {
+			origins = append(origins, u.Scheme+"://"+u.Host)
+		}
+	}
+	slices.Sort(origins)
+	return slices.Compact(origins)
+}
