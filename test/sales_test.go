@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+	"time"
 )
 
 func TestASaleReadsBackAsWritten(t *testing.T) {
@@ -13,14 +14,16 @@ func TestASaleReadsBackAsWritten(t *testing.T) {
 		"id": "drop", "title": "春季 <b>drop</b>", "description": "Two\nlines", "image": "https://shop.example/a.png",
 		"opens_at": "2127-03-01T12:00:00+08:00", "closes_at": "2127-03-02T00:00:00Z", "time_zone": "Asia/Shanghai",
 		"hold_seconds": 600, "currency": "CNY", "checkout_url": "https://shop.example/pay/{order}",
-		"limit": 2, "notice": "Soon", "items": [{"id": "size-42", "title": "Size 42", "price": 129900, "stock": 500}]}`))
+		"logo": "https://shop.example/logo.png", "accent": "#F60", "terms_url": "https://shop.example/terms",
+		"limit": 2, "notice": "Soon", "items": [{"id": "size-42", "title": "Size 42", "price": 129900, "stock": 500, "description": "Red"}]}`))
 		c.restart()
 		const facts = `"id": "drop", "title": "春季 <b>drop</b>", "description": "Two\nlines", "image": "https://shop.example/a.png",
 		"opens_at": "2127-03-01T04:00:00Z", "closes_at": "2127-03-02T00:00:00Z", "time_zone": "Asia/Shanghai",
 		"hold_seconds": 600, "currency": "CNY", "checkout_url": "https://shop.example/pay/{order}",
+		"logo": "https://shop.example/logo.png", "accent": "#F60", "terms_url": "https://shop.example/terms", "currency_decimals": 2,
 		"limit": 2, "paused": false, "notice": "Soon", "sign_in_url": null, "entry_opens_at": null, "pace": null, "waitlist": false, "audience": "anyone", "lanes": 1, "rehearsal": false`
-		const item = `"id": "size-42", "title": "Size 42", "price": 129900, "kind": "counted", "pick": "in_order"`
-		c.expectJSON(`{`+facts+`, "items": [{`+item+`}]}`, c.get("/v1/sales/drop"))
+		const item = `"id": "size-42", "title": "Size 42", "price": 129900, "kind": "counted", "pick": "in_order", "image": null, "description": "Red"`
+		c.expectJSON(`{`+facts+`, "revision": 0, "items": [{`+item+`}]}`, c.get("/v1/sales/drop"))
 		c.expectJSON(`{`+facts+`, "items": [{`+item+`, "total": 500, "available": 500, "held": 0, "confirmed": 0, "retired": 0}]}`,
 			c.admin(http.MethodGet, "/sales/drop", ""))
 		c.expectJSON(`{"phase": "upcoming", "opens_at": "2127-03-01T04:00:00Z", "closes_at": "2127-03-02T00:00:00Z", "notice": "Soon", "revision": 0, "drawn": false,
@@ -42,7 +45,8 @@ func TestAnOrderHasEveryField(t *testing.T) {
 		"amount": 0, "currency": null, "created_at": ` + c.clock.in(0) + `, "expires_at": null, "paid_at": null, "payment_ref": null}`
 	c.expectJSON(`{"state": "won", "order": `+order+`}`, won)
 	c.expectJSON(order, c.admin(http.MethodGet, "/orders/"+id, ""))
-	c.expectJSON(`{"state": "won", "orders": [`+order+`], "position": null, "code": null}`, c.me(drop, "ann"))
+	eligible := `{"opens_at": ` + c.clock.in(-time.Hour) + `, "items": ["shoe"]}`
+	c.expectJSON(`{"state": "won", "orders": [`+order+`], "position": null, "code": null, "eligible": `+eligible+`}`, c.me(drop, "ann"))
 }
 
 func TestOnlyARehearsalIsDeletedWithItsOrders(t *testing.T) {

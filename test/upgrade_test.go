@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -59,12 +60,21 @@ func (old *oldLedger) checkAnswers() {
 			old.t.Errorf("%s gave %d, and now gives %d: %s", asked, before.reply.Status, now.Status, now.Body)
 			continue
 		}
+		before.reply.Body = oldLink.ReplaceAllFunc(before.reply.Body, inTodaysForm)
 		want := decode[any](old.cluster, before.reply)
 		got := decode[any](old.cluster, now)
 		for _, difference := range lostFrom(want, got, "") {
 			old.t.Errorf("%s: %s", asked, difference)
 		}
 	}
+}
+
+// oldLink is a personal link as release 2317b57 made it. It still signs in, but a roster now gives another form.
+var oldLink = regexp.MustCompile(`#buyer=(\w+)(?:&|\\u0026)code=([\w-]+)`)
+
+func inTodaysForm(link []byte) []byte {
+	parts := oldLink.FindSubmatch(link)
+	return fmt.Appendf(nil, "#k%xx%xz", parts[1], parts[2])
 }
 
 // lostFrom lists where one JSON value no longer says what an older one said. Objects may have gained fields.

@@ -80,7 +80,7 @@ func (l *Lists) ImportUnits(ctx context.Context, saleID, item string, upload Upl
 			return sale.Tally{}, sale.Refuse(sale.CodeInvalid, "file.peopleAsUnits")
 		}
 		tally, warnings, err := l.admin.AddUnits(ctx, saleID, item, table.List, upload.DryRun)
-		if tally.Updated > 0 && kind == sale.KindNumbered {
+		if upload.DryRun && tally.Updated > 0 && kind == sale.KindNumbered {
 			warnings = append(warnings, sale.NewMessage("file.unitsReplaced", sale.Int("count", tally.Updated)))
 		}
 		table.Warnings = append(warnings, table.Warnings...)
