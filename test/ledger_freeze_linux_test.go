@@ -1,8 +1,13 @@
 package test
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -27,7 +32,11 @@ func TestAFrozenNodeLosesItsLocks(t *testing.T) {
 		rig.Need(t, err)
 		c.claimAndWait(frozen, "ann")
 		frozen.process.Signal(syscall.SIGSTOP)
+		rig.Await(t, "the signal has taken effect", func() bool { return isStopped(frozen.process.PID()) })
 		rig.Need(t, rival.Rollback())
+		rig.Await(t, "the frozen node has the lane", func() bool {
+			return len(c.cells(`SELECT lane FROM dibs_lanes FOR UPDATE SKIP LOCKED`)) == 0
+		})
 
 		// The bound is the promise here, and is kept by the database's timers.
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
@@ -43,5 +52,14 @@ func TestAFrozenNodeLosesItsLocks(t *testing.T) {
 			t.Error("buyers were told other orders than those stored")
 		}
 		c.balanced(998)
+	})
+}
+
+// isStopped reports whether every thread of a process is.
+func isStopped(pid int) bool {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", pid))
+	return len(threads) > 0 && !slices.ContainsFunc(threads, func(path string) bool {
+		status, _ := os.ReadFile(path) //nolint:gosec // It is the test's own process.
+		return !bytes.Contains(status, []byte("(stopped)"))
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -134,13 +135,25 @@ func (p *Process) ProcessorTime() (time.Duration, error) {
 	return (own + kernel) * 10 * time.Millisecond, err
 }
 
+// The system gives out higher ports than these by itself, so one of those could be gone before its server starts.
+const firstPort, portCount = 12_000, 20_000
+
+// portsTried counts up, so that this process hands out no port twice. Other processes start elsewhere.
+var (
+	portsTried atomic.Int64
+	portOffset = time.Now().UnixMicro()
+)
+
 // FreeAddress returns a loopback address that nothing listened on just now.
-func FreeAddress() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
+func FreeAddress() (address string, err error) {
+	for range 100 {
+		address = fmt.Sprint("127.0.0.1:", firstPort+(portOffset+portsTried.Add(1))%portCount)
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", address); err == nil {
+			return address, listener.Close()
+		}
 	}
-	return listener.Addr().String(), listener.Close()
+	return "", err
 }
 
 // MissingError says that a program is not installed.
