@@ -29,6 +29,7 @@ func TestASaleReadsBackAsWritten(t *testing.T) {
 		c.expectJSON(`{"phase": "upcoming", "opens_at": "2127-03-01T04:00:00Z", "closes_at": "2127-03-02T00:00:00Z", "notice": "Soon", "revision": 0, "drawn": false,
 		"items": [{"id": "size-42", "available": 500, "may_return": false, "serving": 0}]}`, c.get("/v1/sales/drop/status"))
 		c.expectJSON(`{"now": `+c.clock.in(0)+`}`, c.get("/v1/time"))
+		c.expectJSON(`{"status": "ok"}`, c.get("/healthz"))
 		c.expect("409 conflict", c.admin(http.MethodPost, "/sales", c.saleJSON(drop, 1)))
 	})
 }
