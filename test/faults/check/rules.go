@@ -51,15 +51,18 @@ func (k *checker) mayHaveOwned(c *Call, item string) (units int64) {
 	return units
 }
 
+// hasClosed counts the closing time itself as closed. An event's time is cut to the millisecond, so it can be just that.
+func hasClosed(closing, at time.Time) bool { return !closing.IsZero() && !at.Before(closing) }
+
 // reasons says, by code, which refusals of one item can have been true during a call. Stock is not among them.
 func (k *checker) reasons(c *Call, item string) map[string]bool {
 	rules := k.Rules[item]
-	slotWasClosed := !rules.Closes.IsZero() && c.Heard.After(rules.Closes) && c.Sent.Before(rules.Reopened)
+	slotWasClosed := hasClosed(rules.Closes, c.Heard) && c.Sent.Before(rules.Reopened)
 	pastItemLimit := rules.Limit > 0 && k.mayHaveOwned(c, item)+c.Quantity > rules.Limit
 	return map[string]bool{
 		"not_eligible":  !k.isFor(c.Buyer, item),
 		"not_open":      c.Sent.Before(k.opening(c.Buyer, item)),
-		"closed":        c.Heard.After(k.Closing) || slotWasClosed,
+		"closed":        hasClosed(k.Closing, c.Heard) || slotWasClosed,
 		"paused":        c.Heard.After(k.Pausing) && c.Sent.Before(k.Resumed),
 		"limit_reached": k.mayHaveOwned(c, "")+c.Quantity > k.Limit || pastItemLimit,
 	}
@@ -78,7 +81,7 @@ func (k *checker) ordersKeptTheRules() {
 			continue
 		}
 		rules, at := k.Rules[o.Item], o.events[0].At
-		afterSlot := !rules.Closes.IsZero() && !at.Before(rules.Closes) && at.Add(slack).Before(rules.Reopening)
+		afterSlot := hasClosed(rules.Closes, at) && at.Add(slack).Before(rules.Reopening)
 		switch {
 		case !k.isFor(o.Buyer, o.Item):
 			k.breach(NoOversell, o.Buyer, "order %s is for an item of another group", o.ID)
