@@ -7,16 +7,12 @@ import (
 
 	"dibs/internal/engine/admission"
 	"dibs/internal/engine/commit"
+	"dibs/internal/engine/salecache"
 	"dibs/internal/sale"
 )
 
-const (
-	// claimWait is how long a buyer waits for a verdict before hearing "queued" or "busy".
-	claimWait = 2 * time.Second
-	// readsWait is how long they wait for all the reads that their claim needs, before hearing "unavailable".
-	// Each read has its own limit, but a claim may need several in a row.
-	readsWait = 4 * time.Second
-)
+// claimWait is how long a buyer waits for a verdict before hearing "queued" or "busy".
+const claimWait = 2 * time.Second
 
 // Verdict is the answer to a claim that was not refused.
 type Verdict struct {
@@ -27,24 +23,31 @@ type Verdict struct {
 
 // attempt is one buyer's claim on its way in.
 type attempt struct {
-	request   sale.Request
-	arrivedAt time.Time
-	deadline  time.Time
-	async     bool
+	request sale.Request
+	// arrivedAt is by the ledger's clock, and began by this node's.
+	arrivedAt, began time.Time
+	async            bool
 	// verdict is kept here, since returning it through every call would double the stack of each connection.
 	verdict Verdict
 }
 
-// readsDeadline is when the claim stops waiting for reads.
-func (a *attempt) readsDeadline() time.Time { return a.deadline.Add(readsWait - claimWait) }
+// deadline is when the claim stops waiting for its verdict.
+func (a *attempt) deadline() time.Time { return a.began.Add(claimWait) }
+
+// limitReads gives all the reads of a claim one deadline, since it may need several in a row.
+func (a *attempt) limitReads(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithDeadline(ctx, a.began.Add(salecache.LongestWait))
+}
 
 // Claim asks for units. With async, a new claim returns as soon as it is queued.
 func (e *Engine) Claim(ctx context.Context, saleID string, request sale.Request, async bool) (Verdict, error) {
 	if err := request.Check(); err != nil {
 		return Verdict{}, err
 	}
-	a := attempt{request: request, arrivedAt: e.Now(), deadline: time.Now().Add(claimWait), async: async}
-	_, err := withSale(ctx, e, saleID, func(rt *saleRuntime) (struct{}, error) { return struct{}{}, e.claim(ctx, rt, &a) })
+	a := attempt{request: request, arrivedAt: e.Now(), began: time.Now(), async: async}
+	_, err := withSaleWithin(ctx, e, saleID, a.limitReads, func(rt *saleRuntime) (struct{}, error) {
+		return struct{}{}, e.claim(ctx, rt, &a)
+	})
 	return a.verdict, err
 }
 
@@ -69,7 +72,7 @@ func (e *Engine) claim(ctx context.Context, rt *saleRuntime, a *attempt) error {
 
 		ticket, room := rt.claims.Admit(a.request.Buyer, screened.contends, screened.state.Available)
 		if ticket == nil {
-			if err := e.Load.WaitForRoom(ctx, room, a.deadline); err != nil {
+			if err := e.Load.WaitForRoom(ctx, room, a.deadline()); err != nil {
 				return err
 			}
 			continue
@@ -77,7 +80,7 @@ func (e *Engine) claim(ctx context.Context, rt *saleRuntime, a *attempt) error {
 
 		err = e.commitClaim(ctx, rt, a, &screened, ticket)
 		turnedAwayByGate := errors.Is(err, commit.ErrNoRoom)
-		if !turnedAwayByGate || time.Now().After(a.deadline) {
+		if !turnedAwayByGate || time.Now().After(a.deadline()) {
 			return err
 		}
 		if read, err = e.reloadFor(ctx, rt, a); err != nil {
@@ -88,7 +91,7 @@ func (e *Engine) claim(ctx context.Context, rt *saleRuntime, a *attempt) error {
 
 // reloadFor waits for a read of the sale that begins now, for as long as the claim may.
 func (e *Engine) reloadFor(ctx context.Context, rt *saleRuntime, a *attempt) (sale.State, error) {
-	ctx, cancel := context.WithDeadline(ctx, a.readsDeadline())
+	ctx, cancel := a.limitReads(ctx)
 	defer cancel()
 	return e.Cache.Reload(ctx, rt.entry, rt.id)
 }
@@ -110,7 +113,7 @@ func (e *Engine) commitClaim(
 		a.verdict.Queued = true
 		return nil
 	}
-	timeout := time.NewTimer(time.Until(a.deadline))
+	timeout := time.NewTimer(time.Until(a.deadline()))
 	defer timeout.Stop()
 	select {
 	case <-queued.Done():

@@ -54,6 +54,20 @@ func (e *Engine) newRuntime(entry *salecache.Entry) *saleRuntime {
 // withSale calls use with a sale's runtime, which it loads if need be. If use
 // returns salecache.ErrRetired, it is called again with the runtime's successor.
 func withSale[T any](ctx context.Context, e *Engine, id string, use func(*saleRuntime) (T, error)) (T, error) {
+	return withSaleWithin(ctx, e, id, limitOneLoad, use)
+}
+
+// readLimit ends a context once its request has waited long enough for the ledger's reads.
+type readLimit func(context.Context) (context.Context, context.CancelFunc)
+
+func limitOneLoad(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, salecache.LongestWait)
+}
+
+// withSaleWithin is withSale for a request that has its own limit on loading the sale.
+func withSaleWithin[T any](
+	ctx context.Context, e *Engine, id string, limit readLimit, use func(*saleRuntime) (T, error),
+) (T, error) {
 	var none T
 	if !sale.ValidID(id) {
 		return none, sale.ErrNoSale
@@ -65,7 +79,7 @@ func withSale[T any](ctx context.Context, e *Engine, id string, use func(*saleRu
 				return result, err
 			}
 		}
-		found, err := e.findSale(ctx, id)
+		found, err := e.findSale(ctx, id, limit)
 		if err != nil {
 			return none, err
 		}
@@ -77,8 +91,8 @@ func withSale[T any](ctx context.Context, e *Engine, id string, use func(*saleRu
 }
 
 // findSale loads a sale, which can take several reads.
-func (e *Engine) findSale(ctx context.Context, id string) (salecache.Found, error) {
-	ctx, cancel := context.WithTimeout(ctx, readsWait)
+func (e *Engine) findSale(ctx context.Context, id string, limit readLimit) (salecache.Found, error) {
+	ctx, cancel := limit(ctx)
 	defer cancel()
 	return e.Cache.Find(ctx, id)
 }

@@ -82,7 +82,7 @@ func (rt *saleRuntime) rankWithRoster(ctx context.Context, a *attempt, screened 
 	if unsurpassable || !screened.state.Sale.NeedsRoster(request.Identity) {
 		return screened.refusal
 	}
-	ctx, cancel := context.WithDeadline(ctx, a.readsDeadline())
+	ctx, cancel := a.limitReads(ctx)
 	defer cancel()
 	member, err := rt.members.Get(ctx, request.Buyer)
 	if err != nil {

@@ -12,9 +12,9 @@ import (
 // maxRoundSales bounds the sales that requests may ask one round for.
 const maxRoundSales = 2000
 
-// longestWait bounds a request's wait for the round before its own and then for its own,
+// LongestWait bounds a request's wait for the round before its own and then for its own,
 // so that two reads that hang do not keep a buyer waiting twice as long as one.
-const longestWait = readiness.ReadTimeout + time.Second
+const LongestWait = readiness.ReadTimeout + time.Second
 
 // round is one read of the ledger, shared by everybody who asked before it began.
 type round struct {
@@ -53,7 +53,7 @@ type result struct {
 
 // timeout is how long the round may read if it begins now.
 func (r *round) timeout(now time.Time) time.Duration {
-	return min(readiness.ReadTimeout, longestWait-now.Sub(r.askedAt))
+	return min(readiness.ReadTimeout, LongestWait-now.Sub(r.askedAt))
 }
 
 func (r *round) wait(ctx context.Context) error {
