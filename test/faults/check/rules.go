@@ -112,7 +112,8 @@ func (k *checker) bestChoicesWereGiven(levels map[string][]level) {
 		}
 		for _, better := range claim.asked()[:slices.Index(claim.asked(), o.Item)] {
 			if !k.mayBeBarred(before, better) && hadStock(levels[better], o.Quantity, made, made.Add(slack)) {
-				k.breach(NoUndersell, o.Buyer, "order %s is for %s, while their better choice %s had stock", o.ID, o.Item, better)
+				k.breach(NoUndersell, o.Buyer, "order %s is for %s, while their better choice %s had stock; its rules are %+v",
+					o.ID, o.Item, better, k.Rules[better])
 			}
 		}
 	}
