@@ -4,56 +4,6 @@ import "time"
 
 // The rules in this file are the operator's say in refunds.
 
-// Cancellation is how an operator ends an order.
-type Cancellation struct {
-	// Restock puts its units back on sale. Otherwise they are retired, as those of a redeemed order always are.
-	Restock bool
-	// Refund is nil for the default: a provider's payment goes back, and one at the shop's own checkout does not.
-	Refund *bool
-}
-
-// CancelAs ends a live order. For one that is due a refund of the shop's own, it says that the refund was made.
-// For any that has ended, it can change the choice of a refund that is not on its way.
-func (b *Batch) CancelAs(order *Order, c Cancellation) error {
-	first := order.FirstPayment()
-	asksRefund, declinesRefund := c.Refund != nil && *c.Refund, c.Refund != nil && !*c.Refund
-	hasGone := first != nil && (first.Refund.Status == RefundSent || first.Refund.Status == RefundDone)
-	if declinesRefund && hasGone && first.Provider != "" {
-		return Refuse(CodeConflict, "refund.hasGone")
-	}
-	choose := func() {
-		switch {
-		case asksRefund && first != nil:
-			first.Kept = false
-		case asksRefund && order.wasPaidWhileLive():
-			order.addOwnPayment()
-		case declinesRefund && first != nil && !hasGone:
-			first.Kept = true
-			first.dropRefund()
-		}
-	}
-	isOwnRefundDue := order.Status == StatusRefundDue && (first == nil || first.Provider == "")
-	switch {
-	case order.Status.Live():
-		b.updateOrder(order, func() {
-			order.Status = StatusCancelled
-			order.Retired = !c.Restock || order.IsRedeemed()
-			order.EndedAt = b.Now
-			choose()
-		})
-	case isOwnRefundDue && !asksRefund:
-		b.updateOrder(order, func() {
-			order.Status = StatusCancelled
-			if order.Amount > 0 {
-				order.addOwnPayment().markRefunded("")
-			}
-		})
-	case c.Refund != nil && !isOwnRefundDue && !order.PaidAt.IsZero():
-		b.updatePayments(order, choose)
-	}
-	return nil
-}
-
 // wasPaidWhileLive tells a paid order that was cancelled from a late payment, whose refund has been dealt with.
 func (o *Order) wasPaidWhileLive() bool {
 	return o.Amount > 0 && !o.PaidAt.IsZero() && (o.Status.Live() || !o.WasPaidAfterItsEnd())
