@@ -225,3 +225,11 @@ func (s *Sale) ItemTitle(id string) string {
 	}
 	return cmp.Or(s.Items[index].Title, id)
 }
+
+// Name tells an item from others, both for the console, which shows titles, and for the API, which uses ids.
+func (i Item) Name() string {
+	if i.Title == "" {
+		return i.ID
+	}
+	return i.Title + " (" + i.ID + ")"
+}

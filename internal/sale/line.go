@@ -338,13 +338,6 @@ func (t *Terms) paceGap() time.Duration {
 	return time.Duration(float64(time.Second) / t.Pace)
 }
 
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
-
 // leftBeforeDraw tells such an entry by its position, which the draw would have given it. The store's query of a
 // draw's entries says the same.
 func (e *Entry) leftBeforeDraw() bool { return e.Status == EntryWithdrawn && e.Position == 0 }

@@ -78,14 +78,6 @@ func FewWarnings(all []Message) []Message {
 	return append(all[:maxOverlaps], NewMessage("file.moreWarnings", Int("count", len(all)-maxOverlaps)))
 }
 
-// Name tells an item from others, both for the console, which shows titles, and for the API, which uses ids.
-func (i Item) Name() string {
-	if i.Title == "" {
-		return i.ID
-	}
-	return i.Title + " (" + i.ID + ")"
-}
-
 // OverlapsOf warns of the labels in a list that other items have. The batch must have loaded Namesakes.
 func (b *Batch) OverlapsOf(itemID string, list List) []Message {
 	overlaps := NewOverlaps(b.Sale)

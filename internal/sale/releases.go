@@ -284,14 +284,3 @@ func (b *Batch) scheduleLast(added []*Unit, index int) (rest []*Unit) {
 	}
 	return rest
 }
-
-// earlier returns the earlier of two times, of which a zero one counts as never.
-func earlier(a, b time.Time) time.Time {
-	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
-		return b
-	}
-	return a
-}
-
-// hasCome reports whether a time that may be zero, for never, has been reached.
-func hasCome(t, now time.Time) bool { return !t.IsZero() && !now.Before(t) }
