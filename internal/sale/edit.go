@@ -58,7 +58,7 @@ func (b *Batch) checkFixedTerms(terms Terms) error {
 		return Refuse(CodeConflict, "sale.groupsHaveLine")
 	case b.HasOrders() && terms.Currency != b.Sale.Currency:
 		return Refuse(CodeConflict, "sale.currencyFixed")
-	case (b.HasOrders() || line.Entries > 0) && terms.namingWay() != b.Sale.namingWay():
+	case b.anybodyTookPart() && terms.namingWay() != b.Sale.namingWay():
 		return Refuse(CodeConflict, "sale.wayFixed")
 	}
 	return nil
@@ -135,6 +135,9 @@ func (b *Batch) Erase() error {
 func (s State) HasOrders() bool {
 	return slices.ContainsFunc(s.Lanes, func(lane Lane) bool { return lane.Serial > 0 })
 }
+
+// anybodyTookPart reports whether the sale ever had an order or an entry.
+func (s State) anybodyTookPart() bool { return s.HasOrders() || s.Line().Entries > 0 }
 
 // changeSale returns the batch's own copy of the sale, which is about to change. That changes every lane too.
 func (b *Batch) changeSale() *Sale {

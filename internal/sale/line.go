@@ -256,7 +256,7 @@ func (s State) DrawIsDue(now time.Time) bool { return s.DrawIsLate(now) && !s.Aw
 // lineDemand adds up the quantities of the waiting entries that an item's free units could each serve.
 func (s State) lineDemand(item int) (units int64) {
 	for _, bucket := range s.Line().Item(item).Buckets {
-		if bucket.Quantity <= s.Stock(item).Available {
+		if bucket.canBeServed(s.Stock(item).Available) {
 			units += bucket.Quantity * bucket.Waiting
 		}
 	}

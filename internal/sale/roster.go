@@ -163,7 +163,7 @@ func (b *Batch) RemoveMember(buyer string) error {
 // ClearRoster takes everybody off the roster, as long as nobody has taken part.
 func (b *Batch) ClearRoster() error {
 	switch {
-	case b.HasOrders() || b.Line().Entries > 0:
+	case b.anybodyTookPart():
 		return Refuse(CodeConflict, "roster.wasUsed")
 	case b.Sale.Members > maxRemovedAtOnce:
 		return Refuse(CodeConflict, "unit.tooManyToRemove", Int("most", maxRemovedAtOnce))

@@ -168,7 +168,7 @@ func (t *Terms) Phase(now time.Time) Phase {
 	}
 }
 
-func (t *Terms) closedAt(now time.Time) bool { return !t.ClosesAt.IsZero() && !now.Before(t.ClosesAt) }
+func (t *Terms) closedAt(now time.Time) bool { return hasCome(t.ClosesAt, now) }
 
 // HasDraw reports whether claims before the opening enter one.
 func (t *Terms) HasDraw() bool { return !t.EntryOpensAt.IsZero() }

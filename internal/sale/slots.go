@@ -20,9 +20,7 @@ type Rules struct {
 
 func (r *Rules) hasSlot() bool { return !r.OpensAt.IsZero() || !r.ClosesAt.IsZero() }
 
-func (r *Rules) slotClosedAt(now time.Time) bool {
-	return !r.ClosesAt.IsZero() && !now.Before(r.ClosesAt)
-}
+func (r *Rules) slotClosedAt(now time.Time) bool { return hasCome(r.ClosesAt, now) }
 
 // HasNewerRules reports whether the sale uses any that release 2317b57 does not know.
 func (s *Sale) HasNewerRules() bool { return s.HasAllocationRules() || len(s.Payment) > 0 || s.Redeem }
