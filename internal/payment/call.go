@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"dibs/internal/sale"
+	"dibs/internal/settings"
 )
 
 // This file has what the providers' packages share.
@@ -97,4 +98,9 @@ func CheckID(field, id string) error {
 		return sale.RefuseField(field, "field.plainID")
 	}
 	return nil
+}
+
+// FailedRefund reports a refund that the provider has refused for good.
+func FailedRefund(refusal *Refusal) sale.RefundReport {
+	return sale.RefundReport{Status: sale.RefundFailed, Reason: settings.Reason(refusal)}
 }

@@ -102,9 +102,9 @@ func (st *step) refund(ctx context.Context) error {
 			return st.recordTrouble(ctx, err)
 		}
 	}
-	status := st.charge.Refund.Status
-	neverArrived := status == sale.RefundSent && last.Status == ""
-	needsNewRequest := (status == sale.RefundDue || status == sale.RefundFailed) && last.LeavesMoney()
+	refund := st.charge.Refund
+	neverArrived := refund.Status == sale.RefundSent && last.Status == ""
+	needsNewRequest := refund.AwaitsRequest() && last.LeavesMoney()
 	if needsNewRequest {
 		if err := st.numberRefund(ctx); err != nil {
 			return ignoreIfDealtWith(err)
@@ -142,9 +142,4 @@ func ignoreIfDealtWith(err error) error {
 		return nil
 	}
 	return err
-}
-
-// FailedRefund reports a refund that the provider has refused for good.
-func FailedRefund(refusal *Refusal) sale.RefundReport {
-	return sale.RefundReport{Status: sale.RefundFailed, Reason: settings.Reason(refusal)}
 }

@@ -15,7 +15,7 @@ type Cancellation struct {
 func (b *Batch) CancelAs(order *Order, c Cancellation) error {
 	first := order.FirstPayment()
 	asksRefund, declinesRefund := c.Refund != nil && *c.Refund, c.Refund != nil && !*c.Refund
-	hasGone := first != nil && (first.Refund.Status == RefundSent || first.Refund.Status == RefundDone)
+	hasGone := first != nil && first.Refund.hasGone()
 	if declinesRefund && hasGone && first.Provider != "" {
 		return Refuse(CodeConflict, "refund.hasGone")
 	}

@@ -38,6 +38,12 @@ type Refund struct {
 // IsOpen reports whether the buyer still waits for it.
 func (r Refund) IsOpen() bool { return r.Status != "" && r.Status != RefundDone }
 
+// hasGone reports whether it is on its way, or has arrived.
+func (r Refund) hasGone() bool { return r.Status == RefundSent || r.Status == RefundDone }
+
+// AwaitsRequest reports whether it is owed, and no request for it is under way.
+func (r Refund) AwaitsRequest() bool { return r.Status == RefundDue || r.Status == RefundFailed }
+
 // OutsideRefund is one that was made in the provider's dashboard.
 type OutsideRefund struct {
 	Ref    string `json:"ref"`
@@ -115,7 +121,7 @@ func (p *Payment) RefundID() string {
 
 // oweRefund makes what is left of the payment due, unless that is on its way or has arrived.
 func (p *Payment) oweRefund(now time.Time) {
-	if p.Refund.Status == RefundSent || p.Refund.Status == RefundDone {
+	if p.Refund.hasGone() {
 		return
 	}
 	p.Refund.Amount = p.Amount - p.Elsewhere
@@ -163,8 +169,7 @@ var ErrNothingToSend = Refuse(CodeConflict, "refund.none")
 
 // SendRefund numbers the next request, after the one with a number has come to nothing. It comes before the call.
 func (b *Batch) SendRefund(order *Order, p *Payment, lastTry int64) error {
-	mayBeSent := p.Refund.Status == RefundDue || p.Refund.Status == RefundFailed
-	if !mayBeSent || p.RefundTry != lastTry {
+	if !p.Refund.AwaitsRequest() || p.RefundTry != lastTry {
 		return ErrNothingToSend
 	}
 	b.updatePayments(order, func() {

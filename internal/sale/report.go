@@ -59,6 +59,11 @@ func (p *Payment) dueAt(call Call) time.Time {
 // pauseAfter spaces calls out as the thing that they ask about grows old.
 func pauseAfter(age time.Duration) time.Duration { return min(max(age/4, shortestPause), time.Hour) }
 
+// nextCall returns when to repeat a query or a close that was made now.
+func (p *Payment) nextCall(now time.Time) time.Time {
+	return now.Add(pauseAfter(now.Sub(p.CreatedAt)))
+}
+
 // RecordReport takes in a notification, or the answer to a query.
 func (b *Batch) RecordReport(order *Order, p *Payment, r Report) error {
 	if r.Trade == TradePaid {
@@ -69,7 +74,7 @@ func (b *Batch) RecordReport(order *Order, p *Payment, r Report) error {
 	}
 	b.updatePayments(order, func() {
 		p.Trouble = ""
-		p.QueryAt = b.Now.Add(pauseAfter(b.Now.Sub(p.CreatedAt)))
+		p.QueryAt = p.nextCall(b.Now)
 		linkHasRunOut := b.Now.After(p.Deadline.Add(deadlineSlack))
 		switch {
 		case r.Trade == TradeClosed, r.Trade == TradeAbsent && linkHasRunOut:
@@ -118,7 +123,7 @@ func (b *Batch) RecordTrouble(order *Order, p *Payment, call Call, reason string
 		case call == CallClose:
 			p.putOffClose(b.Now)
 		default:
-			p.QueryAt = b.Now.Add(pauseAfter(b.Now.Sub(p.CreatedAt)))
+			p.QueryAt = p.nextCall(b.Now)
 		}
 	})
 }
@@ -138,7 +143,7 @@ func (p *Payment) CanBeHurried(now time.Time) bool {
 func (p *Payment) hurry(now time.Time) { p.QueryAt = earlier(p.QueryAt, now.Add(-headStart)) }
 
 func (p *Payment) putOffClose(now time.Time) {
-	p.CloseAfter = now.Add(pauseAfter(now.Sub(p.CreatedAt)))
+	p.CloseAfter = p.nextCall(now)
 	p.hurry(now)
 }
 
