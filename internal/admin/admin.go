@@ -15,6 +15,7 @@ import (
 // Ledger is what the use cases need of the database. Each file declares its own part.
 type Ledger interface {
 	salesLedger
+	auditLedger
 	eraseLedger
 	ordersLedger
 	unitsLedger

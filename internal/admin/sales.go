@@ -9,7 +9,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/bojanz/currency"
 
@@ -26,14 +25,7 @@ type salesLedger interface {
 	Sale(ctx context.Context, id string) (sale.State, error)
 	// States lists sales by id.
 	States(ctx context.Context, after string, limit int) ([]sale.State, error)
-	// Audit recounts a sale as of one moment, and returns what is wrong.
-	Audit(ctx context.Context, id string) (sale.AuditReport, error)
-	// CheckFile reads every page of a SQLite ledger.
-	CheckFile(ctx context.Context) error
 }
-
-// fileCheckTimeout leaves an audit the time to recount its sale, however large the ledger is.
-const fileCheckTimeout = 10 * time.Second
 
 // CreateSale stores a new sale, and loads it.
 func (a *Admin) CreateSale(ctx context.Context, s sale.Sale) (sale.State, error) {
@@ -94,32 +86,6 @@ func (a *Admin) Sales(ctx context.Context, after string, limit int) ([]sale.Stat
 func (a *Admin) HasImage(address string) bool {
 	hasIt := func(state sale.State) bool { return slices.Contains(state.Sale.Images(), address) }
 	return slices.ContainsFunc(a.engine.Cache.InMemory(), hasIt)
-}
-
-// Audit checks the ledger's file and recounts a sale, and returns what is wrong.
-func (a *Admin) Audit(ctx context.Context, id string) (sale.AuditReport, error) {
-	if !sale.ValidID(id) {
-		return sale.AuditReport{}, sale.ErrNoSale
-	}
-	ctx, cancel := context.WithTimeout(ctx, engine.ListTimeout)
-	defer cancel()
-	fileErr := a.checkFile(ctx)
-	if damage := readiness.DamageIn(fileErr); damage != nil {
-		a.engine.Health.NoteRead(fileErr)
-		return sale.AuditReport{Problems: []string{damage.Error()}}, nil
-	}
-	report, err := a.ledger.Audit(ctx, id)
-	if errors.Is(fileErr, context.DeadlineExceeded) {
-		report.Warnings = append(report.Warnings, sale.NewMessage("node.fileNotChecked"))
-		return report, err
-	}
-	return report, cmp.Or(err, fileErr)
-}
-
-func (a *Admin) checkFile(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, fileCheckTimeout)
-	defer cancel()
-	return a.ledger.CheckFile(ctx)
 }
 
 // EditSale changes a sale's terms as they stand when the change is committed.

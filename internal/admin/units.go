@@ -133,3 +133,33 @@ func (c *retireUnit) Apply(batch *sale.Batch) (err error) {
 	c.unit, err = batch.Retire(c.item, c.label, c.retired)
 	return err
 }
+
+// AddUnitsOfItems puts the units of several items on sale, all or none. In a dry run it only counts.
+func (a *Admin) AddUnitsOfItems(ctx context.Context, id string, lists []sale.ItemList, dryRun bool) (sale.Tally, error) {
+	command := &addUnitsOfItems{lists: lists, dryRun: dryRun}
+	if _, err := a.engine.Submit(ctx, id, command); err != nil {
+		return sale.Tally{}, err
+	}
+	return command.tally, nil
+}
+
+type addUnitsOfItems struct {
+	lists  []sale.ItemList
+	dryRun bool
+
+	tally sale.Tally
+}
+
+func (c *addUnitsOfItems) Needs() commit.Needs {
+	needs := commit.Needs{AllLanes: true, OwnTransaction: true, Units: map[string]commit.UnitNeed{}}
+	for _, list := range c.lists {
+		needs.Rows += int64(len(list.Rows))
+		needs.Units[list.ID] = commit.UnitNeed{Labels: list.IDs(), Scheduled: true}
+	}
+	return needs
+}
+
+func (c *addUnitsOfItems) Apply(batch *sale.Batch) (err error) {
+	c.tally, err = batch.AddUnitsOfItems(c.lists, c.dryRun)
+	return err
+}
