@@ -178,8 +178,3 @@ func (st *Store) Contacts(ctx context.Context, key sale.Key, buyers []string) (m
 	lookup := contactsByBuyer.In("sale", int64(key))
 	return contacts, s.Read(sqldb.FindQueries(s, visit, contactsTable.ColumnList(), lookup, buyers)...)
 }
-
-// SaleByKey reads a sale without its counts.
-func (st *Store) SaleByKey(ctx context.Context, key sale.Key) (*sale.Sale, error) {
-	return readSale(st.db.Reader(ctx), key)
-}

@@ -17,11 +17,7 @@ type labelSet struct {
 }
 
 func newLabelSet(labels []string) labelSet {
-	set := labelSet{list: labels, has: make(map[string]bool, len(labels))}
-	for _, label := range labels {
-		set.has[label] = true
-	}
-	return set
+	return labelSet{list: labels, has: setOf(labels)}
 }
 
 // among returns those of the labels that an item has.

@@ -59,15 +59,6 @@ func (st *Store) OrdersWithPassLike(ctx context.Context, key sale.Key, code stri
 	return orders, err
 }
 
-// UnitsLabelled reads the units with one label among some items.
-func (st *Store) UnitsLabelled(ctx context.Context, key sale.Key, items []int64, label string) ([]*sale.Unit, error) {
-	if len(items) == 0 {
-		return nil, nil
-	}
-	list, args := sqldb.InList(items, int64(key), label)
-	return sqldb.Collect(st.db.Reader(ctx), scanUnit, selectUnits+`WHERE sale = ? AND label = ? AND item IN `+list, args...)
-}
-
 // SalesWithTill lists those that open last.
 func (st *Store) SalesWithTill(ctx context.Context, limit int) ([]*sale.Sale, error) {
 	return readSales(st.db.Reader(ctx), `redeem AND NOT erased AND NOT rehearsal ORDER BY opens_at DESC LIMIT ?`, limit)

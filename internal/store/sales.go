@@ -207,3 +207,19 @@ func fillItems(s *sqldb.Session, sales []*sale.Sale) error {
 	query := `SELECT ` + itemsTable.ColumnList() + ` FROM dibs_items WHERE sale IN ` + list + ` ORDER BY sale, item`
 	return s.Each(visit, query, args...)
 }
+
+func readSale(s *sqldb.Session, key sale.Key) (*sale.Sale, error) {
+	sales, err := readSales(s, `sale = ?`, int64(key))
+	if err != nil {
+		return nil, err
+	}
+	if len(sales) == 0 {
+		return nil, sale.ErrNoSale
+	}
+	return sales[0], nil
+}
+
+// SaleByKey reads a sale without its counts.
+func (st *Store) SaleByKey(ctx context.Context, key sale.Key) (*sale.Sale, error) {
+	return readSale(st.db.Reader(ctx), key)
+}

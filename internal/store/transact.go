@@ -199,17 +199,6 @@ func currentSale(s *sqldb.Session, cached *sale.Sale, revision int64) (*sale.Sal
 	return readSale(s, cached.Key)
 }
 
-func readSale(s *sqldb.Session, key sale.Key) (*sale.Sale, error) {
-	sales, err := readSales(s, `sale = ?`, int64(key))
-	if err != nil {
-		return nil, err
-	}
-	if len(sales) == 0 {
-		return nil, sale.ErrNoSale
-	}
-	return sales[0], nil
-}
-
 // loadRest reads whatever the decision needs that did not come with the lock.
 func (d *decision) loadRest(s *sqldb.Session, scope commit.Scope) error {
 	state, loaded := d.state, &d.loaded

@@ -242,3 +242,12 @@ func (st *Store) UnitsByLabel(ctx context.Context, key sale.Key, item int, label
 		return sqldb.Find(s, scanUnit, unitColumns, unitsByLabel.In("sale", int64(key)).In("item", item), labels)
 	})
 }
+
+// UnitsLabelled reads the units with one label among some items.
+func (st *Store) UnitsLabelled(ctx context.Context, key sale.Key, items []int64, label string) ([]*sale.Unit, error) {
+	if len(items) == 0 {
+		return nil, nil
+	}
+	list, args := sqldb.InList(items, int64(key), label)
+	return sqldb.Collect(st.db.Reader(ctx), scanUnit, selectUnits+`WHERE sale = ? AND label = ? AND item IN `+list, args...)
+}
