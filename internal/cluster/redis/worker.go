@@ -65,27 +65,49 @@ type drains struct {
 	active map[relay.Route]bool
 }
 
-func (r *Redis) wake(route relay.Route) {
-	if route.Lane < 0 || route.Lane >= route.Lanes || route.Lanes > sale.MaxLanes || r.Worker.Ready() != nil {
-		return
-	}
-	d := &r.drains
+// begin reports whether the caller should drain a lane. One that is being drained is marked as woken instead.
+func (d *drains) begin(route relay.Route) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if _, active := d.active[route]; active {
 		d.active[route] = true
-	} else if len(d.active) < maxDrains {
+		return false
+	}
+	if len(d.active) >= maxDrains {
+		return false
+	}
+	d.active[route] = false
+	return true
+}
+
+// endUnlessWoken reports whether a drain is over. Otherwise the caller must drain its lane again.
+func (d *drains) endUnlessWoken(route relay.Route) (ended bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if woken := d.active[route]; woken {
 		d.active[route] = false
-		r.running.Go(func() {
-			for again := true; again; {
-				r.drain(route)
-				d.mu.Lock()
-				if again, d.active[route] = d.active[route], false; !again {
-					delete(d.active, route)
-				}
-				d.mu.Unlock()
-			}
-		})
+		return false
+	}
+	delete(d.active, route)
+	return true
+}
+
+func (r *Redis) wake(route relay.Route) {
+	namesLane := 0 <= route.Lane && route.Lane < route.Lanes && route.Lanes <= sale.MaxLanes
+	if !namesLane || r.Worker.Ready() != nil {
+		return
+	}
+	if r.drains.begin(route) {
+		r.running.Go(func() { r.drainWhileWoken(route) })
+	}
+}
+
+func (r *Redis) drainWhileWoken(route relay.Route) {
+	for {
+		r.drain(route)
+		if r.drains.endUnlessWoken(route) {
+			return
+		}
 	}
 }
 
