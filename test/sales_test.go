@@ -29,7 +29,7 @@ func TestASaleReadsBackAsWritten(t *testing.T) {
 		"logo": "https://shop.example/logo.png", "accent": "#F60", "terms_url": "https://shop.example/terms", "currency_decimals": 2,
 		"limit": 2, "paused": false, "notice": "Soon", "sign_in_url": null, "entry_opens_at": null, "pace": null, "waitlist": false, "audience": "anyone", "lanes": 1, "rehearsal": false,
 		"sign_in": ["email"], "email_domains": ["example.edu"], "challenge": 500, "notify": true, "mail_language": "zh"`
-		const item = itemRules + `, "id": "size-42", "title": "Size 42", "price": 129900, "kind": "counted", "pick": "in_order", "image": null, "description": "Red"`
+		const item = itemRules + `, "id": "size-42", "title": "Size 42", "display_name": "Size 42", "price": 129900, "kind": "counted", "pick": "in_order", "image": null, "description": "Red"`
 		c.expectJSON(`{`+facts+`, "revision": 0, "items": [{`+item+`}]}`, c.get("/v1/sales/drop"))
 		c.expectJSON(`{`+facts+`, "items": [{`+item+`, "total": 500, "available": 400, "held": 0, "confirmed": 0, "retired": 100, "scheduled": 100}]}`,
 			c.admin(http.MethodGet, "/sales/drop", ""))

@@ -24,7 +24,8 @@ func viewItem(state sale.State, index int) operatorItem {
 	item := state.Sale.Items[index]
 	stock := state.Stock(index)
 	return operatorItem{
-		Item: public.ItemOf(item), Total: item.Total, Available: stock.Available, Held: stock.Held, Confirmed: stock.Confirmed,
+		Item: public.ItemOf(state.Sale, item), Total: item.Total,
+		Available: stock.Available, Held: stock.Held, Confirmed: stock.Confirmed,
 		Retired: stock.Retired + item.Scheduled, Scheduled: item.Scheduled,
 	}
 }

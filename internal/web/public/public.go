@@ -91,6 +91,7 @@ func FactsOf(s *sale.Sale) Facts {
 type Item struct {
 	ID          string    `json:"id"`
 	Title       string    `json:"title"`
+	DisplayName string    `json:"display_name" doc:"What buyers are told that it is: its title, or else the sale's if it is the only item, or else its id."`
 	Price       int64     `json:"price" doc:"In minor units."`
 	Kind        sale.Kind `json:"kind"`
 	Pick        sale.Pick `json:"pick"`
@@ -99,10 +100,18 @@ type Item struct {
 	Rules
 }
 
-// ItemOf shows an item.
-func ItemOf(item sale.Item) Item {
+// ItemOf shows one of a sale's items.
+func ItemOf(s *sale.Sale, item sale.Item) Item {
 	return Item{
-		item.ID, item.Title, item.Price, item.Kind, item.Pick, OrNull(item.Image), item.Description, rulesOf(item.Rules),
+		ID:          item.ID,
+		Title:       item.Title,
+		DisplayName: s.ItemTitle(item.ID),
+		Price:       item.Price,
+		Kind:        item.Kind,
+		Pick:        item.Pick,
+		Image:       OrNull(item.Image),
+		Description: item.Description,
+		Rules:       rulesOf(item.Rules),
 	}
 }
 
@@ -117,7 +126,7 @@ type Sale struct {
 func SaleOf(s *sale.Sale) Sale {
 	view := Sale{Facts: FactsOf(s), Revision: s.Revision}
 	for _, item := range s.Offered() {
-		view.Items = append(view.Items, ItemOf(item))
+		view.Items = append(view.Items, ItemOf(s, item))
 	}
 	return view
 }

@@ -4,7 +4,6 @@
 const fewItems = 8
 
 const itemOf = id => state.sale.items.find(item => item.id === id) || { id }
-const titleOf = item => item.title || (state.sale.items.length > 1 ? item.id : state.sale.title)
 const pictureURL = address => (address[0] === '/' ? settings.api + address : address)
 
 function pick(item) {

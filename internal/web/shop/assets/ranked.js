@@ -46,6 +46,6 @@ function noteWhichChoice(facts, scene) {
   const { item } = ordersOf(facts).filter(isLive).pop()
   const rank = choices.indexOf(item) + 1
   if (rank === 0 || choices.length < 2) return
-  const { title } = facts.sale.items.find(each => each.id === item) || {}
-  Object.assign(scene, { note: rank === 1 ? 'rankedWonFirst' : 'rankedWon', values: { rank, item: title || item } })
+  const won = facts.sale.items.find(each => each.id === item) || { id: item }
+  Object.assign(scene, { note: rank === 1 ? 'rankedWonFirst' : 'rankedWon', values: { rank, item: titleOf(won) } })
 }

@@ -60,5 +60,5 @@ function appendChoice(item, index, all) {
 function renderRanking(chosen, canChoose) {
   rankingBox.hidden = !canChoose
   setText(rankingTitle, chosen.length > 0 ? say('rankedTitle') : say('rankedNone'))
-  rebuild(rankingList, chosen.map(item => [item.id, item.title]), () => chosen.forEach(appendChoice))
+  rebuild(rankingList, chosen.map(item => [item.id, titleOf(item)]), () => chosen.forEach(appendChoice))
 }

@@ -35,6 +35,9 @@ const awaitsDraw = facts => facts.me.position === null
 const hasProviders = sale => Boolean(sale.payment && sale.payment.length)
 const hasLine = sale => Boolean(sale.pace || sale.entry_opens_at)
 
+// The server names each item. One of an earlier release sends only the title, and an unknown item has only its id.
+const titleOf = item => item.display_name || item.title || item.id
+
 // allowanceLeft is what the sale's limit leaves the buyer, and an item's own if one is given.
 function allowanceLeft(facts, item) {
   const live = ordersOf(facts).filter(isLive)
@@ -189,7 +192,7 @@ function openScene(facts, items) {
     let advice = all.isLeft ? null : 'othersLater'
     if (wanted.mayReturn) advice = 'choiceMayReturn'
     if (canWait) advice = 'choiceWaitlist'
-    const values = { item: items[0].title || items[0].id }
+    const values = { item: titleOf(items[0]) }
     return Object.assign({ name: items.length > 1 ? 'rankedGone' : 'choiceGone', advice, values }, next)
   }
   if (canWait) return Object.assign({ name: 'waitlist' }, next)
