@@ -1,11 +1,11 @@
 package staff
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 	"time"
 
+	"dibs/internal/i18n"
 	"dibs/internal/i18n/money"
 	"dibs/internal/sale"
 )
@@ -50,7 +50,7 @@ func termValues(t *sale.Terms) []fieldValue {
 		{"payment", listText(t.Payment)}, {"checkout_url", t.CheckoutURL},
 		{"audience", string(t.Audience)}, {"sign_in", listText(t.Ways())}, {"sign_in_url", t.SignInURL},
 		{"email_domains", listText(t.EmailDomains)}, {"challenge", numberText(t.LargestNumber())},
-		{"notify", strconv.FormatBool(t.Notify)}, {"mail_language", cmp.Or(t.MailLanguage, "en")},
+		{"notify", strconv.FormatBool(t.Notify)}, {"mail_language", string(i18n.Match(t.MailLanguage))},
 		{"groups", groupsText(t)}, {"ranked", strconv.FormatBool(t.Ranked)},
 		{"beacon", strconv.FormatBool(t.Beacon != nil)}, {"redeem", strconv.FormatBool(t.Redeem)},
 	}
@@ -75,7 +75,7 @@ func groupsText(t *sale.Terms) string {
 func ItemChanges(before, after *sale.Item, currency string) []Change {
 	values := func(i *sale.Item) []fieldValue {
 		return []fieldValue{
-			{"title", i.Title}, {"price", currency + " " + money.Format(i.Price, currency)},
+			{"title", i.Title}, {"price", money.WithCode(i.Price, currency)},
 			{"description", i.Description}, {"image", i.Image},
 			{"groups", listText(i.Groups)}, {"limit", numberText(i.Limit)},
 			{"opens_at", timeText(i.OpensAt)}, {"closes_at", timeText(i.ClosesAt)},

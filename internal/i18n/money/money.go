@@ -20,6 +20,9 @@ func Format(minor int64, code string) string {
 	return amount.Number()
 }
 
+// WithCode returns minor units after their currency's code, such as CNY 1299.00.
+func WithCode(minor int64, code string) string { return code + " " + Format(minor, code) }
+
 // Codes lists the currencies that are in use, in alphabetical order.
 func Codes() []string { return slices.Sorted(slices.Values(currency.GetCurrencyCodes())) }
 

@@ -26,7 +26,7 @@ func (req *request) Price(minor int64) string {
 	if minor == 0 {
 		return req.T("console.free")
 	}
-	return req.Sale.Currency + " " + money.Format(minor, req.Sale.Currency)
+	return money.WithCode(minor, req.Sale.Currency)
 }
 
 // Phase names a sale's.

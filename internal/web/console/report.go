@@ -38,7 +38,7 @@ type reportTable struct {
 func (t *reportTable) add(s *sale.Sale, name, link string, opening time.Time, figures sale.Figures) {
 	row := reportRow{Figures: figures, Name: name, Link: link}
 	if s.Currency != "" {
-		row.Takings = s.Currency + " " + money.Format(figures.Revenue, s.Currency)
+		row.Takings = money.WithCode(figures.Revenue, s.Currency)
 	}
 	if !figures.SoldOutAt.IsZero() {
 		row.SoldOut = t.Request.Span(max(0, figures.SoldOutAt.Sub(opening)))

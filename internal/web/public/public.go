@@ -2,9 +2,9 @@
 package public
 
 import (
-	"cmp"
 	"time"
 
+	"dibs/internal/i18n"
 	"dibs/internal/i18n/money"
 	"dibs/internal/sale"
 )
@@ -78,7 +78,7 @@ func FactsOf(s *sale.Sale) Facts {
 		EmailDomains: append([]string{}, s.EmailDomains...),
 		Challenge:    s.LargestNumber(),
 		Notify:       s.Notify,
-		MailLanguage: cmp.Or(s.MailLanguage, "en"),
+		MailLanguage: string(i18n.Match(s.MailLanguage)),
 		Groups:       groupsOf(s),
 		Redeem:       s.Redeem,
 		Ranked:       s.Ranked,
