@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"dibs/internal/i18n"
+	"dibs/internal/settings"
 	"dibs/internal/web"
 )
 
@@ -28,7 +29,7 @@ func isLocal(site string) bool {
 		return false
 	}
 	address, _ := netip.ParseAddr(link.Hostname())
-	return link.Hostname() == "localhost" || address.IsLoopback() || address.IsUnspecified()
+	return settings.IsLoopback(link.Hostname()) || address.IsUnspecified()
 }
 
 // Param is in the page's address or, when a form has come back, in the address of the page that it was on.

@@ -77,7 +77,9 @@ func (req *request) wayFails(way sale.Way) bool {
 	return way.HasProvider() && req.SignIn.Failure(way) != ""
 }
 
-func (req *request) hasNoStock() bool {
-	stock := req.Sum()
-	return stock.Total()-stock.Retired+req.Sale.Scheduled() == 0
+func (req *request) hasNoStock() bool { return offersNothing(req.Sum(), req.Sale.Scheduled()) }
+
+// offersNothing reports whether every unit is withheld, or there is none, and no release will bring any.
+func offersNothing(stock sale.Stock, scheduled int64) bool {
+	return stock.Total()-stock.Retired+scheduled == 0
 }

@@ -122,10 +122,8 @@ func (req *request) checkAssignment(wanted sale.Request, member sale.Member) err
 		return err
 	}
 	var item sale.Item
-	for _, offered := range req.Sale.Offered() {
-		if offered.ID == wanted.Item || (wanted.Item == "" && req.ItemCount() == 1) {
-			item = offered
-		}
+	if index, err := req.Sale.PickItem(wanted.Item); err == nil { // The assignment itself refuses any other.
+		item = req.Sale.Items[index]
 	}
 	if item.Price > 0 && !req.IsOwner() {
 		return sale.Refuse(sale.CodeForbidden, "console.find.pricedForOwners")

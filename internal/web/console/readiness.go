@@ -62,7 +62,7 @@ func (req *request) ItemFaults(index int) (faults []string) {
 	if strings.HasPrefix(name, itemIDPrefix) && item.Title == "" {
 		faults = append(faults, req.T("console.ready.noName", sale.Text("item", name)))
 	}
-	if stock.Total()-stock.Retired+item.Scheduled == 0 {
+	if offersNothing(stock, item.Scheduled) {
 		faults = append(faults, req.T("console.ready.emptyItem", sale.Text("item", name)))
 	}
 	if wanted := item.ComingUnits(); wanted > item.Scheduled {

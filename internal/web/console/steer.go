@@ -17,9 +17,7 @@ func (req *request) Controls() string {
 // HasOpened and HasClosed tell templates which controls still apply.
 func (req *request) HasOpened() bool { return !req.Sale.OpensAt.After(req.Engine.Now()) }
 
-func (req *request) HasClosed() bool {
-	return !req.Sale.ClosesAt.IsZero() && !req.Sale.ClosesAt.After(req.Engine.Now())
-}
+func (req *request) HasClosed() bool { return req.Sale.Phase(req.Engine.Now()) == sale.PhaseClosed }
 
 // steer pauses or resumes a sale, and sets its notice. A fault in the notice must not hold up a pause.
 func steer(req *request) error {

@@ -233,7 +233,7 @@ function latencyAt(rank, counts, bounds) {
     seen += counts[i]
     if (seen >= rank) return bounds[i] + ' ms'
   }
-  return '> 5 s'
+  return '> ' + bounds[bounds.length - 1] / 1000 + ' s'
 }
 
 function showLatency(before, now) {
