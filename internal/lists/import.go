@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -58,6 +59,29 @@ type Upload struct {
 	// SkipMissing leaves out the assignments of people who are not on the roster.
 	SkipMissing bool
 	DryRun      bool
+}
+
+// Choose takes one of the options that say how to read the file, by its name in a query. It ignores any other name.
+func (u *Upload) Choose(option, value string) {
+	trimmed := strings.TrimSpace(value)
+	switch option {
+	case "column":
+		u.Column = trimmed
+	case "sheet":
+		u.Sheet = trimmed
+	case "header":
+		u.Header = sheet.Header(value)
+	case "encoding":
+		u.Encoding = value
+	case "email_column":
+		u.EmailColumn = trimmed
+	case "group_column":
+		u.GroupColumn = trimmed
+	case "item_column":
+		u.ItemColumn = trimmed
+	case "unit_column":
+		u.UnitColumn = trimmed
+	}
 }
 
 // Result is what an upload did, or would do.

@@ -82,26 +82,12 @@ func (s *server) readUpload(w http.ResponseWriter, r *http.Request, input reflec
 			return in, unknownField(name)
 		}
 		switch name {
-		case "email_column":
-			in.EmailColumn = strings.TrimSpace(values[0])
-		case "group_column":
-			in.GroupColumn = strings.TrimSpace(values[0])
-		case "column":
-			in.Column = strings.TrimSpace(values[0])
-		case "sheet":
-			in.Sheet = strings.TrimSpace(values[0])
-		case "header":
-			in.Header = sheet.Header(values[0])
-		case "encoding":
-			in.Encoding = values[0]
-		case "item_column":
-			in.ItemColumn = strings.TrimSpace(values[0])
-		case "unit_column":
-			in.UnitColumn = strings.TrimSpace(values[0])
 		case "dry_run":
 			in.DryRun, err = strconv.ParseBool(cmp.Or(values[0], "true"))
 		case "skip_missing":
 			in.SkipMissing, err = strconv.ParseBool(cmp.Or(values[0], "true"))
+		default:
+			in.Choose(name, values[0])
 		}
 		if err != nil {
 			return in, sale.RefuseField(name, "field.boolean")

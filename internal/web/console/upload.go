@@ -83,22 +83,15 @@ func (req *request) upload(run importer, questions ...columnQuestion) error {
 }
 
 func (req *request) readUpload() lists.Upload {
-	choice := func(name string) string { return strings.TrimSpace(req.Query(name)) }
-	return lists.Upload{
-		DryRun: req.Query("import") == "",
-		Choices: sheet.Choices{
-			Column:   choice("column"),
-			Sheet:    choice("sheet"),
-			Header:   sheet.Header(req.Query("header")),
-			Encoding: req.Query("encoding"),
-		},
-		EmailColumn: choice("email_column"),
-		GroupColumn: choice("group_column"),
-		ItemColumn:  choice("item_column"),
-		UnitColumn:  choice("unit_column"),
+	in := lists.Upload{
+		DryRun:      req.Query("import") == "",
 		SkipMissing: req.Query("skip_missing") != "",
 		File:        req.Transfers.FileBody(req.w, req.r, sheet.MaxBytes),
 	}
+	for name, values := range req.r.URL.Query() {
+		in.Choose(name, values[0])
+	}
+	return in
 }
 
 // columnQuestions asks for the ids, and then the others among the rest of the columns. It asks nothing where there
