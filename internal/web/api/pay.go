@@ -169,7 +169,7 @@ func (s *server) returnFromPayment(w http.ResponseWriter, r *http.Request) error
 	page, err := s.payments.Return(r.Context(), r.PathValue("payment"))
 	if err == nil {
 		redirect(w, page+"#paid")
-	} else if !strings.Contains(r.Header.Get("Accept"), "json") {
+	} else if !acceptsJSON(r) {
 		s.site.CannotShow(w, err)
 		return nil
 	}

@@ -103,9 +103,12 @@ func redirect(w http.ResponseWriter, address string) {
 	w.WriteHeader(http.StatusSeeOther)
 }
 
+// acceptsJSON tells a program from a browser, which gets a page in place of a problem.
+func acceptsJSON(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "json") }
+
 // explainInPage shows a refusal with a link back to the sale. A program that asks for no page gets the problem.
 func (s *server) explainInPage(w http.ResponseWriter, r *http.Request, saleID string, err error) error {
-	if err == nil || strings.Contains(r.Header.Get("Accept"), "json") {
+	if err == nil || acceptsJSON(r) {
 		return err
 	}
 	refusal, isRefusal := errors.AsType[*sale.Error](err)
