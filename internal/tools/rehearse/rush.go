@@ -303,6 +303,19 @@ func (r *rush) note(n int, a attempt, measure measuring) {
 	}
 }
 
+// noteVisit records the token that a buyer's visit ended in, or that it failed.
+func (r *rush) noteVisit(n int, token string, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err != nil {
+		r.buyers[n].gaveUp = true
+		r.answers["visit_failed"]++
+		return
+	}
+	r.buyers[n].token = token
+	r.answers["signed_in"]++
+}
+
 // The answers that a rehearsal tells apart. Any other goes by its state or code.
 const (
 	won      = "won"

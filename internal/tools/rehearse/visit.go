@@ -53,16 +53,8 @@ func (r *rush) arrive(ctx context.Context, n int) bool {
 	if ctx.Err() != nil {
 		r.noticeIfNodesAreDown()
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err != nil {
-		r.buyers[n].gaveUp = true
-		r.answers["visit_failed"]++
-		return false
-	}
-	r.buyers[n].token = token
-	r.answers["signed_in"]++
-	return true
+	r.noteVisit(n, token, err)
+	return err == nil
 }
 
 func (r *rush) visit(ctx context.Context, browser *client.Client, n int) (token string, err error) {
