@@ -12,6 +12,8 @@ import (
 	"dibs/internal/sale"
 )
 
+// A secret's field is named after its variable, as its refusals are.
+
 var providerOfConnection = map[string]sale.Provider{
 	"stripe": sale.ProviderStripe, "wechatpay": sale.ProviderWeChat, "alipay": sale.ProviderAlipay,
 }

@@ -9,8 +9,6 @@ import (
 	"dibs/internal/sale"
 )
 
-// A secret's field is named after its variable, as its refusals are.
-
 // A sale's form has a box for each provider.
 
 const providerBox = "pay_by_"
