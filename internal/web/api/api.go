@@ -127,6 +127,7 @@ func New(mux *http.ServeMux, opts Options) http.Handler {
 	s.publicRoutes()
 	s.buyerRoutes()
 	s.saleRoutes()
+	s.itemRoutes()
 	s.orderRoutes()
 	s.payRoutes()
 	s.paymentRoutes()
