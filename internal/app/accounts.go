@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"log/slog"
-	"net"
-	"net/http"
 	"time"
 
 	"dibs/internal/sqldb"
 	"dibs/internal/staff"
-	"dibs/internal/tools/rehearse"
 )
 
 // SetUpLink returns a link that makes the first owner, or "" if there are users already.
@@ -58,38 +54,4 @@ func (st Storage) ResetPassword(ctx context.Context, name string) (string, error
 	journal.Add(staff.Note{Actor: "dibs reset-password", Action: staff.ActionResetPassword, Subject: name})
 	journal.Close()
 	return ticket, nil
-}
-
-// rehearse sends a crowd to the node's own handler, by a loopback port that needs no certificate.
-func (n *Node) rehearse(ctx context.Context, crowd rehearse.Crowd) (*rehearse.Report, error) {
-	// Each buyer may keep two connections and one for a visit, and both ends of each are in this process. They get up
-	// to half the places.
-	const socketsPerBuyer = 6
-	crowd.Connections = min(crowd.Connections, n.conns.Status().Most/2/socketsPerBuyer)
-	release, err := n.conns.SetAside(ctx, crowd.Connections*socketsPerBuyer)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
-	}
-	server := &http.Server{Handler: n.handler, ReadTimeout: requestTimeout}
-	go func() { _ = server.Serve(listener) }()
-	defer func() { _ = server.Close() }()
-	return rehearse.Run(ctx, rehearse.Options{
-		URLs:        []string{"http://" + listener.Addr().String()},
-		AdminKey:    n.Secrets.AdminKey,
-		BuyerSecret: n.Secrets.BuyerSecret,
-		Crowd:       crowd,
-	})
-}
-
-// backupWriter is nil for a database server, which has its own tools.
-func (n *Node) backupWriter(st Storage) func(context.Context, io.Writer) error {
-	if st.DB != "" {
-		return nil
-	}
-	return func(ctx context.Context, w io.Writer) error { return st.writeBackup(ctx, w, n.Secrets) }
 }
