@@ -17,8 +17,7 @@ import (
 
 const (
 	mailSender = "Locker Office <office@example.edu>"
-	// publicSite is only ever compared with. No test sends a request there.
-	publicSite = "https://dibs.test"
+	publicSite = rig.PublicSite
 )
 
 // inbox has the mail of every address.
@@ -94,8 +93,6 @@ func (in *inbox) next(to string, texts ...string) rig.Mail {
 	}
 	return m
 }
-
-func codeIn(m rig.Mail) string { return regexp.MustCompile(`\b\d{6}\b`).FindString(m.Subject) }
 
 func linkIn(m rig.Mail) string { return regexp.MustCompile(`http\S+#\w+`).FindString(m.Text) }
 

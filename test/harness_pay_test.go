@@ -1,7 +1,6 @@
 package test
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -91,14 +90,6 @@ func (p *paying) openSale(id string, stock int, currency string, price int64, fi
 	p.expect("201", p.admin(http.MethodPost, "/sales", p.saleJSON(id, stock, append([]string{terms}, fields...)...)))
 }
 
-type payAction struct {
-	URL, QR string
-	DoneURL string `json:"done_url"`
-	WeChat  map[string]string
-}
-
-func (a payAction) link() string { return cmp.Or(a.URL, a.QR, a.WeChat["package"]) }
-
 func payRequest(order client.Order, provider string) client.Request {
 	return client.Request{
 		Method: http.MethodPost, Path: "/v1/orders/" + order.ID + "/pay", Bearer: bearer(order.Buyer),
@@ -107,15 +98,15 @@ func payRequest(order client.Order, provider string) client.Request {
 }
 
 // begin has a buyer win an order and press Pay.
-func (p *paying) begin(buyer string) (client.Order, payAction) {
+func (p *paying) begin(buyer string) (client.Order, cashier.Action) {
 	p.t.Helper()
 	order := p.win(buyer)
 	return order, p.press(order, p.provider.Name)
 }
 
-func (p *paying) press(order client.Order, provider string) payAction {
+func (p *paying) press(order client.Order, provider string) cashier.Action {
 	p.t.Helper()
-	return decode[payAction](p.cluster, p.expect("200", p.insist(payRequest(order, provider))))
+	return decode[cashier.Action](p.cluster, p.expect("200", p.insist(payRequest(order, provider))))
 }
 
 // buy has a buyer win and pay, and returns the trade at the provider.
@@ -127,12 +118,12 @@ func (p *paying) buy(buyer string) (client.Order, cashier.Trade) {
 	return order, trade
 }
 
-func (p *paying) pay(action payAction) cashier.Trade {
+func (p *paying) pay(action cashier.Action) cashier.Trade {
 	p.t.Helper()
-	if !p.provider.Pay(action.link()) {
-		p.t.Fatalf("%s cannot be paid", action.link())
+	if !p.provider.Pay(action.Link()) {
+		p.t.Fatalf("%s cannot be paid", action.Link())
 	}
-	trade, _ := p.provider.Open(action.link())
+	trade, _ := p.provider.Open(action.Link())
 	return trade
 }
 

@@ -76,7 +76,11 @@ type status struct {
 
 func (c *cluster) status(n *node) status {
 	c.t.Helper()
-	return decode[status](c, c.expect("200", c.doOn(n, client.Request{Method: http.MethodGet, Path: "/v1/sales/drop/status"})))
+	return decode[status](c, c.expect("200", c.askStatus(n)))
+}
+
+func (c *cluster) askStatus(n *node) client.Reply {
+	return c.doOn(n, client.Request{Method: http.MethodGet, Path: "/v1/sales/drop/status"})
 }
 
 const hold = 10 * time.Minute

@@ -81,7 +81,7 @@ func TestACodeIsMailedInTheLanguageOfThePage(t *testing.T) {
 		return r
 	}
 	c.expect("202", c.do(inChinese(askForCode(annAddress, ""))))
-	token := c.tokenFrom(inChinese(typeCode(annAddress, codeIn(in.next(annAddress, "验证码")))))
+	token := c.tokenFrom(inChinese(typeCode(annAddress, in.next(annAddress, "验证码").Code())))
 	c.expect("202 waiting", c.insist(claimWith(token)))
 	c.awaitMail(mailCounts{Sent: 1})
 	c.expect("200", c.admin(http.MethodPost, "/sales/drop/items/shoe/stock", `{"add": -1}`))
@@ -254,7 +254,7 @@ func TestErasureAndDeletionLeaveNoAddress(t *testing.T) {
 		const private = "private@example.edu"
 		signIn := func() string {
 			c.expect("202", c.do(askForCode(private, "")))
-			return c.tokenFrom(typeCode(private, codeIn(in.next(private, "is your code"))))
+			return c.tokenFrom(typeCode(private, in.next(private, "is your code").Code()))
 		}
 		isGone := func() bool { return !strings.Contains(c.wholeLedger(), "private") }
 

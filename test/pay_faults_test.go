@@ -73,9 +73,9 @@ func (p *paying) shopAround(n int) {
 	var payments []func()
 	for range 1 + random.IntN(5)/4 {
 		provider := providerNames[random.IntN(len(providerNames))]
-		var action payAction
+		var action cashier.Action
 		if reply := p.persist(payRequest(order, provider)); reply.Status == http.StatusOK && json.Unmarshal(reply.Body, &action) == nil {
-			payments = append(payments, func() { p.all[provider].Pay(action.link()) })
+			payments = append(payments, func() { p.all[provider].Pay(action.Link()) })
 		}
 	}
 	time.Sleep(time.Until(order.ExpiresAt) + time.Duration(random.IntN(3000)-2000)*time.Millisecond)

@@ -18,7 +18,7 @@ import (
 func TestANotificationConfirmsItsOrderOnce(t *testing.T) {
 	withEachProvider(t, 3, func(t *testing.T, p *paying) {
 		order, action := p.begin("ann")
-		if again := p.press(order, p.provider.Name); again.link() != action.link() || p.paidOrder(order).Paying != p.provider.Name {
+		if again := p.press(order, p.provider.Name); again.Link() != action.Link() || p.paidOrder(order).Paying != p.provider.Name {
 			t.Errorf("a second press gives %+v, and the first %+v", again, action)
 		}
 		trade := p.pay(action)
@@ -41,7 +41,7 @@ func TestANotificationConfirmsItsOrderOnce(t *testing.T) {
 func TestAWrongNotificationConfirmsNothing(t *testing.T) {
 	withEachProvider(t, 3, func(t *testing.T, p *paying) {
 		order, action := p.begin("ann")
-		trade, _ := p.provider.Open(action.link())
+		trade, _ := p.provider.Open(action.Link())
 		trade.State = cashier.Paid
 		about := func(change func(*cashier.Trade)) cashier.Notification {
 			changed := trade
@@ -116,16 +116,16 @@ func TestALostNotificationLosesNothing(t *testing.T) {
 
 func TestAPaymentIsClosedWhenItsHoldEnds(t *testing.T) {
 	withEachProvider(t, 3, func(t *testing.T, p *paying) {
-		isClosed := func(action payAction) func() bool {
+		isClosed := func(action cashier.Action) func() bool {
 			return func() bool {
-				trade, _ := p.provider.Open(action.link())
+				trade, _ := p.provider.Open(action.Link())
 				return trade.State == cashier.Closed
 			}
 		}
 		givenUp, first := p.begin("gives-up")
 		lapses, second := p.begin("lapses")
-		p.provider.Open(first.link())
-		p.provider.Open(second.link())
+		p.provider.Open(first.Link())
+		p.provider.Open(second.Link())
 		p.expect("200", p.do(giveUp("gives-up", givenUp.ID)))
 		rig.Await(t, "the first is closed", isClosed(first))
 		p.clock.advance(hold)
@@ -182,7 +182,7 @@ func TestASecondPaymentGoesBack(t *testing.T) {
 		order, action := p.begin("ann")
 		p.fail(cashier.Down, "close")
 		other := map[string]string{"stripe": "wechat", "wechat": "alipay", "alipay": "stripe"}[p.provider.Name]
-		p.all[other].Pay(p.press(order, other).link())
+		p.all[other].Pay(p.press(order, other).Link())
 		trade := p.pay(action)
 		if now := p.awaitOrder(order, "confirmed done"); now.Refunds[0].PaymentRef != trade.Ref || now.PaymentRef == trade.Ref {
 			t.Errorf("the order is %+v", now)

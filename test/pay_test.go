@@ -76,7 +76,7 @@ func TestASlowWayToPayAtStripeIsWatchedPastItsHold(t *testing.T) {
 	p.openSale(drop, 1, "EUR", 1999)
 	p.loseNotifications()
 	order, action := p.begin("ann")
-	p.provider.Move(action.link(), cashier.Pending)
+	p.provider.Move(action.Link(), cashier.Pending)
 	p.clock.advance(hold)
 	p.awaitOrder(order, "expired")
 	p.clock.advance(72 * time.Hour)
@@ -143,17 +143,6 @@ func TestWinnersTakeTurnsAtAProviderAndLoseNoTime(t *testing.T) {
 
 const inWeChat = "Mozilla/5.0 (Linux; Android 14) Chrome/130 Mobile Safari/537.36 MicroMessenger/8.0.50"
 
-// locationAt asks a stand-in where it sends a browser.
-func locationAt(t *testing.T, c *cashier.Cashier, address string) string {
-	t.Helper()
-	visitor := *c.Client()
-	visitor.CheckRedirect = rig.FollowNoRedirect
-	resp, err := visitor.Get(address)
-	rig.Need(t, err)
-	rig.Need(t, resp.Body.Close())
-	return strings.TrimPrefix(resp.Header.Get("Location"), publicSite)
-}
-
 func TestEachDeviceGetsItsOwnWayToPay(t *testing.T) {
 	t.Parallel()
 	// A merchant with no public key has the platform's certificates downloaded.
@@ -169,26 +158,27 @@ func TestEachDeviceGetsItsOwnWayToPay(t *testing.T) {
 		{"wechat", "Windows NT 10.0", "native"}, {"wechat", "iPhone Mobile", "h5"},
 		{"alipay", "Windows NT 10.0", "page"}, {"alipay", "iPhone Mobile", "wap"},
 	} {
-		action := decode[payAction](p.cluster, p.expect("200", from(c[1], fmt.Sprintf(`{"provider": %q}`, c[0]))))
-		if trade, _ := p.all[c[0]].Open(action.link()); trade.Kind != c[2] {
+		action := decode[cashier.Action](p.cluster, p.expect("200", from(c[1], fmt.Sprintf(`{"provider": %q}`, c[0]))))
+		if trade, _ := p.all[c[0]].Open(action.Link()); trade.Kind != c[2] {
 			t.Errorf("%q gives %+v", c, trade)
 		}
 	}
 	p.expect("409 conflict", from(inWeChat, `{"provider": "alipay"}`))
 
-	detour := decode[payAction](p.cluster, p.expect("200", from(inWeChat, `{"provider": "wechat"}`)))
-	page, err := url.Parse(p.expect("303", p.get(locationAt(t, p.provider, detour.URL))).Header.Get("Location"))
+	detour := decode[cashier.Action](p.cluster, p.expect("200", from(inWeChat, `{"provider": "wechat"}`)))
+	back, err := rig.Visit(t.Context(), parseURL(t, detour.URL))
 	rig.Need(t, err)
+	page := parseURL(t, p.expect("303", p.get(strings.TrimPrefix(back.String(), publicSite))).Header.Get("Location"))
 	if page.Path != "/s/drop" || page.Fragment != "openid="+cashier.WeChatOpenID+"&order="+order.ID {
-		t.Fatalf("WeChat leads back to %s", page)
+		t.Fatalf("WeChat leads back to %s", &page)
 	}
-	args := decode[payAction](p.cluster, p.expect("200", from(inWeChat, `{"provider": "wechat", "openid": "`+cashier.WeChatOpenID+`"}`))).WeChat
+	args := decode[cashier.Action](p.cluster, p.expect("200", from(inWeChat, `{"provider": "wechat", "openid": "`+cashier.WeChatOpenID+`"}`))).WeChat
 	signed := args["appId"] + "\n" + args["timeStamp"] + "\n" + args["nonceStr"] + "\n" + args["package"] + "\n"
 	if !cashier.MerchantKey().Signed(signed, args["paySign"]) {
 		t.Errorf("the arguments are %q", args)
 	}
 	p.loseNotifications()
-	p.pay(payAction{WeChat: args})
+	p.pay(cashier.Action{WeChat: args})
 	p.awaitOrderWhile(time.Second, order, "confirmed")
 }
 
@@ -196,15 +186,15 @@ func TestABuyerSignsInWithWeChat(t *testing.T) {
 	t.Parallel()
 	p := startPaying(t, setup{}, "wechat")
 	p.open(3, `"sign_in": ["wechat"]`)
-	begun := p.expect("303", p.get("/v1/sales/drop/sign-in/wechat?moved"))
-	cookie, _, _ := strings.Cut(begun.Header.Get("Set-Cookie"), ";")
-	back := client.Request{Method: http.MethodGet, Path: locationAt(t, p.provider, begun.Header.Get("Location"))}
-	back.Header = http.Header{"Accept": {"application/json"}}
-	p.expect("401 unauthorized", p.do(back))
-	back.Header.Set("Cookie", cookie)
-	_, token, _ := strings.Cut(p.expect("303", p.do(back)).Header.Get("Location"), "#token=")
-	p.winsAs(cashier.WeChatOpenID, token)
-	p.expect("401 unauthorized", p.do(back))
+	visitor := p.beginTrip("wechat").atWeChat()
+	expectRefusal := func(tr *trip) {
+		back := tr.Return()
+		back.Header.Set("Accept", "application/json")
+		p.expect("401 unauthorized", p.do(back))
+	}
+	expectRefusal(visitor.withCookie(""))
+	p.winsAs(cashier.WeChatOpenID, visitor.token())
+	expectRefusal(visitor)
 }
 
 func TestTheAuditCatchesMoneyThatWasKept(t *testing.T) {

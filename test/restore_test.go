@@ -27,9 +27,8 @@ func (c *cluster) awaitReady() {
 
 // awaitSale waits for each node to find the sale, which it may have missed in a half-restored ledger.
 func (c *cluster) awaitSale() {
-	status := client.Request{Method: http.MethodGet, Path: "/v1/sales/drop/status"}
 	for _, n := range c.nodes {
-		rig.Await(c.t, "the node finds the sale", func() bool { return c.doOn(n, status).Status == http.StatusOK })
+		rig.Await(c.t, "the node finds the sale", func() bool { return c.askStatus(n).Status == http.StatusOK })
 	}
 }
 

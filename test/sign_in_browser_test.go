@@ -87,7 +87,7 @@ func TestABuyerGoesFromTheBareLinkToAWinByMail(t *testing.T) {
 	s.shows("email-other-domain", "Only addresses at example.edu")
 	s.submit("#email", annAddress)
 	s.shows("mailed", "A code is on its way to "+annAddress)
-	code := codeIn(in.next(annAddress))
+	code := in.next(annAddress).Code()
 	// A phone may drop the page while its owner reads the mail.
 	s.do(chromedp.Reload())
 	s.submit("#mailed-code", otherThan(code))
@@ -101,7 +101,7 @@ func TestABuyerGoesFromTheBareLinkToAWinByMail(t *testing.T) {
 	s.shows("email-or-code", "Use your ID and code instead")
 	s.submit("#email", annAddress)
 	s.shows("mailed-if-listed", "is on the organiser’s list")
-	s.submit("#mailed-code", codeIn(in.next(annAddress)))
+	s.submit("#mailed-code", in.next(annAddress).Code())
 	s.wins("listed-code", "2027001")
 
 	for _, sale := range []struct{ id, roster, buyer string }{{"link", "", annAddress}, {"listed-link", roster, "2027001"}} {
@@ -149,14 +149,14 @@ func TestABuyerGoesFromTheBareLinkToAWinByAProviderOrAsAGuest(t *testing.T) {
 	s.connect("cas", "cas-url", "http://"+cas.Address+"/cas/login")
 	const roster = "buyer\nANN"
 
-	provider.QueueUser(account("ann"))
+	provider.QueueUser(rig.Account("ann"))
 	s.visitNew("oidc", "", `"sign_in": ["oidc"]`)
 	s.shows("oidc", "Sign in with your account")
 	s.press()
 	s.wins("oidc", "ann")
 
-	provider.QueueUser(account("eve"))
-	provider.QueueUser(account("ann"))
+	provider.QueueUser(rig.Account("eve"))
+	provider.QueueUser(rig.Account("ann"))
 	s.visitNew("listed-oidc", roster, `"sign_in": ["oidc", "cas", "code"]`)
 	s.shows("oidc-or-others", "Use your campus login instead")
 	s.press()

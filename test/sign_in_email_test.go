@@ -1,9 +1,6 @@
 package test
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -37,10 +34,10 @@ func TestACodeLastsTenMinutesAndALinkAnHour(t *testing.T) {
 		}
 
 		c.clock.advance(10*time.Minute - time.Second)
-		token := c.tokenFrom(typeCode("ann+x@example.edu", codeIn(m)))
+		token := c.tokenFrom(typeCode("ann+x@example.edu", m.Code()))
 		c.winsAs(annAddress, token)
 		c.expect("401 unauthorized", c.do(with(token, claimIn("other", "ann", "", ""))))
-		for _, secret := range []string{codeIn(m), secretIn(m)} {
+		for _, secret := range []string{m.Code(), secretIn(m)} {
 			c.expect("401 unauthorized", c.do(typeCode("bob@example.edu", secret)))
 			elsewhere := typeCode(annAddress, secret)
 			elsewhere.Path = "/v1/sales/other/sign-in"
@@ -48,7 +45,7 @@ func TestACodeLastsTenMinutesAndALinkAnHour(t *testing.T) {
 		}
 
 		c.clock.advance(time.Second)
-		c.expect("401 unauthorized", c.do(typeCode(annAddress, codeIn(m))))
+		c.expect("401 unauthorized", c.do(typeCode(annAddress, m.Code())))
 		// A scanner that opens the link first uses nothing up.
 		for range 2 {
 			c.expect("200 won", c.do(with(c.tokenFrom(typeCode(annAddress, secretIn(m))), meRequest(drop, "ann"))))
@@ -73,20 +70,20 @@ func TestWrongCodesLockTheCodeForADayButNeverTheLink(t *testing.T) {
 		}
 		m := ask(annAddress)
 		c.expectAll(tally{"401 unauthorized": 20, "429 rate_limited": 30}, together(50, func(n int) client.Reply {
-			return c.do(typeCode(fmt.Sprintf("ann+%d@example.edu", n), otherThan(codeIn(m))))
+			return c.do(typeCode(fmt.Sprintf("ann+%d@example.edu", n), otherThan(m.Code())))
 		}))
-		if locked := c.expect("429 rate_limited", c.do(typeCode(annAddress, codeIn(m)))); !strings.Contains(locked.Detail(), "Use the link") {
+		if locked := c.expect("429 rate_limited", c.do(typeCode(annAddress, m.Code()))); !strings.Contains(locked.Detail(), "Use the link") {
 			t.Errorf("the buyer is told %q", locked.Detail())
 		}
 		c.winsAs(annAddress, c.tokenFrom(typeCode(annAddress, secretIn(m))))
-		c.tokenFrom(typeCode("bob@example.edu", codeIn(ask("bob@example.edu"))))
+		c.tokenFrom(typeCode("bob@example.edu", ask("bob@example.edu").Code()))
 
 		c.clock.advance(24*time.Hour - time.Minute)
 		m = ask(annAddress)
-		c.expect("429 rate_limited", c.do(typeCode(annAddress, codeIn(m))))
+		c.expect("429 rate_limited", c.do(typeCode(annAddress, m.Code())))
 		c.tokenFrom(typeCode(annAddress, secretIn(m)))
 		c.clock.advance(time.Minute)
-		c.tokenFrom(typeCode(annAddress, codeIn(m)))
+		c.tokenFrom(typeCode(annAddress, m.Code()))
 	})
 }
 
@@ -130,7 +127,7 @@ func TestNoAnswerTellsWhoIsOnTheRoster(t *testing.T) {
 			c.expect("202", alike(func(address string) client.Request { return askForCode(address, "") }))
 		}
 		m := in.next(annAddress, "Hello Ann,")
-		guess := func(address string) client.Request { return typeCode(address, otherThan(codeIn(m))) }
+		guess := func(address string) client.Request { return typeCode(address, otherThan(m.Code())) }
 		for range 20 {
 			c.expect("401 unauthorized", alike(guess))
 		}
@@ -150,17 +147,10 @@ func TestNoAnswerTellsWhoIsOnTheRoster(t *testing.T) {
 // solution does a sale's proof of work, and adds wrongBy to the number that it finds.
 func (c *cluster) solution(sale string, wrongBy int) string {
 	c.t.Helper()
-	work := decode[map[string]any](c, c.expect("200", c.get("/v1/sales/"+sale+"/challenge")))
-	for number := range int(work["maxnumber"].(float64)) + 1 {
-		if fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s%d", work["salt"], number))) == work["challenge"] {
-			work["number"] = number + wrongBy
-			payload, err := json.Marshal(work)
-			rig.Need(c.t, err)
-			return base64.StdEncoding.EncodeToString(payload)
-		}
-	}
-	c.t.Fatalf("%v has no solution", work)
-	return ""
+	work, err := rig.Solve(c.expect("200", c.get("/v1/sales/"+sale+"/challenge")).Body)
+	rig.Need(c.t, err)
+	work.Number += wrongBy
+	return work.Solution()
 }
 
 func TestOneSolutionSendsOneMail(t *testing.T) {
@@ -264,7 +254,7 @@ func TestAWholeCampusSignsInFromOneAddress(t *testing.T) {
 		turns <- struct{}{}
 		signingIn.Go(func() {
 			defer func() { <-turns }()
-			wrong, right := c.do(typeCode(m.To[0].Address, otherThan(codeIn(m)))), c.do(typeCode(m.To[0].Address, codeIn(m)))
+			wrong, right := c.do(typeCode(m.To[0].Address, otherThan(m.Code()))), c.do(typeCode(m.To[0].Address, m.Code()))
 			if wrong.Status != http.StatusUnauthorized || right.Status != http.StatusOK {
 				t.Errorf("%s got %s, and then %s", m.To[0].Address, told(wrong), told(right))
 			}
@@ -286,7 +276,7 @@ func TestTheFirstOrderOrEntryFixesTheWayToSignIn(t *testing.T) {
 			c.expect("401 unauthorized", c.insist(claimWith(guest)))
 		}
 		c.expect("202", c.do(askForCode(annAddress, "")))
-		c.winsAs(annAddress, c.tokenFrom(typeCode(annAddress, codeIn(in.next(annAddress)))))
+		c.winsAs(annAddress, c.tokenFrom(typeCode(annAddress, in.next(annAddress).Code())))
 		for _, ways := range []string{`["guest"]`, `["cas"]`, `[]`} {
 			c.expect("409 conflict", c.admin(http.MethodPatch, "/sales/drop", `{"sign_in": `+ways+`}`))
 		}

@@ -2,7 +2,6 @@ package test
 
 import (
 	"html"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -38,10 +37,6 @@ func (s setup) withOpenID(provider *rig.OpenIDProvider, claim string) setup {
 	})
 }
 
-func account(name string) *mockoidc.MockUser {
-	return &mockoidc.MockUser{Subject: name, Email: name + "@example.edu", EmailVerified: true}
-}
-
 // oddAccount is one whose ID token the provider gets wrong.
 type oddAccount struct {
 	*mockoidc.MockUser
@@ -53,16 +48,10 @@ func (a oddAccount) Claims(scopes []string, claims *mockoidc.IDTokenClaims) (jwt
 	return a.MockUser.Claims(scopes, claims)
 }
 
-// trip is a browser on its way to a provider and back. It follows no redirect by itself.
+// trip ends the test if a step fails. It follows no redirect by itself.
 type trip struct {
-	c      *cluster
-	cookie string
-	// login is the address at the provider, and back the one to which that has sent the browser.
-	login, back url.URL
-}
-
-func browserGet(path, cookie string) client.Request {
-	return client.Request{Method: http.MethodGet, Path: path, Header: http.Header{"Cookie": {cookie}}}
+	rig.Trip
+	c *cluster
 }
 
 func (c *cluster) followNoRedirects() {
@@ -71,74 +60,68 @@ func (c *cluster) followNoRedirects() {
 	}
 }
 
+// browse is do as a rig.Send. A missing answer has the status 0, which no step of a trip accepts.
+func (c *cluster) browse(r client.Request) (client.Reply, error) { return c.do(r), nil }
+
 func (c *cluster) beginTrip(way string) *trip {
 	c.t.Helper()
 	c.followNoRedirects()
-	moved := c.expect("303", c.get("/v1/sales/drop/sign-in/"+way)).Header.Get("Location")
-	reply := c.expect("303", c.get(strings.TrimPrefix(moved, publicSite)))
-	cookie, _, _ := strings.Cut(reply.Header.Get("Set-Cookie"), ";")
-	return &trip{c: c, cookie: cookie, login: parseURL(c.t, reply.Header.Get("Location"))}
+	begun, err := rig.BeginTrip(c.browse, drop, way)
+	rig.Need(c.t, err)
+	return &trip{begun, c}
 }
 
-// read notes where an answer of the provider leads, and returns its page.
-func (tr *trip) read(resp *http.Response, err error) string {
+// sentBack notes where the provider has sent the browser.
+func (tr *trip) sentBack(to url.URL, err error) *trip {
 	tr.c.t.Helper()
 	rig.Need(tr.c.t, err)
-	defer func() { _ = resp.Body.Close() }()
-	page, err := io.ReadAll(resp.Body)
-	rig.Need(tr.c.t, err)
-	if resp.StatusCode >= http.StatusBadRequest {
-		tr.c.t.Fatalf("the provider answers %s: %s", resp.Status, page)
-	}
-	tr.back = parseURL(tr.c.t, resp.Header.Get("Location"))
-	return string(page)
+	tr.Back = to
+	return tr
 }
 
 func (tr *trip) atOpenID(provider *rig.OpenIDProvider, user mockoidc.User) *trip {
 	tr.c.t.Helper()
 	provider.QueueUser(user)
-	tr.read(rig.NewBrowser().Get(tr.login.String())) //nolint:bodyclose // read closes it.
-	return tr
+	return tr.sentBack(rig.Visit(tr.c.t.Context(), tr.Login))
 }
 
 func (tr *trip) atCAS(name string) *trip {
 	tr.c.t.Helper()
-	back, err := rig.LogInAtCAS(tr.c.t.Context(), tr.login.String(), name)
-	rig.Need(tr.c.t, err)
-	tr.back = *back
-	return tr
+	return tr.sentBack(rig.LogInAtCAS(tr.c.t.Context(), tr.Login, name))
+}
+
+func (tr *trip) atWeChat() *trip {
+	tr.c.t.Helper()
+	return tr.sentBack(rig.Visit(tr.c.t.Context(), tr.Login))
 }
 
 // with returns a copy that comes back with another value of a parameter.
 func (tr *trip) with(name, value string) *trip {
-	changed, query := *tr, tr.back.Query()
+	changed, query := *tr, tr.Back.Query()
 	query.Set(name, value)
-	changed.back.RawQuery = query.Encode()
+	changed.Back.RawQuery = query.Encode()
 	return &changed
 }
 
-func (tr *trip) param(name string) string { return tr.back.Query().Get(name) }
+func (tr *trip) param(name string) string { return tr.Back.Query().Get(name) }
 
 func (tr *trip) withCookie(cookie string) *trip {
 	changed := *tr
-	changed.cookie = cookie
+	changed.Cookie = cookie
 	return &changed
 }
 
 // token ends the trip, which must lead to the sale.
 func (tr *trip) token() string {
 	tr.c.t.Helper()
-	location := tr.c.expect("303", tr.c.do(browserGet(tr.back.RequestURI(), tr.cookie))).Header.Get("Location")
-	token, atSale := strings.CutPrefix(location, publicSite+"/s/drop#token=")
-	if !atSale {
-		tr.c.t.Fatalf("the browser is sent to %s", location)
-	}
+	token, err := tr.End(tr.c.browse)
+	rig.Need(tr.c.t, err)
 	return token
 }
 
 func (tr *trip) refused(status int, advice string) {
 	tr.c.t.Helper()
-	tr.c.expectSorry(browserGet(tr.back.RequestURI(), tr.cookie), status, advice)
+	tr.c.expectSorry(tr.Return(), status, advice)
 }
 
 // expectSorry checks that a browser is shown a page with some advice, and a link to the sale.
@@ -164,13 +147,13 @@ func TestAStateWorksOnceAndInOneBrowser(t *testing.T) {
 		provider := startOpenID(t)
 		c, in := startMailing(t, s.withOpenID(provider, ""))
 		c.open(5, `"sign_in": ["oidc"]`, `"notify": true`)
-		ann := c.beginTrip("oidc").atOpenID(provider, account("ann"))
-		eve := c.beginTrip("oidc").atOpenID(provider, account("eve"))
-		if query := ann.login.Query(); query.Get("code_challenge_method") != "S256" || query.Get("redirect_uri") != publicSite+"/v1/sign-in/oidc" {
+		ann := c.beginTrip("oidc").atOpenID(provider, rig.Account("ann"))
+		eve := c.beginTrip("oidc").atOpenID(provider, rig.Account("eve"))
+		if query := ann.Login.Query(); query.Get("code_challenge_method") != "S256" || query.Get("redirect_uri") != publicSite+"/v1/sign-in/oidc" {
 			t.Errorf("the provider is asked with %v", query)
 		}
 		ann.withCookie("").refused(401, foreignTrip)
-		ann.withCookie(eve.cookie).refused(401, foreignTrip)
+		ann.withCookie(eve.Cookie).refused(401, foreignTrip)
 		ann.with("state", eve.param("state")).refused(401, foreignTrip)
 		ann.with("state", "f"+ann.param("state")[1:]).refused(401, foreignTrip)
 		ann.with("code", eve.param("code")).refused(401, notVouched)
@@ -183,8 +166,8 @@ func TestAStateWorksOnceAndInOneBrowser(t *testing.T) {
 
 		ann.refused(401, notVouched)
 		// The provider gives a fresh code for the same state.
-		ann.atOpenID(provider, account("ann")).refused(401, foreignTrip)
-		late := c.beginTrip("oidc").atOpenID(provider, account("bob"))
+		ann.atOpenID(provider, rig.Account("ann")).refused(401, foreignTrip)
+		late := c.beginTrip("oidc").atOpenID(provider, rig.Account("bob"))
 		c.clock.advance(31 * time.Minute)
 		late.refused(401, foreignTrip)
 	})
@@ -196,7 +179,7 @@ func TestAnIDTokenMustBeForThisSignIn(t *testing.T) {
 	c, _ := startMailing(t, setup{}.withOpenID(provider, "email"))
 	c.open(5, `"sign_in": ["oidc"]`, `"email_domains": ["example.edu"]`)
 	as := func(user mockoidc.User) *trip { return c.beginTrip("oidc").atOpenID(provider, user) }
-	otherNonce := c.beginTrip("oidc").login.Query().Get("nonce")
+	otherNonce := c.beginTrip("oidc").Login.Query().Get("nonce")
 	for _, change := range []func(*mockoidc.IDTokenClaims){
 		func(claims *mockoidc.IDTokenClaims) { claims.Nonce = otherNonce },
 		func(claims *mockoidc.IDTokenClaims) { claims.Nonce = "" },
@@ -206,16 +189,16 @@ func TestAnIDTokenMustBeForThisSignIn(t *testing.T) {
 			claims.ExpiresAt = jwt.NewNumericDate(time.Now().Add(-time.Hour))
 		},
 	} {
-		as(oddAccount{account("ann"), change}).refused(401, notVouched)
+		as(oddAccount{rig.Account("ann"), change}).refused(401, notVouched)
 	}
 	as(&mockoidc.MockUser{Subject: "ann", Email: annAddress}).refused(401, "has not been verified")
 	as(&mockoidc.MockUser{Subject: "ann", Email: "ann@example.org", EmailVerified: true}).refused(403, "verified addresses at example.edu")
 	for _, name := range []string{"redirect", "redirect_uri", "next", "service"} {
-		c.expectSorry(browserGet("/v1/sales/drop/sign-in/oidc?"+name+"=https://other.test", ""), 422, "always ends on the sale’s own page")
+		c.expectSorry(rig.BrowserGet("/v1/sales/drop/sign-in/oidc?"+name+"=https://other.test", ""), 422, "always ends on the sale’s own page")
 	}
-	c.expectSorry(browserGet("/v1/sales/drop/sign-in/cas?moved", ""), 409, "does not offer")
+	c.expectSorry(rig.BrowserGet("/v1/sales/drop/sign-in/cas?moved", ""), 409, "does not offer")
 	c.expect("401 unauthorized", c.do(client.Request{Method: http.MethodGet, Path: "/v1/sign-in/oidc?state=x", Header: http.Header{"Accept": {"application/json"}}}))
-	c.winsAs(annAddress, as(account("Ann+tag")).token())
+	c.winsAs(annAddress, as(rig.Account("Ann+tag")).token())
 	c.awaitMetric(c.nodes[0], `dibs_sign_ins_total{way="oidc"} 1`)
 }
 
@@ -227,9 +210,9 @@ func TestAProvidersIDMustMatchTheRosterExactly(t *testing.T) {
 		c.open(5, `"sign_in": ["oidc"]`, `"audience": "roster"`)
 		c.enrol("buyer\nKim-01")
 		for _, name := range []string{"eve", "kim01", "kim-1", "\u212aim-01", "kím-01"} {
-			c.beginTrip("oidc").atOpenID(provider, account(name)).refused(403, "not on the organiser’s list")
+			c.beginTrip("oidc").atOpenID(provider, rig.Account(name)).refused(403, "not on the organiser’s list")
 		}
-		c.winsAs("Kim-01", c.beginTrip("oidc").atOpenID(provider, account("kIM-01")).token())
+		c.winsAs("Kim-01", c.beginTrip("oidc").atOpenID(provider, rig.Account("kIM-01")).token())
 	})
 }
 
@@ -239,7 +222,7 @@ func TestAProviderTellsABuyersGroups(t *testing.T) {
 	c, _ := startMailing(t, setup{}.withOpenID(provider, ""))
 	c.open(0, `"sign_in": ["oidc"]`, `"groups": [{"id": "staff"}]`, `"items": [{"id": "shoe", "stock": 5, "groups": ["staff"]}]`)
 	claimAs := func(name string, groups ...string) client.Reply {
-		user := account(name)
+		user := rig.Account(name)
 		user.Groups = groups
 		return c.insist(claimWith(c.beginTrip("oidc").atOpenID(provider, user).token()))
 	}
@@ -256,12 +239,12 @@ func TestSellingGoesOnWhileTheOpenIDProviderIsDown(t *testing.T) {
 	c.open(5, `"sign_in": ["oidc"]`)
 	o := c.owner()
 	provider.Stop()
-	c.expectSorry(browserGet("/v1/sales/drop/sign-in/oidc?moved", ""), 503, providerDown)
+	c.expectSorry(rig.BrowserGet("/v1/sales/drop/sign-in/oidc?moved", ""), 503, providerDown)
 	rig.Need(t, provider.Start())
-	ann := c.beginTrip("oidc").atOpenID(provider, account("ann")).token()
+	ann := c.beginTrip("oidc").atOpenID(provider, rig.Account("ann")).token()
 	o.get("/admin/checks").sees(200, "OpenID Connect").lacks("This connection fails")
 
-	bob := c.beginTrip("oidc").atOpenID(provider, account("bob"))
+	bob := c.beginTrip("oidc").atOpenID(provider, rig.Account("bob"))
 	provider.Stop()
 	bob.refused(503, providerDown)
 	c.winsAs("ann", ann)
@@ -280,7 +263,7 @@ func TestACASTicketWorksOnceAndForOneSignIn(t *testing.T) {
 			c, in := startMailing(t, on(rig.PostgreSQL).configured(func(cfg *app.Config) { cfg.CASURL = "http://" + server.Address + "/" + version }))
 			c.open(5, `"sign_in": ["cas"]`, `"notify": true`)
 			ann, eve := c.beginTrip("cas").atCAS("ann"), c.beginTrip("cas").atCAS("eve")
-			ann.withCookie(eve.cookie).refused(401, foreignTrip)
+			ann.withCookie(eve.Cookie).refused(401, foreignTrip)
 			for _, ticket := range []string{eve.param("ticket"), "", "ST-made-up", "ST-1&service=x", strings.Repeat("x", 300)} {
 				ann.with("ticket", ticket).refused(401, notVouched)
 			}

@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// publicSite appears in links and redirects. No request is sent there.
-	publicSite  = "https://dibs.test"
 	mailSender  = "office@example.edu"
 	mailRate    = 30_000
 	paymentRate = 200
@@ -104,7 +102,7 @@ func (w *world) linkOutside(links *[]*rig.Proxy) (outsideAddresses, error) {
 // environ sets up a process. Unlike flags, variables do not stop a release that knows nothing of them.
 func (a outsideAddresses) environ() []string {
 	return append(a.cashiers.Environ(paymentRate),
-		"DIBS_PUBLIC_URL="+publicSite,
+		"DIBS_PUBLIC_URL="+rig.PublicSite,
 		"DIBS_SMTP="+a.smtp,
 		"DIBS_MAIL_FROM="+mailSender,
 		"DIBS_MAIL_RATE="+strconv.Itoa(mailRate),
@@ -117,7 +115,7 @@ func (a outsideAddresses) environ() []string {
 // configure is environ for a node in this process.
 func (a outsideAddresses) configure(cfg *app.Config) {
 	cfg.Providers = a.cashiers.Providers(paymentRate)
-	cfg.PublicURL = publicSite
+	cfg.PublicURL = rig.PublicSite
 	cfg.SMTP, cfg.MailFrom, cfg.MailRate = a.smtp, mailSender, mailRate
 	cfg.CASURL = a.cas
 	cfg.Beacon = app.Beacon{BeaconURL: []string{a.drand}, BeaconChain: a.chainFile}

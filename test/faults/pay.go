@@ -1,20 +1,20 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"time"
 
 	"dibs/internal/tools/client"
 	"dibs/test/faults/check"
+	"dibs/test/rig/cashier"
 )
 
 // linkIn returns what the answer to a checkout has the buyer pay by, or "".
 func linkIn(reply client.Reply) string {
-	var action struct{ URL, QR string }
+	var action cashier.Action
 	_ = json.Unmarshal(reply.Body, &action) // The checker finds an answer with no link.
-	return cmp.Or(action.URL, action.QR)
+	return action.Link()
 }
 
 // payAtProviders pays in time, around the deadline, twice or never, and may have the order cancelled before or after.

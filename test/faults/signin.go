@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
-	"strings"
 	"time"
 
 	"dibs/internal/tools/client"
@@ -64,8 +62,6 @@ func (b *buyer) typeCode(ctx context.Context, body string) error {
 	})
 }
 
-var mailedCode = regexp.MustCompile(`\b\d{6}\b`)
-
 // signInByMail does not ask again once a request was accepted, so a code that gets lost is noticed.
 func (b *buyer) signInByMail(ctx context.Context) error {
 	address := b.id + mailDomain
@@ -84,7 +80,7 @@ func (b *buyer) signInByMail(ctx context.Context) error {
 		if len(arrived) == 0 {
 			return errors.Join(errors.New("no code has come"), err)
 		}
-		code = mailedCode.FindString(arrived[0].Subject)
+		code = arrived[0].Code()
 		return nil
 	})
 	if err != nil {
@@ -95,27 +91,17 @@ func (b *buyer) signInByMail(ctx context.Context) error {
 
 // signInAtCAS is one trip to the login service and back, in which each step may go to another node.
 func (b *buyer) signInAtCAS(ctx context.Context) error {
-	visit := func(path, cookie string) (client.Reply, error) {
-		request := client.Request{Method: http.MethodGet, Path: path, Header: http.Header{"Cookie": {cookie}}}
-		return b.expect(ctx, http.StatusSeeOther, request)
-	}
-	// A trip that begins under another name is first sent to the public address.
-	moved, err := visit(b.signInPath()+"/cas", "")
+	send := func(request client.Request) (client.Reply, error) { return b.anyNode().api.Do(ctx, request) }
+	trip, err := rig.BeginTrip(send, b.evidence.ID, "cas")
 	if err != nil {
 		return err
 	}
-	begun, err := visit(strings.TrimPrefix(moved.Header.Get("Location"), publicSite), "")
-	if err != nil {
-		return err
-	}
-	cookie, _, _ := strings.Cut(begun.Header.Get("Set-Cookie"), ";")
 	atLogin, cancel := context.WithTimeout(ctx, loginTimeout)
 	defer cancel()
-	back, err := rig.LogInAtCAS(atLogin, begun.Header.Get("Location"), b.id)
+	trip.Back, err = rig.LogInAtCAS(atLogin, trip.Login, b.id)
 	if err != nil {
 		return err
 	}
-	ended, err := visit(back.RequestURI(), cookie)
-	_, b.bearer, _ = strings.Cut(ended.Header.Get("Location"), "#token=")
+	b.bearer, err = trip.End(send)
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -74,6 +75,11 @@ type Mail struct {
 	Inline                 []struct{ ContentType, ContentID string }
 	Header                 http.Header
 }
+
+var sixDigits = regexp.MustCompile(`\b\d{6}\b`)
+
+// Code returns the sign-in code in the subject, or "".
+func (m Mail) Code() string { return sixDigits.FindString(m.Subject) }
 
 // Count says how many messages have arrived.
 func (m *MailServer) Count(ctx context.Context) (int, error) {

@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"errors"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,4 +58,12 @@ func (s *Service) Stop() { s.stopWith(s.quit) }
 func (s *Service) Remove() {
 	s.Stop()
 	_ = os.RemoveAll(s.Dir)
+}
+
+func (s *Service) checkListens(ctx context.Context) error {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", s.Address)
+	if err != nil {
+		return err
+	}
+	return conn.Close()
 }
