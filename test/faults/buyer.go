@@ -51,7 +51,7 @@ func (b *buyer) percent(share int) bool { return b.chance.IntN(100) < share }
 func (b *buyer) act(ctx context.Context) {
 	rest := sync.OnceFunc(func() { <-b.active })
 	defer rest()
-	if b.hosted {
+	if b.offersSignIn() {
 		rest()
 		if !b.signIn(ctx) {
 			return

@@ -16,7 +16,9 @@ import (
 )
 
 var (
-	partKinds  = []string{"node", "worker", "database", "pooler", "redis", "memcached", "zookeeper", "mail", "login", "providers", "drand"}
+	partKinds = []string{"node", "worker", "database", "pooler", "redis", "memcached", "zookeeper", "mail", "login", "openid", "providers", "drand"}
+	// inProcess are the kinds of part that run in this process, so that only their network can be harmed.
+	inProcess  = []string{"openid", "providers", "drand"}
 	faultKinds = []string{"kill", "freeze", "delay", "cut", "silence", "flush", "roll back", "failover", "upgrade"}
 )
 
@@ -24,7 +26,7 @@ var (
 func (w *world) timesInPass(fault, part string) int {
 	switch {
 	case fault == "upgrade",
-		(fault == "kill" || fault == "freeze") && (part == "providers" || part == "drand"), // They run in this process.
+		(fault == "kill" || fault == "freeze") && slices.Contains(inProcess, part),
 		fault == "flush" && !slices.Contains([]string{"redis", "memcached", "zookeeper"}, part),
 		fault == "roll back" && part != "redis",
 		fault == "failover" && (part != "database" || w.pair == nil):

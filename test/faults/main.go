@@ -78,6 +78,7 @@ func (c *command) run(ctx context.Context) (err error) {
 		results = append(results, r)
 	}
 	printHits(results)
+	printSignIns(results)
 	printOutside(results)
 	printTotals(results...)
 	return nil

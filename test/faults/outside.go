@@ -26,16 +26,19 @@ type outside struct {
 	// notifications counts those that the cashiers have yet to send.
 	notifications sync.WaitGroup
 
-	mail, login, providers, drand *part
+	// login is the CAS server. WeChat's login is one of the providers.
+	mail, login, openID, providers, drand *part
 	// addresses lead straight to them.
 	addresses outsideAddresses
 }
 
 // outsideAddresses say how a node reaches the outside services.
 type outsideAddresses struct {
-	smtp, cas, drand string
-	cashiers         cashier.Addresses
-	chainFile        string
+	smtp, cas, issuer, drand string
+	// clientID and clientSecret are Dibs's at the OpenID provider.
+	clientID, clientSecret string
+	cashiers               cashier.Addresses
+	chainFile              string
 }
 
 func (r *run) startOutside(ctx context.Context) error {
@@ -49,6 +52,12 @@ func (r *run) startOutside(ctx context.Context) error {
 		return err
 	}
 	o.login = r.add("login", "login", cas)
+	openID, err := rig.OpenID()
+	if err != nil {
+		return err
+	}
+	r.undo = append(r.undo, openID.Stop)
+	o.openID = r.addLocal("openid", "openid")
 	relay, err := rig.StartDrand(o.login.Dir)
 	if err != nil {
 		return err
@@ -67,6 +76,7 @@ func (r *run) startOutside(ctx context.Context) error {
 	}
 	o.addresses = outsideAddresses{
 		smtp: "smtp://" + inbox.Address, cas: "http://" + cas.Address + "/cas", drand: relay.URL, chainFile: relay.ChainFile,
+		issuer: openID.Issuer(), clientID: openID.ClientID, clientSecret: openID.ClientSecret,
 		cashiers: cashier.Addresses{Stripe: stripe.URL, WeChat: weChat.URL, Alipay: alipay.URL},
 	}
 	r.outside = o
@@ -91,6 +101,7 @@ func (w *world) linkOutside(links *[]*rig.Proxy) (outsideAddresses, error) {
 	err := errors.Join(
 		reroute(o.mail, &linked.smtp),
 		reroute(o.login, &linked.cas),
+		reroute(o.openID, &linked.issuer),
 		reroute(o.drand, &linked.drand),
 		reroute(o.providers, &linked.cashiers.Stripe),
 		reroute(o.providers, &linked.cashiers.WeChat),
@@ -107,6 +118,9 @@ func (a outsideAddresses) environ() []string {
 		"DIBS_MAIL_FROM="+mailSender,
 		"DIBS_MAIL_RATE="+strconv.Itoa(mailRate),
 		"DIBS_CAS_URL="+a.cas,
+		"DIBS_OIDC_ISSUER="+a.issuer,
+		"DIBS_OIDC_CLIENT_ID="+a.clientID,
+		"DIBS_OIDC_CLIENT_SECRET="+a.clientSecret,
 		"DIBS_BEACON_URL="+a.drand,
 		"DIBS_BEACON_CHAIN="+a.chainFile,
 	)
@@ -118,5 +132,6 @@ func (a outsideAddresses) configure(cfg *app.Config) {
 	cfg.PublicURL = rig.PublicSite
 	cfg.SMTP, cfg.MailFrom, cfg.MailRate = a.smtp, mailSender, mailRate
 	cfg.CASURL = a.cas
+	cfg.OIDCIssuer, cfg.OIDCClientID, cfg.OIDCClientSecret = a.issuer, a.clientID, a.clientSecret
 	cfg.Beacon = app.Beacon{BeaconURL: []string{a.drand}, BeaconChain: a.chainFile}
 }

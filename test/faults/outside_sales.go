@@ -16,10 +16,10 @@ import (
 const (
 	// The sales that need outside services are numbered from firstOutsideSale, apart from the others.
 	firstOutsideSale = 100_000
-	// Their crowd is small, since the services cost far more than a claim. A hosted sale's is spread out by hostedGap,
-	// so that every fault finds somebody signing in, paying or being mailed.
+	// Their crowd is small, since the services cost far more than a claim. Where it signs in, it is spread out by
+	// signInGap, so that every fault finds somebody signing in, paying or being mailed.
 	outsideCrowd = 100
-	hostedGap    = 100 * time.Millisecond
+	signInGap    = 100 * time.Millisecond
 	// hostedRoster also has room for all who come for the last units. Uploading so many is a long write.
 	hostedRoster = 3000
 	hostedPrice  = 1999
@@ -28,17 +28,33 @@ const (
 var (
 	hostedShape = shape{
 		name: "hosted", itemFields: fmt.Sprint(`"price": `, hostedPrice), items: oneItem, limit: 1, hosted: true,
-		fields: paid + `, "lanes": 2, "audience": "roster", "sign_in": ["code", "email", "cas"], "notify": true, ` +
-			`"payment": ["stripe", "wechat", "alipay"]`,
+		fields: paid + `, "lanes": 2, "audience": "roster", "notify": true, "payment": ["stripe", "wechat", "alipay"]`,
+		ways:   []check.Way{check.ByCode, check.ByEmail, check.ByCAS, check.ByOpenID, check.ByWeChat},
+	}
+	// Guests cannot be on a roster. Their challenge is easy, to leave the processor to the nodes.
+	guestShape = shape{
+		name: "guests", fields: paid + `, "challenge": 1000`, itemFields: price, items: oneItem, limit: 1,
+		ways: []check.Way{check.AsGuest},
 	}
 	beaconShape = shape{
 		name: "beacon", fields: entryOpened + `, "beacon": true`, itemFields: `"kind": "counted"`, items: oneItem, limit: 1,
 		draws: true, hasBeacon: true,
 	}
-	outsideShapes = []shape{hostedShape, hostedShape, beaconShape}
+	outsideShapes = []shape{hostedShape, hostedShape, guestShape, beaconShape}
 )
 
-func (s shape) needsOutside() bool { return s.hosted || s.hasBeacon }
+func (s shape) offersSignIn() bool { return len(s.ways) > 0 }
+
+func (s shape) needsOutside() bool { return s.offersSignIn() || s.hasBeacon }
+
+// signInField returns the sale's ways as a further field.
+func (s shape) signInField() string {
+	if !s.offersSignIn() {
+		return ""
+	}
+	ways, _ := json.Marshal(s.ways) // They are strings.
+	return `, "sign_in": ` + string(ways)
+}
 
 const mailDomain = "@example.edu"
 

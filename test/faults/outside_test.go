@@ -12,11 +12,14 @@ import (
 
 func TestTheCheckerCatchesWrongMoneyAndMail(t *testing.T) {
 	p := small(t)
-	p.outsideSales, p.onlyOutside = []shape{hostedShape}, true
+	p.outsideSales, p.onlyOutside = []shape{hostedShape, guestShape}, true
 	r, err := p.run(t.Context())
 	rig.Need(t, err)
 	rig.Need(t, r.judge())
-	clean := r.sales[0]
+	if counts := r.signIns(); len(counts) != len(check.Ways) {
+		t.Errorf("nobody signed in by some way: %v", counts)
+	}
+	clean := r.sales[slices.IndexFunc(r.sales, func(s *check.Sale) bool { return s.Money != nil })]
 	isPaid := func(o check.Stored) bool { return o.Status == "confirmed" && clean.Money.Payments[o.ID] != nil }
 	at := slices.IndexFunc(clean.Orders, isPaid)
 	if at < 0 {

@@ -94,11 +94,39 @@ func printTotals(results ...*result) {
 	fmt.Println(text + "\nNo promise was broken.")
 }
 
+// signIns counts them by way.
+func (r *result) signIns() map[check.Way]int {
+	counts := map[check.Way]int{}
+	for _, s := range r.sales {
+		for _, signIn := range s.SignIns {
+			counts[signIn.Way]++
+		}
+	}
+	return counts
+}
+
+func printSignIns(results []*result) {
+	text := "| Sign-ins on |"
+	for _, way := range check.Ways {
+		text += fmt.Sprintf(" `%s` |", way)
+	}
+	text += "\n" + strings.Repeat("|---", 1+len(check.Ways)) + "|\n"
+	for _, r := range results {
+		counts := r.signIns()
+		text += fmt.Sprintf("| %s |", r.ledger)
+		for _, way := range check.Ways {
+			text += fmt.Sprintf(" %d |", counts[way])
+		}
+		text += "\n"
+	}
+	fmt.Println(text)
+}
+
 // printOutside sums up the work with outside services.
 func printOutside(results []*result) {
-	text := "| Ledger | Sign-ins | Payments | Refunded | Messages | Of those, repeats | Draws with a beacon |\n" + strings.Repeat("|---", 7) + "|\n"
+	text := "| Ledger | Payments | Refunded | Messages | Of those, repeats | Draws with a beacon |\n" + strings.Repeat("|---", 6) + "|\n"
 	for _, r := range results {
-		var signIns, payments, refunded, letters, beacons int
+		var payments, refunded, letters, beacons int
 		distinct := map[string]bool{}
 		for _, s := range r.sales {
 			if s.Beacon != nil && len(s.Entrants) > 0 {
@@ -107,7 +135,6 @@ func printOutside(results []*result) {
 			if s.Money == nil {
 				continue
 			}
-			signIns += len(s.SignIns)
 			for _, p := range slices.Concat(slices.Collect(maps.Values(s.Money.Payments))...) {
 				payments++
 				if p.Refunded > 0 {
@@ -119,7 +146,7 @@ func printOutside(results []*result) {
 				distinct[letter.ID] = true
 			}
 		}
-		text += fmt.Sprintf("| %s | %d | %d | %d | %d | %d | %d |\n", r.ledger, signIns, payments, refunded, letters, letters-len(distinct), beacons)
+		text += fmt.Sprintf("| %s | %d | %d | %d | %d | %d |\n", r.ledger, payments, refunded, letters, letters-len(distinct), beacons)
 	}
 	fmt.Println(text)
 }

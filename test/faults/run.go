@@ -35,7 +35,7 @@ type plan struct {
 	// tiers adds Redis, memcached and ZooKeeper. A shared ledger needs them.
 	tiers bool
 	// outsideSales are kept going beside the usual ones, or with onlyOutside in their place. If there are any, the run has
-	// a mail server, a login service, payment providers and drand.
+	// a mail server, login services, payment providers and drand.
 	outsideSales []shape
 	onlyOutside  bool
 	// The run goes on until all passes of faults are over, and the claims have been sent.

@@ -24,7 +24,9 @@ type shape struct {
 	limit                    int64
 	numbered, draws, hasTill bool
 	rules
-	// A hosted sale has a roster, and Dibs signs its buyers in, takes their money and mails them.
+	// ways are those by which its buyers may sign in.
+	ways []check.Way
+	// A hosted sale has a roster, and Dibs takes its buyers' money and mails them.
 	hosted, hasBeacon bool
 }
 
@@ -119,7 +121,7 @@ func (s *selling) edit(ctx context.Context, fields string) error {
 
 func (s *selling) create(ctx context.Context) error {
 	s.began = time.Now().Truncate(time.Millisecond)
-	fields, opening := s.fields, s.began.Truncate(time.Second)
+	fields, opening := s.fields+s.signInField(), s.began.Truncate(time.Second)
 	if s.hasRules() {
 		fields += s.planRules()
 		opening = s.began.Add(earlyAccess)
@@ -176,8 +178,8 @@ func (s *selling) rush(ctx context.Context) (err error) {
 		case s.crowd * 9 / 10:
 			err = s.supply(ctx, s.items[0], "more", s.crowd/50)
 		}
-		if s.hosted {
-			pause(ctx, hostedGap)
+		if s.offersSignIn() {
+			pause(ctx, signInGap)
 		}
 		select {
 		case s.active <- struct{}{}:

@@ -189,6 +189,7 @@ func runSeeded(ctx context.Context, p plan, ledgers []rig.Kind, count int) error
 		results = append(results, r)
 	}
 	printStoreHits(results)
+	printSignIns(results)
 	printOutside(results)
 	printTotals(results...)
 	return nil

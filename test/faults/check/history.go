@@ -138,6 +138,7 @@ const (
 	SafeRetries Promise = "retries are safe"
 	AnswerSoon  Promise = "an answer soon"
 	MoneyAddsUp Promise = "the money adds up"
+	RightBuyer  Promise = "the right buyer"
 	MailArrives Promise = "mail arrives"
 )
 

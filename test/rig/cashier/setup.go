@@ -25,7 +25,7 @@ func (a Addresses) Providers(rate int) app.Providers {
 	}
 }
 
-// Environ sets up payment, without WeChat's login, for a node that is a process of its own.
+// Environ is Providers for a node that is a process of its own.
 func (a Addresses) Environ(rate int) []string {
 	p := a.Providers(rate)
 	return []string{
@@ -34,6 +34,8 @@ func (a Addresses) Environ(rate int) []string {
 		"DIBS_STRIPE_WEBHOOK_SECRET=" + p.StripeWebhookSecret,
 		"DIBS_WECHAT_URL=" + p.WeChatURL,
 		"DIBS_WECHAT_APP_ID=" + p.WeChatAppID,
+		"DIBS_WECHAT_APP_SECRET=" + p.WeChatAppSecret,
+		"DIBS_WECHAT_LOGIN_URL=" + p.WeChatLoginURL,
 		"DIBS_WECHAT_MERCHANT_ID=" + p.WeChatMerchantID,
 		"DIBS_WECHAT_SERIAL=" + p.WeChatSerial,
 		"DIBS_WECHAT_PRIVATE_KEY=" + p.WeChatPrivateKey,

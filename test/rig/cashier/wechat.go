@@ -15,9 +15,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"dibs/test/rig"
 )
 
-// The merchant at WeChat Pay, and the one person who uses WeChat.
+// The merchant at WeChat Pay, and the person who uses WeChat unless rig.VisitAs names another.
 const (
 	WeChatAppID       = "wx0123456789abcdef"
 	WeChatAppSecret   = "app-secret-of-the-cashier"
@@ -33,13 +35,13 @@ const (
 // WeChat starts a stand-in for WeChat Pay and for WeChat's login. It signs by a platform certificate unless a request
 // names its public key.
 func WeChat() *Cashier {
-	return start("wechat", func(c *Cashier) face { return &weChat{Cashier: c, codes: map[string]bool{}} })
+	return start("wechat", func(c *Cashier) face { return &weChat{Cashier: c, codes: map[string]string{}} })
 }
 
 type weChat struct {
 	*Cashier
-	// codes are the login's that have not been used.
-	codes map[string]bool
+	// codes has the openid for each of the login's codes that has not been used.
+	codes map[string]string
 }
 
 func (*weChat) kindOf(r *http.Request, _ []byte) string {
@@ -93,15 +95,15 @@ func (c *weChat) login(w http.ResponseWriter, r *http.Request) {
 	switch code := query.Get("code"); {
 	case query.Get("scope") == "snsapi_base" && query.Get("appid") == WeChatAppID:
 		code = rand.Text()
-		c.codes[code] = true
+		c.codes[code] = cmp.Or(query.Get(rig.LoginHint), WeChatOpenID)
 		http.Redirect(w, r, query.Get("redirect_uri")+"&code="+code+"&state="+query.Get("state"), http.StatusFound)
 	case query.Get("secret") != WeChatAppSecret:
 		writeJSON(w, http.StatusOK, toJSON(object{"errcode": 40125, "errmsg": "invalid appsecret"}))
-	case !c.codes[code]:
+	case c.codes[code] == "":
 		writeJSON(w, http.StatusOK, toJSON(object{"errcode": 40029, "errmsg": "invalid code"}))
 	default:
+		writeJSON(w, http.StatusOK, toJSON(object{"openid": c.codes[code]}))
 		delete(c.codes, code)
-		writeJSON(w, http.StatusOK, toJSON(object{"openid": WeChatOpenID}))
 	}
 }
 
