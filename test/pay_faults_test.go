@@ -5,13 +5,16 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"sync"
 	"testing"
 	"time"
 
 	"dibs/internal/tools/client"
+	"dibs/test/faults/check"
 	"dibs/test/rig"
 	"dibs/test/rig/cashier"
 )
@@ -24,38 +27,16 @@ const (
 	betweenKills = 6 * time.Second
 )
 
-// checkMoney compares the providers' books with the ledger's orders, order by order.
-func checkMoney(all cashiers, orders []client.Order) (summary string, err error) {
-	kept := map[string]int64{}
-	var taken, refunded, confirmed int64
-	var payments, refunds int
-	for name, c := range all {
-		trades, excess := c.Books()
-		if excess > 0 {
-			err = errors.Join(err, fmt.Errorf("%s was asked for %d refunds beyond what was paid", name, excess))
-		}
-		for _, trade := range trades {
-			if trade.State == cashier.Paid {
-				kept[trade.Order()] += trade.Amount - trade.Refunded()
-				taken, refunded = taken+trade.Amount, refunded+trade.Refunded()
-				payments, refunds = payments+1, refunds+len(trade.Refunds)
-			}
-		}
+func (all cashiers) books() check.Books {
+	return cashier.ReadBooks(slices.Collect(maps.Values(all))...)
+}
+
+// checkMoney compares the providers' books with the ledger's orders.
+func (p *paying) checkMoney() (err error) {
+	for _, mismatch := range p.all.books().Compare(p.orders()) {
+		err = errors.Join(err, errors.New(mismatch.Cause))
 	}
-	for _, order := range orders {
-		var want int64
-		if order.Status == "confirmed" {
-			want = order.Amount
-		}
-		if confirmed += want; kept[order.ID] != want || order.Status == "held" || order.Status == "refund_due" {
-			err = errors.Join(err, fmt.Errorf("order %s is %s, and the providers keep %d for it", order.ID, order.Status, kept[order.ID]))
-		}
-	}
-	if taken-refunded != confirmed {
-		err = errors.Join(err, fmt.Errorf("%d was taken and %d refunded, but the confirmed orders come to %d", taken, refunded, confirmed))
-	}
-	return fmt.Sprintf("%d orders, %d payments, %d refunds; %d taken - %d refunded = %d confirmed",
-		len(orders), payments, refunds, taken, refunded, confirmed), err
+	return err
 }
 
 // persist repeats a request until it has a verdict, also while its node is down.
@@ -126,15 +107,15 @@ func TestMoneyAddsUpThroughFaults(t *testing.T) {
 	notifications.Wait()
 	all.set(func(r *cashier.Rules) { r.Fault = nil })
 
-	var summary string
 	err := errors.New("nothing was checked")
 	for deadline := time.Now().Add(3 * rig.Patience); err != nil && time.Now().Before(deadline); time.Sleep(time.Second) {
-		summary, err = checkMoney(all, c.orders())
+		err = p.checkMoney()
 		if open := decode[struct{ Payments []struct{} }](c, c.admin(http.MethodGet, "/sales/drop/payments?refund=open", "")); len(open.Payments) > 0 {
 			err = errors.Join(err, errors.New("refunds are still open"))
 		}
 	}
-	if t.Logf("%s; %d kills", summary, kills); err != nil {
+	t.Logf("%d orders; %s; %d kills", len(c.orders()), all.books(), kills)
+	if err != nil {
 		t.Fatalf("%.3000s", err)
 	}
 	c.balanced(int(c.item().Available))
@@ -145,7 +126,7 @@ func TestMoneyAddsUpThroughFaults(t *testing.T) {
 		for _, trade := range trades {
 			if len(trade.Refunds) > 0 {
 				provider.RefundInDashboard(trade.ID, trade.Amount)
-				if _, err := checkMoney(all, c.orders()); err == nil {
+				if p.checkMoney() == nil {
 					t.Error("the checker misses a double refund")
 				}
 				return

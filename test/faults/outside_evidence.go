@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"dibs/internal/tools/client"
@@ -33,18 +32,9 @@ func (r *run) settleOutside(ctx context.Context) error {
 	return r.readInbox(ctx)
 }
 
-// paidTrades returns those of all providers.
-func (o *outside) paidTrades() (all []cashier.Trade) {
-	for _, c := range o.cashiers {
-		trades, _ := c.Books()
-		all = append(all, slices.DeleteFunc(trades, func(t cashier.Trade) bool { return t.State != cashier.Paid })...)
-	}
-	return all
-}
-
 // paymentsAreOver holds once the ledger knows of all the money that was taken, and has no refund to make or to follow.
 func (r *run) paymentsAreOver(ctx context.Context) error {
-	taken := len(r.outside.paidTrades())
+	taken := len(cashier.ReadBooks(r.outside.cashiers...).All())
 	var known, refunding int
 	const query = `SELECT COUNT(*), COUNT(refund_at) FROM dibs_payments WHERE status = 'paid' AND provider <> ''`
 	if err := r.db.QueryRowContext(ctx, query).Scan(&known, &refunding); err != nil {
@@ -56,15 +46,10 @@ func (r *run) paymentsAreOver(ctx context.Context) error {
 	return nil
 }
 
-// readBooks gives each payment to the sale of its order.
+// readBooks gives each sale the part that concerns its orders.
 func (r *run) readBooks() error {
-	for _, c := range r.outside.cashiers {
-		if _, excess := c.Books(); excess > 0 {
-			return fmt.Errorf("%s was asked for %d refunds beyond what was paid", c.Name, excess)
-		}
-	}
-	trades := r.outside.paidTrades()
-	if len(trades) == 0 {
+	books := cashier.ReadBooks(r.outside.cashiers...)
+	if len(books.Payments) == 0 {
 		return errors.New("nobody paid at a provider, so the run says nothing about money")
 	}
 	moneyOf := map[string]*check.Money{}
@@ -75,13 +60,13 @@ func (r *run) readBooks() error {
 			}
 		}
 	}
-	for _, trade := range trades {
-		order := trade.Order()
+	for _, order := range books.Orders() {
 		money := moneyOf[order]
 		if money == nil {
-			return fmt.Errorf("payment %s is for an order that nobody checked out", trade.ID)
+			return fmt.Errorf("the providers' books have order %s, which nobody checked out", order)
 		}
-		money.Payments[order] = append(money.Payments[order], check.Payment{Amount: trade.Amount, Refunded: trade.Refunded()})
+		money.Payments[order] = books.Payments[order]
+		money.ExcessRefunds[order] = books.ExcessRefunds[order]
 	}
 	return nil
 }

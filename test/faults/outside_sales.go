@@ -65,7 +65,7 @@ func (s *selling) enrol(ctx context.Context) error {
 	if !s.hosted {
 		return nil
 	}
-	s.evidence.Money = &check.Money{Price: hostedPrice, Payments: map[string][]check.Payment{}}
+	s.evidence.Money = &check.Money{Price: hostedPrice, Books: check.NewBooks()}
 	s.evidence.Mail = new(check.Mail)
 	rows := []string{"buyer,email,code"}
 	for n := range hostedRoster {

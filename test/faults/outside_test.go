@@ -36,6 +36,7 @@ func TestTheCheckerCatchesWrongMoneyAndMail(t *testing.T) {
 		{"the providers keep 3998", func(s *check.Sale) { s.Money.Payments[bought.ID] = []check.Payment{{Amount: 1999}, {Amount: 1999}} }},
 		{"the providers keep 0", func(s *check.Sale) { s.Money.Payments[bought.ID] = []check.Payment{{Amount: 1999, Refunded: 1999}} }},
 		{"the providers keep 1999", func(s *check.Sale) { s.Money.Price = 2000 }},
+		{"beyond what was paid", func(s *check.Sale) { s.Money.ExcessRefunds = map[string]int{bought.ID: 1} }},
 		{"not allowed to pay", func(s *check.Sale) {
 			held := s.Events[slices.IndexFunc(s.Events, func(e check.Event) bool { return e.Type == "order.held" })]
 			refused := &check.Call{Kind: check.Checkout, Target: held.Order.ID, Status: 409, Code: "conflict", Sent: held.At, Heard: held.At.Add(1)}

@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -135,7 +133,7 @@ func printOutside(results []*result) {
 			if s.Money == nil {
 				continue
 			}
-			for _, p := range slices.Concat(slices.Collect(maps.Values(s.Money.Payments))...) {
+			for _, p := range s.Money.All() {
 				payments++
 				if p.Refunded > 0 {
 					refunded++

@@ -7,17 +7,13 @@ import (
 	"dibs/internal/tools/client"
 )
 
-// Money is what the providers' books say of a sale, once nothing is left to do.
+// Money is the evidence of what a sale charged, once nothing is left to do.
 type Money struct {
 	// Price is that of each order. The operator began to stop charging at Waiving, to sell the last units.
 	Price   int64
 	Waiving time.Time
-	// Payments has those that took money, by order.
-	Payments map[string][]Payment
+	Books
 }
-
-// Payment is in minor units.
-type Payment struct{ Amount, Refunded int64 }
 
 func (k *checker) wasPaidAtProvider(o *order) bool {
 	return k.Money != nil && len(k.Money.Payments[o.ID]) > 0
@@ -50,22 +46,21 @@ func (k *checker) checkoutWasRightlyRefused(c *Call) {
 	}
 }
 
-// moneyAddsUp holds that the providers keep the price of each order that ended confirmed, and nothing else.
+// moneyAddsUp compares the providers' books with the ledger.
 func (k *checker) moneyAddsUp() {
 	if k.Money == nil {
 		return
 	}
+	var orders []client.Order
 	for _, o := range k.orders {
-		var kept, owed int64
-		for _, p := range k.Money.Payments[o.ID] {
-			kept += p.Amount - p.Refunded
+		priced := client.Order{ID: o.ID, Buyer: o.Buyer, Status: o.Status}
+		if !k.wasWaived(o) {
+			priced.Amount = k.Money.Price
 		}
-		if o.Status == "confirmed" && !k.wasWaived(o) {
-			owed = k.Money.Price
-		}
-		if kept != owed || o.Status == "refund_due" {
-			k.breach(MoneyAddsUp, o.Buyer, "order %s is %s, and the providers keep %d for it", o.ID, o.Status, kept)
-		}
+		orders = append(orders, priced)
+	}
+	for _, m := range k.Money.Compare(orders) {
+		k.breach(MoneyAddsUp, m.Buyer, "%s", m.Cause)
 	}
 }
 

@@ -37,6 +37,8 @@ type Trade struct {
 	State           State
 	Deadline        time.Time
 	Refunds         []Refund
+	// ExcessRefunds counts those that were refused since the money had gone back already.
+	ExcessRefunds int
 
 	noticeURL, doneURL, backURL string
 }
@@ -134,8 +136,6 @@ type Cashier struct {
 	rules  Rules
 	trades map[string]*Trade
 	calls  []Call
-	// excess counts the refunds that were refused since the money had gone back already.
-	excess int
 }
 
 // Rules say how a cashier behaves. The functions may be nil.
@@ -269,7 +269,7 @@ func (c *Cashier) refund(t *Trade, id string, amount int64) *Refund {
 		return &t.Refunds[at]
 	}
 	if t.Refunded()+amount > t.Amount {
-		c.excess++
+		t.ExcessRefunds++
 		return nil
 	}
 	if t.State != Paid || amount < 1 || c.rules.Refunds == Refused {
@@ -355,9 +355,10 @@ func (c *Cashier) Books() (trades []Trade, excess int) {
 	for id, t := range c.trades {
 		if id == t.ID {
 			trades = append(trades, snapshot(t))
+			excess += t.ExcessRefunds
 		}
 	}
-	return trades, c.excess
+	return trades, excess
 }
 
 // Calls returns those of some kinds, which have spaces between them.
