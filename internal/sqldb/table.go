@@ -34,8 +34,8 @@ func (t Table) ColumnList() string { return strings.Join(t.Columns, ", ") }
 func (t Table) Insert() string { return "INSERT INTO " + t.Name + " (" + t.ColumnList() + ") " }
 
 // Values returns the middle of that statement, with parameters for one row or more.
-func (t Table) Values(rows int) string {
-	row := Placeholders(len(t.Columns))
+func Values(columns, rows int) string {
+	row := Placeholders(columns)
 	return "VALUES " + row + strings.Repeat(", "+row, rows-1)
 }
 

@@ -101,7 +101,7 @@ func sizeOf(row sqldb.Row) (size int) {
 }
 
 func insert(table sqldb.Table, rows int) string {
-	statement := table.Insert() + table.Values(rows)
+	statement := table.Insert() + sqldb.Values(len(table.Columns), rows)
 	if len(table.Updates) == 0 {
 		return statement
 	}

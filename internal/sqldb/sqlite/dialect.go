@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"strings"
 
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
@@ -39,35 +38,6 @@ func (dialect) Write(ctx context.Context, tx *sql.Tx, writes []sqldb.Write) erro
 		}
 	}
 	return nil
-}
-
-// write uses statements of a few sizes, which stay prepared.
-func write(ctx context.Context, tx *sql.Tx, w sqldb.Write) error {
-	rows := w.Rows
-	for _, size := range []int{16, 4, 1} {
-		if len(rows) < size {
-			continue
-		}
-		statement := insert(w.Table, size)
-		args := make([]any, 0, size*len(w.Columns))
-		for len(rows) >= size {
-			args = args[:0]
-			for _, row := range rows[:size] {
-				args = append(args, row...)
-			}
-			if _, err := tx.ExecContext(ctx, statement, args...); err != nil {
-				return err
-			}
-			rows = rows[size:]
-		}
-	}
-	return nil
-}
-
-func insert(table sqldb.Table, rows int) string {
-	// An error ends the transaction anyway, and with OR FAIL no statement keeps a journal of its own.
-	start := strings.Replace(table.Insert(), "INSERT", "INSERT OR FAIL", 1)
-	return start + table.Values(rows) + table.OnConflict()
 }
 
 func (dialect) Classify(err error) sqldb.Fault {
