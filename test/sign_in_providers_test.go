@@ -255,6 +255,15 @@ func TestSellingGoesOnWhileTheOpenIDProviderIsDown(t *testing.T) {
 	c.awaitMetric(c.nodes[0], `dibs_provider_up{way="oidc"} 1`)
 }
 
+func TestAProviderWhoseKeysCannotBeFetchedIsDown(t *testing.T) {
+	t.Parallel()
+	provider := startOpenID(t)
+	c, _ := startMailing(t, setup{}.withOpenID(provider, ""))
+	c.open(5, `"sign_in": ["oidc"]`)
+	provider.KeysAreDown.Store(true)
+	c.beginTrip("oidc").atOpenID(provider, rig.Account("ann")).refused(503, providerDown)
+}
+
 func TestACASTicketWorksOnceAndForOneSignIn(t *testing.T) {
 	t.Parallel()
 	server := startCAS(t)

@@ -4,6 +4,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"github.com/oauth2-proxy/mockoidc"
 )
@@ -12,7 +13,9 @@ import (
 // next queued user.
 type OpenIDProvider struct {
 	*mockoidc.MockOIDC
-	address string
+	// KeysAreDown fails the requests for its signing keys alone.
+	KeysAreDown atomic.Bool
+	address     string
 	// turn is held for each request, since mockoidc does not guard its sessions.
 	turn sync.Mutex
 }
@@ -47,6 +50,10 @@ func (p *OpenIDProvider) inTurn(endpoint http.Handler) http.Handler {
 		// The body is read first, so that one which a bad network holds up keeps nobody else waiting.
 		if err := r.ParseForm(); err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		if p.KeysAreDown.Load() && r.URL.Path == mockoidc.JWKSEndpoint {
+			w.WriteHeader(http.StatusBadGateway)
 			return
 		}
 		p.turn.Lock()

@@ -149,6 +149,9 @@ func (o *openID) person(ctx context.Context, t trip, query url.Values) (person, 
 	}
 	raw, _ := tokens.Extra("id_token").(string)
 	idToken, err := d.verifier.Verify(ctx, raw)
+	if lacksKeys(err) {
+		return person{}, errors.New("its signing keys could not be fetched")
+	}
 	if err != nil || !same(idToken.Nonce, t.nonce) {
 		return person{}, errNotVouched
 	}
@@ -157,6 +160,11 @@ func (o *openID) person(ctx context.Context, t trip, query url.Values) (person, 
 		return person{}, errNotVouched
 	}
 	return d.personOf(claims)
+}
+
+// lacksKeys tells a provider's outage from a bad token. The library has no type for that error, and does not wrap its cause.
+func lacksKeys(err error) bool {
+	return err != nil && strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys")
 }
 
 func errorCodeOf(err error) string {
