@@ -2,10 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -110,26 +106,11 @@ func expectStatus(ctx context.Context, c *client.Client, r client.Request, statu
 func solveChallenge(ctx context.Context, c *client.Client) (client.Request, error) {
 	const path = "/v1/sales/" + saleID
 	body, err := expectStatus(ctx, c, client.Request{Method: http.MethodGet, Path: path + "/challenge"}, http.StatusOK)
-	var work struct {
-		Algorithm string `json:"algorithm"`
-		Challenge string `json:"challenge"`
-		MaxNumber int    `json:"maxnumber"`
-		Salt      string `json:"salt"`
-		Signature string `json:"signature"`
-		Number    int    `json:"number"`
-	}
-	if err := errors.Join(err, json.Unmarshal(body, &work)); err != nil {
+	if err != nil {
 		return client.Request{}, err
 	}
-	for ; work.Number <= work.MaxNumber; work.Number++ {
-		sum := sha256.Sum256([]byte(work.Salt + strconv.Itoa(work.Number)))
-		if hex.EncodeToString(sum[:]) == work.Challenge {
-			payload, err := json.Marshal(work)
-			solution := `{"solution":"` + base64.StdEncoding.EncodeToString(payload) + `"}`
-			return client.Request{Method: http.MethodPost, Path: path + "/sign-in/guest", Body: solution}, err
-		}
-	}
-	return client.Request{}, fmt.Errorf("%s has no solution", body)
+	work, err := rig.Solve(body)
+	return client.Request{Method: http.MethodPost, Path: path + "/sign-in/guest", Body: `{"solution":"` + work.Solution() + `"}`}, err
 }
 
 // signIns follows a node's memory while each visitor fetches a challenge, becomes a guest, and asks for a code at an
