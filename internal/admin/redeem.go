@@ -26,6 +26,8 @@ type ScanCounts struct{ Accepted, Refused, Unknown atomic.Int64 }
 
 // SalesWithTill lists the sales whose passes a till can take.
 func (a *Admin) SalesWithTill(ctx context.Context) ([]*sale.Sale, error) {
+	ctx, cancel := context.WithTimeout(ctx, engine.ListTimeout)
+	defer cancel()
 	return a.ledger.SalesWithTill(ctx, maxTillSales)
 }
 

@@ -27,6 +27,8 @@ type SaleName struct{ ID, Title, TimeZone string }
 
 // SaleNames lists the sales whose id and title have every word of a text. An empty text lists them all.
 func (a *Admin) SaleNames(ctx context.Context, text string) ([]SaleName, error) {
+	ctx, cancel := context.WithTimeout(ctx, engine.ListTimeout)
+	defer cancel()
 	names, err := a.ledger.SaleNames(ctx)
 	words := searchWords(text)
 	differs := func(name SaleName) bool { return !hasAll([]byte(fold(name.ID+" "+name.Title)), words) }

@@ -114,11 +114,15 @@ func (o *Office) Failures(ctx context.Context, s *sale.Sale, limit int) ([]Messa
 
 // MessagesTo lists the latest of a buyer's messages.
 func (o *Office) MessagesTo(ctx context.Context, s *sale.Sale, buyer string, limit int) ([]Message, error) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
 	return o.Ledger.MailTo(ctx, s.Key, buyer, limit)
 }
 
 // InvitedCount counts the buyers who have been mailed a personal link.
 func (o *Office) InvitedCount(ctx context.Context, s *sale.Sale) (int64, error) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
 	return o.Ledger.InvitedCount(ctx, s.Key)
 }
 
