@@ -21,6 +21,18 @@ func (e *Engine) Order(ctx context.Context, id string) (sale.Order, error) {
 	return order, err
 }
 
+// OwnOrder is Order for a buyer, who must not learn that another's order exists.
+func (e *Engine) OwnOrder(ctx context.Context, id string, who sale.Identity) (sale.Order, error) {
+	order, err := e.Order(ctx, id)
+	if err != nil {
+		return sale.Order{}, err
+	}
+	if order.Buyer != who.Buyer {
+		return sale.Order{}, sale.ErrNoOrder
+	}
+	return order, nil
+}
+
 // ChangeOrder runs a rule on an order in its lane's next batch, and returns the order as that left it.
 func (e *Engine) ChangeOrder(ctx context.Context, order sale.Order, rule commit.OrderRule) (sale.Order, error) {
 	change := &commit.ChangeOrder{Order: order, Rule: rule}
@@ -32,12 +44,9 @@ func (e *Engine) ChangeOrder(ctx context.Context, order sale.Order, rule commit.
 
 // GiveUp cancels a buyer's own order.
 func (e *Engine) GiveUp(ctx context.Context, id string, who sale.Identity) (sale.Order, error) {
-	order, err := e.Order(ctx, id)
+	order, err := e.OwnOrder(ctx, id, who)
 	if err != nil {
 		return sale.Order{}, err
-	}
-	if order.Buyer != who.Buyer {
-		return sale.Order{}, sale.ErrNoOrder
 	}
 	return e.ChangeOrder(ctx, order, giveUp{who})
 }

@@ -23,10 +23,7 @@ type Request struct {
 
 // Pay returns what a buyer does to pay for their held order. It is safe to repeat.
 func (s *Service) Pay(ctx context.Context, r Request) (Action, error) {
-	order, err := s.Engine.Order(ctx, r.OrderID)
-	if err == nil && order.Buyer != r.Who.Buyer {
-		err = sale.ErrNoOrder
-	}
+	order, err := s.Engine.OwnOrder(ctx, r.OrderID, r.Who)
 	if err != nil {
 		return Action{}, err
 	}
