@@ -77,12 +77,7 @@ func (a *Admin) paymentAfterErasure(ctx context.Context, id string) error {
 
 type confirm struct{ payment sale.Confirmation }
 
-// Needs asks for free units, since a late payment may bring an expired order back.
-func (confirm) Needs(order sale.Order) commit.Needs {
-	needs := commit.OrderNeeds(order)
-	needs.FreeUnits = order.Quantity
-	return needs
-}
+func (confirm) Needs(order sale.Order) commit.Needs { return commit.PaymentNeeds(order) }
 
 func (c confirm) Apply(batch *sale.Batch, order *sale.Order) error {
 	return batch.Confirm(order, c.payment)

@@ -137,12 +137,7 @@ func (s *Service) find(ctx context.Context, id string) (sale.Order, *sale.Paymen
 // orderRule is a rule of package sale, as a command.
 type orderRule func(*sale.Batch, *sale.Order) error
 
-// Needs asks for free units, since a late payment may bring an expired order back.
-func (orderRule) Needs(order sale.Order) commit.Needs {
-	needs := commit.OrderNeeds(order)
-	needs.FreeUnits = order.Quantity
-	return needs
-}
+func (orderRule) Needs(order sale.Order) commit.Needs { return commit.PaymentNeeds(order) }
 
 func (r orderRule) Apply(batch *sale.Batch, order *sale.Order) error { return r(batch, order) }
 

@@ -15,6 +15,13 @@ func OrderNeeds(order sale.Order) Needs {
 	return Needs{Buyers: []string{order.Buyer}, Item: order.Item}
 }
 
+// PaymentNeeds adds free units to OrderNeeds, since a late payment may bring an expired order back.
+func PaymentNeeds(order sale.Order) Needs {
+	needs := OrderNeeds(order)
+	needs.FreeUnits = order.Quantity
+	return needs
+}
+
 // ChangeOrder is the command that runs a rule on an order.
 type ChangeOrder struct {
 	// Order is as it was last read.
