@@ -110,11 +110,12 @@ func (p *assignmentPlan) add(a *Assignment) (isNew bool, fault *Message) {
 	request := Request{Identity: Identity{Buyer: a.Buyer}, Item: a.Item, Quantity: a.Quantity, Unit: a.Unit}
 	facts := BuyerFacts{ByOperator: true, Orders: slices.Concat(p.orders[a.Buyer], p.planned[a.Buyer])}
 	_, err := p.Sale.CheckEligibility(request, facts, p.Now)
-	err = cmp.Or(request.Check(), err)
+	_, tooCostly := p.Sale.Items[item].amountFor(a.Quantity)
+	err = cmp.Or(request.Check(), err, tooCostly)
 	switch {
 	case CodeOf(err) == CodeLimitReached || len(facts.Orders) >= MaxOrdersPerBuyer:
 		return false, new(NewMessage("file.overLimit", row, buyer))
-	case err != nil || p.Sale.Items[item].Price*a.Quantity > maxAmount:
+	case err != nil:
 		return false, new(NewMessage("file.badAssignment", row))
 	case p.taken[item]+a.Quantity > p.Stock(item).Available:
 		return false, new(NewMessage("file.noStockLeft", row, Text("item", p.Sale.Items[item].Name())))

@@ -191,11 +191,20 @@ func (b *Batch) mayHaveBeenRefused(c Claim) bool {
 		slices.ContainsFunc(b.orders[c.Buyer], endedSince)
 }
 
+// amountFor returns the price of so many units, unless that is more than an order may cost.
+func (i *Item) amountFor(quantity int64) (int64, error) {
+	amount := i.Price * quantity
+	if amount > maxAmount {
+		return 0, RefuseField("quantity", "field.amountTooLarge")
+	}
+	return amount, nil
+}
+
 // grant makes the order of a claim for which there is stock.
 func (b *Batch) grant(c Claim, item int, named *Unit) (Outcome, error) {
-	amount := b.Sale.Items[item].Price * c.Quantity
-	if amount > maxAmount {
-		return Outcome{}, RefuseField("quantity", "field.amountTooLarge")
+	amount, err := b.Sale.Items[item].amountFor(c.Quantity)
+	if err != nil {
+		return Outcome{}, err
 	}
 	order := &Order{
 		ID:        c.ID,
