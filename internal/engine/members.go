@@ -15,7 +15,7 @@ func (e *Engine) Member(ctx context.Context, saleID, buyer string) (sale.Member,
 			return sale.Member{}, err
 		}
 		key = state.Sale.Key
-		member, err := rt.memberMeantBy(ctx, buyer)
+		member, err := rt.findMember(ctx, buyer, sale.Meant)
 		if err == nil && member.Buyer == "" && e.ledger.Shared() {
 			// The sale may have been made again on another node.
 			_, err = e.Cache.Reload(ctx, rt.entry, rt.id)
@@ -25,24 +25,20 @@ func (e *Engine) Member(ctx context.Context, saleID, buyer string) (sale.Member,
 	return member, sale.TokenScope{Sale: key, CodeID: member.CodeID}, err
 }
 
-func (rt *saleRuntime) memberMeantBy(ctx context.Context, typed string) (sale.Member, error) {
-	member, err := rt.members.Get(ctx, typed)
+// findMember returns the member who has exactly this id, or else the one whom choose takes among its lookalikes.
+func (rt *saleRuntime) findMember(ctx context.Context, id string, choose func(string, []sale.Member) sale.Member) (sale.Member, error) {
+	member, err := rt.members.Get(ctx, id)
 	if err != nil || member.Buyer != "" {
 		return member, err
 	}
-	lookalikes, err := rt.lookalikes.Get(ctx, sale.LooseID(typed))
-	return sale.Meant(typed, lookalikes), err
+	lookalikes, err := rt.lookalikes.Get(ctx, sale.LooseID(id))
+	return choose(id, lookalikes), err
 }
 
 // MemberNamed returns the member whom a provider's id names, which is zero if there is none.
 func (e *Engine) MemberNamed(ctx context.Context, saleID, id string) (sale.Member, error) {
 	return withSale(ctx, e, saleID, func(rt *saleRuntime) (sale.Member, error) {
-		member, err := rt.members.Get(ctx, id)
-		if err != nil || member.Buyer != "" {
-			return member, err
-		}
-		lookalikes, err := rt.lookalikes.Get(ctx, sale.LooseID(id))
-		return sale.NamedByProvider(id, lookalikes), err
+		return rt.findMember(ctx, id, sale.NamedByProvider)
 	})
 }
 
