@@ -75,7 +75,7 @@ func (d *draft) writeCode() {
 	d.subject("mail.codeSubject", sale.Text("code", d.code), d.title())
 	d.say("mail.code", d.title())
 	d.add(Part{Text: d.code, Large: true})
-	d.button(d.site+"/s/"+d.sale.ID+"#"+d.fragment, "mail.signIn")
+	d.button(sale.PageURL(d.site, d.sale.ID)+"#"+d.fragment, "mail.signIn")
 	d.say("mail.codeLasts")
 }
 
@@ -186,7 +186,7 @@ func (d *draft) time(name string, t time.Time) sale.Value {
 // linkToPage signs a member in, where personal codes work. People forward good news, so it says that.
 func (d *draft) linkToPage() {
 	if d.member.Buyer == "" || !d.sale.TakesCodes() {
-		d.button(d.site+"/s/"+d.sale.ID, "mail.openPage")
+		d.button(sale.PageURL(d.site, d.sale.ID), "mail.openPage")
 		return
 	}
 	d.button(d.member.Link(d.site, d.sale.ID), "mail.openPage")

@@ -37,7 +37,7 @@ func (s *Service) Pay(ctx context.Context, r Request) (Action, error) {
 	}
 	wish := sale.PayRequest{Identity: r.Who, Provider: p.name, IsTest: p.IsTest(), Flow: flow, ReturnURL: r.ReturnURL}
 	if wish.ReturnURL == "" {
-		wish.ReturnURL = r.Site + "/s/" + order.SaleID
+		wish.ReturnURL = sale.PageURL(r.Site, order.SaleID)
 	}
 	order, err = s.Engine.ChangeOrder(ctx, order, orderRule(func(b *sale.Batch, o *sale.Order) error { return b.BeginPayment(o, wish) }))
 	if err != nil {

@@ -33,7 +33,7 @@ type Member struct {
 // Link is the member's personal link. The code is in the fragment, which no server is sent. That has only letters
 // and digits, and marks its own end, so that mail and chat programs find nothing in it to change.
 func (m Member) Link(publicURL, saleID string) string {
-	return fmt.Sprintf("%s/s/%s#k%xx%xz", publicURL, saleID, m.Buyer, m.Code)
+	return fmt.Sprintf("%s#k%xx%xz", PageURL(publicURL, saleID), m.Buyer, m.Code)
 }
 
 // The rules below need a batch of their own, with every lane locked.

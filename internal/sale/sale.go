@@ -245,3 +245,6 @@ func New(s Sale) (State, error) {
 	}
 	return State{Sale: &s, Lanes: s.newLanes()}, nil
 }
+
+// PageURL is the address of a sale's buyer page, on the site where Dibs is served.
+func PageURL(site, saleID string) string { return site + "/s/" + saleID }

@@ -156,7 +156,7 @@ func (s *server) findPayer(w http.ResponseWriter, r *http.Request) error {
 	}
 	page, err := s.cleanReturnURL(r, query.Get("to"))
 	if page == "" || err != nil {
-		page = s.baseURL(r) + "/s/" + order.SaleID
+		page = sale.PageURL(s.baseURL(r), order.SaleID)
 	}
 	id, err := s.signIn.OpenID(r.Context(), query.Get("code"))
 	if err == nil {

@@ -92,7 +92,7 @@ func (s *server) beginTrip(w http.ResponseWriter, r *http.Request, way sale.Way)
 func (s *server) finishTrip(w http.ResponseWriter, r *http.Request, way sale.Way, saleID string) error {
 	token, err := s.signIn.Finish(r.Context(), s.visitOf(r, way), r.URL.Query())
 	if err == nil {
-		redirect(w, s.publicURL+"/s/"+saleID+"#token="+token)
+		redirect(w, sale.PageURL(s.publicURL, saleID)+"#token="+token)
 	}
 	return err
 }
@@ -117,7 +117,7 @@ func (s *server) explainInPage(w http.ResponseWriter, r *http.Request, saleID st
 	}
 	trouble := shop.Trouble{Status: s.problemOf(r.Context(), r.Pattern, err).Status, Advice: refusal.Message}
 	if sale.ValidID(saleID) && refusal.Code != sale.CodeNotFound {
-		trouble.Back = s.publicURL + "/s/" + saleID
+		trouble.Back = sale.PageURL(s.publicURL, saleID)
 	}
 	s.site.SignInFailed(w, trouble)
 	return nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"dibs/internal/i18n"
+	"dibs/internal/sale"
 	"dibs/internal/settings"
 	"dibs/internal/web"
 )
@@ -16,7 +17,7 @@ func (req *request) At(parts ...string) string {
 }
 
 // Link is the buyers' page.
-func (req *request) Link() string { return req.baseURL() + "/s/" + req.Sale.ID }
+func (req *request) Link() string { return sale.PageURL(req.baseURL(), req.Sale.ID) }
 
 func (req *request) baseURL() string { return web.BaseURL(req.PublicURL, req.Proxies, req.r) }
 
