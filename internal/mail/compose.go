@@ -175,7 +175,7 @@ func (d *draft) addCode(code string) {
 }
 
 func (d *draft) amount() sale.Value {
-	return sale.Text("amount", d.order.Currency+" "+money.Format(d.order.Amount, d.order.Currency))
+	return sale.Text("amount", money.WithCode(d.order.Amount, d.order.Currency))
 }
 
 func (d *draft) time(name string, t time.Time) sale.Value {

@@ -125,7 +125,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			Title, Price, Back string
 			Style              template.CSS
 		}{
-			Title: t.Title, Price: t.Currency + " " + money.Format(t.Amount, t.Currency), Back: t.ReturnURL,
+			Title: t.Title, Price: money.WithCode(t.Amount, t.Currency), Back: t.ReturnURL,
 			Style: template.CSS(web.BaseStyle), //nolint:gosec // It is embedded.
 		})
 	default:
