@@ -20,6 +20,9 @@ const (
 // RealProviders lists those that move money.
 var RealProviders = []Provider{ProviderStripe, ProviderWeChat, ProviderAlipay}
 
+// AllProviders adds the pretend one to them.
+var AllProviders = append(slices.Clone(RealProviders), ProviderPretend)
+
 // amountRule says which amounts a provider takes in one currency, in its minor units by ISO 4217.
 type amountRule struct{ least, most, step int64 }
 
@@ -88,7 +91,7 @@ func (t *Terms) cleanPayment() error {
 		return nil
 	}
 	for i, p := range t.Payment {
-		isKnown := slices.Contains(RealProviders, p) || p == ProviderPretend
+		isKnown := slices.Contains(AllProviders, p)
 		if !isKnown || slices.Index(t.Payment, p) != i {
 			return RefuseProvider(p)
 		}

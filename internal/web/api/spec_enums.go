@@ -39,7 +39,7 @@ var enums = []enum{
 	enumOf("LossReason", lossReasons()...),
 	enumOf("EventType", feed.AllTypes()...),
 	enumOf("SignInWay", sale.KnownWays...),
-	enumOf("Provider", append(slices.Clone(sale.RealProviders), sale.ProviderPretend)...),
+	enumOf("Provider", sale.AllProviders...),
 	enumOf("OrderStatus",
 		sale.StatusHeld, sale.StatusConfirmed, sale.StatusExpired, sale.StatusCancelled, sale.StatusRefundDue),
 	enumOf("BuyerState", sale.BuyerWon, sale.BuyerWaiting, sale.BuyerQueued, sale.BuyerLost, sale.BuyerNone),

@@ -20,11 +20,9 @@ var providerLabels = map[sale.Provider]sale.MessageKey{
 	sale.ProviderPretend: "console.pay.pretend",
 }
 
-var allProviders = append(slices.Clone(sale.RealProviders), sale.ProviderPretend)
-
 func providersForm(t *sale.Terms) url.Values {
 	form := url.Values{}
-	for _, p := range allProviders {
+	for _, p := range sale.AllProviders {
 		form.Set(providerBox+string(p), strconv.FormatBool(t.TakesPaymentBy(p)))
 	}
 	return form
@@ -33,14 +31,14 @@ func providersForm(t *sale.Terms) url.Values {
 // readProvider applies one box.
 func readProvider(t *sale.Terms, ticked sale.Provider, isOn bool) {
 	isLeftOut := func(p sale.Provider) bool { return (p == ticked && !isOn) || (p != ticked && !t.TakesPaymentBy(p)) }
-	t.Payment = slices.DeleteFunc(slices.Clone(allProviders), isLeftOut)
+	t.Payment = slices.DeleteFunc(slices.Clone(sale.AllProviders), isLeftOut)
 }
 
 // The exported methods below are for templates.
 
 // ProviderBoxes returns one for each provider that is set up, or that the sale has already.
 func (req *request) ProviderBoxes(action string) (boxes []field) {
-	for _, p := range allProviders {
+	for _, p := range sale.AllProviders {
 		box := req.Field(action, providerBox+string(p), "checkbox", providerLabels[p])
 		if req.Payments.IsTest(p) {
 			box.Hint = req.T("console.pay.testMode")
