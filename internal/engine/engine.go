@@ -15,6 +15,9 @@ import (
 	"dibs/internal/sale"
 )
 
+// ListTimeout bounds the reads that may go through a whole sale.
+const ListTimeout = 50 * time.Second
+
 // Ledger is what the engine's parts need of the database. Its methods return a
 // *sale.Error for what does not exist, and any other error is a failure.
 type Ledger interface {

@@ -2,14 +2,10 @@ package engine
 
 import (
 	"context"
-	"time"
 
 	"dibs/internal/engine/commit"
 	"dibs/internal/sale"
 )
-
-// ListTimeout bounds the reads that may go through a whole sale.
-const ListTimeout = 50 * time.Second
 
 // Leave takes a buyer out of the line.
 func (e *Engine) Leave(ctx context.Context, saleID string, who sale.Identity) error {

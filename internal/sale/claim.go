@@ -121,10 +121,6 @@ func (b *Batch) claimedItems(r Request) (choices, error) {
 	return b.Sale.choicesOf(r)
 }
 
-// MayBeRelayed reports whether a sale's claims can go through the gate. That knows one item for each claim, no groups,
-// and stock that changes only with a version. Its verdicts have no passes.
-func (s *Sale) MayBeRelayed() bool { return !s.HasAllocationRules() && !s.Redeem }
-
 // checkNewClaim refuses a claim that is no repeat, for any reason but stock. It drops the choices that it may not have.
 func (b *Batch) checkNewClaim(c Claim, asked *choices) error {
 	// The sale may have changed since the claim was relayed. The node that admitted it then decides it.

@@ -25,6 +25,10 @@ func (r *Rules) slotClosedAt(now time.Time) bool { return hasCome(r.ClosesAt, no
 // HasNewerRules reports whether the sale uses any that release 2317b57 does not know.
 func (s *Sale) HasNewerRules() bool { return s.HasAllocationRules() || len(s.Payment) > 0 || s.Redeem }
 
+// MayBeRelayed reports whether a sale's claims can go through the gate. That knows one item for each claim, no groups,
+// and stock that changes only with a version. Its verdicts have no passes.
+func (s *Sale) MayBeRelayed() bool { return !s.HasAllocationRules() && !s.Redeem }
+
 // HasAllocationRules reports whether the sale has groups, slots, releases, ranked choices or the like.
 func (s *Sale) HasAllocationRules() bool {
 	if len(s.Groups) > 0 || s.Ranked || s.Beacon != nil {
