@@ -8,7 +8,7 @@ const (
 )
 
 // filter is a Bloom filter of buyers that grows with the sale, by adding ever
-// larger layers. It takes under 10 bytes a buyer, and never forgets one.
+// larger layers. It takes 18 KB at first, then about 2 to 11 bytes a buyer, and never forgets one.
 type filter struct {
 	layers []*bloom.BloomFilter
 	// room is how many more the last layer can take.
