@@ -18,13 +18,15 @@ import (
 	"dibs/internal/sale"
 )
 
+// MailWindow is the time in which a mailbox's mails are counted. The buyer page asks for a mailed code for as long.
+const MailWindow = 15 * time.Minute
+
 const (
 	codeLife = 10 * time.Minute
-	// linkLife is longer than mailWindow, so somebody who uses up another's mails leaves them a link that works.
+	// linkLife is longer than MailWindow, so somebody who uses up another's mails leaves them a link that works.
 	linkLife = time.Hour
-	// A mailbox gets maxMails in any mailWindow, and maxWrong wrong codes in a wrongWindow.
+	// A mailbox gets maxMails in any MailWindow, and maxWrong wrong codes in a wrongWindow.
 	maxMails    = 3
-	mailWindow  = 15 * time.Minute
 	maxWrong    = 20
 	wrongWindow = 24 * time.Hour
 	// backlogMinutes bounds the wait of a code in the outbox, so that it arrives with time to be typed.
@@ -123,7 +125,7 @@ func (r *request) apply(b *Batch) error {
 	}
 	r.delayed = b.MailFails || b.WaitingCodes >= r.rate
 	record := b.Stored[r.box.key]
-	recent := since(record.Asked, b.Now.Add(-mailWindow))
+	recent := since(record.Asked, b.Now.Add(-MailWindow))
 	if len(recent) >= maxMails {
 		return nil
 	}
@@ -131,7 +133,7 @@ func (r *request) apply(b *Batch) error {
 		return nil
 	}
 	record.Asked = append(recent, b.Now)
-	record.keepUntil(b.Now.Add(mailWindow))
+	record.keepUntil(b.Now.Add(MailWindow))
 	b.put(r.box.key, record)
 	if r.box.address != "" {
 		m := mail.NewMessage(r.box.sale.Key, "code-"+rand.Text(), mail.KindCode, r.box.who.Buyer, b.Now)

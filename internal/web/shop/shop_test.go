@@ -1,8 +1,12 @@
 package shop
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+
+	"dibs/internal/account/signin"
+	"dibs/internal/sale"
 )
 
 func TestMarkupInADescriptionStaysText(t *testing.T) {
@@ -16,6 +20,17 @@ func TestMarkupInADescriptionStaysText(t *testing.T) {
 	} {
 		if got, err := render(markdown); err != nil || strings.TrimSpace(string(got)) != "<p>"+want+"</p>" {
 			t.Errorf("%s gives %s, %v", markdown, got, err)
+		}
+	}
+}
+
+func TestTheScriptsHaveTheServersLimits(t *testing.T) {
+	for name, want := range map[string]string{
+		"ranking.js": fmt.Sprintf("const mostChoices = %d\n", sale.MaxChoices),
+		"scene.js":   fmt.Sprintf("const mailWindowMinutes = %g\n", signin.MailWindow.Minutes()),
+	} {
+		if !strings.Contains(string(file(name)), want) {
+			t.Errorf("%s lacks %q", name, want)
 		}
 	}
 }

@@ -231,12 +231,13 @@ function waysOf(sale) {
 }
 
 const buttonOfStep = { link: null, guest: null, email: 'sendCode' }
+const mailWindowMinutes = 15
 
 // signInScene keeps the offer's headline, and puts signing in where the claim would be.
 function signInScene(facts, offer) {
   const { mailed, sale } = facts
   const ways = waysOf(sale)
-  const awaitsMail = ways.includes('email') && mailed && facts.now - mailed.at < 15 * 60000
+  const awaitsMail = ways.includes('email') && mailed && facts.now - mailed.at < mailWindowMinutes * 60000
   const chosen = ways.includes(facts.way) ? facts.way : ways[0] || 'link'
   const step = awaitsMail ? 'mailed' : chosen
   const button = step in buttonOfStep ? buttonOfStep[step] : 'signIn'
