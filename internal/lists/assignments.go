@@ -199,10 +199,11 @@ func (r *assignmentReader) itemOf(name, title string) string {
 	if id == "" {
 		return name
 	}
-	now := r.sale.Items[r.sale.ItemIndex(id)].Name()
-	if title != "" && !sameName(title, now) && !slices.Contains(r.unknownTitles, title) && len(r.unknownTitles) < sale.MaxItems {
+	item := r.sale.Items[r.sale.ItemIndex(id)]
+	isOtherTitle := title != "" && !sameName(title, item.Title) && !sameName(title, item.Name())
+	if isOtherTitle && !slices.Contains(r.unknownTitles, title) && len(r.unknownTitles) < sale.MaxItems {
 		r.unknownTitles = append(r.unknownTitles, title)
-		r.table.Warn("file.otherTitle", sale.Quoted("title", title), sale.Text("item", now))
+		r.table.Warn("file.otherTitle", sale.Quoted("title", title), sale.Text("item", item.Name()))
 	}
 	return id
 }

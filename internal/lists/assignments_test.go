@@ -11,12 +11,12 @@ import (
 )
 
 // readAssignments returns a file's rows as buyer/item/unit/quantity, and its faults and warnings.
-func readAssignments(file string, skipMissing bool) (rows, said string) {
+func readAssignments(s *sale.Sale, file string, skipMissing bool) (rows, said string) {
 	table, err := sheet.Read(strings.NewReader(file), assignmentOptions())
 	if err != nil {
 		return "refused", err.Error()
 	}
-	r := &assignmentReader{table: table, sale: halls(), skipMissing: skipMissing, lookalikes: map[string][]sale.Member{}}
+	r := &assignmentReader{table: table, sale: s, skipMissing: skipMissing, lookalikes: map[string][]sale.Member{}}
 	for _, buyer := range []string{"ann", "00123"} {
 		r.lookalikes[sale.LooseID(buyer)] = []sale.Member{{Buyer: buyer}}
 	}
@@ -61,9 +61,18 @@ func TestReadingAssignments(t *testing.T) {
 		// Last year's first item was another building, which this sale does not have.
 		{file: orders + "o1,ann,,item-1,confirmed,A1,1,Old Hall", want: "ann/item-1/A1/1", says: `"Old Hall"`},
 	} {
-		got, said := readAssignments(c.file, c.skipMissing)
+		got, said := readAssignments(halls(), c.file, c.skipMissing)
 		if got != c.want || !strings.Contains(said, c.says) || (c.says == "" && said != "") {
 			t.Errorf("%q\n gives %s, and says %q\n want  %s, and %q", c.file, got, said, c.want, c.says)
 		}
+	}
+}
+
+func TestAnIDTellsApartItemsThatShareATitle(t *testing.T) {
+	s := halls()
+	s.Items[1].Title = "North Hall"
+	got, said := readAssignments(s, "buyer,item,units,item_title\nann,item-2,A1,North Hall", false)
+	if got != "ann/item-2/A1/1" || said != "" {
+		t.Errorf("it gives %s, and says %q", got, said)
 	}
 }
