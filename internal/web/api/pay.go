@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -178,9 +179,9 @@ func (s *server) returnFromPayment(w http.ResponseWriter, r *http.Request) error
 
 // takeNotification answers with the word that Alipay requires. The others look only at the status.
 func (s *server) takeNotification(w http.ResponseWriter, r *http.Request) error {
-	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxNotification))
+	data, err := readNotification(w, r)
 	if err != nil {
-		return sale.Refuse(sale.CodeTooLarge, "request.tooLarge", sale.Int("kib", maxNotification>>10))
+		return err
 	}
 	err = s.payments.Receive(r.Context(), sale.Provider(r.PathValue("provider")), r.Header, data)
 	if refusal, ok := errors.AsType[*sale.Error](err); ok && refusal.Code == sale.CodeInvalid {
@@ -193,4 +194,19 @@ func (s *server) takeNotification(w http.ResponseWriter, r *http.Request) error 
 	w.Header().Set("Cache-Control", noStore)
 	_, _ = io.WriteString(w, "success")
 	return nil
+}
+
+// readNotification returns the body untouched, since its signature covers every byte.
+func readNotification(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxNotification))
+	_, overLimit := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case overLimit:
+		return nil, sale.Refuse(sale.CodeTooLarge, "request.tooLarge", sale.Int("kib", maxNotification>>10))
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, unparsable("request.tooSlow")
+	case err != nil:
+		return nil, unparsable("request.cutShort")
+	}
+	return data, nil
 }
