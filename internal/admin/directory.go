@@ -19,10 +19,10 @@ const (
 )
 
 type directoryLedger interface {
-	// Buyers lists the buyers of a lane's orders with serials above after and up to last.
-	Buyers(ctx context.Context, key sale.Key, lane int, after, last int64) ([]string, error)
-	// Entrants lists the buyers of the entries with numbers above after and up to last.
-	Entrants(ctx context.Context, key sale.Key, after, last int64) ([]string, error)
+	// BuyersForSearch lists the buyers of a lane's orders with serials above after and up to last.
+	BuyersForSearch(ctx context.Context, key sale.Key, lane int, after, last int64) ([]string, error)
+	// EntrantsForSearch lists the buyers of the entries with numbers above after and up to last.
+	EntrantsForSearch(ctx context.Context, key sale.Key, after, last int64) ([]string, error)
 }
 
 // directory has a sale's people in memory, to find them by a part of their name. No index of the three databases
@@ -93,12 +93,14 @@ func (d *directory) readRoster(ctx context.Context, ledger rosterLedger, s *sale
 func (d *directory) readBuyers(ctx context.Context, ledger directoryLedger, state sale.State) error {
 	key := state.Sale.Key
 	for _, lane := range state.Lanes {
-		read := func(after, last int64) ([]string, error) { return ledger.Buyers(ctx, key, lane.Number, after, last) }
+		read := func(after, last int64) ([]string, error) {
+			return ledger.BuyersForSearch(ctx, key, lane.Number, after, last)
+		}
 		if err := d.catchUp(&d.serials[lane.Number], lane.Serial, read); err != nil {
 			return err
 		}
 	}
-	read := func(after, last int64) ([]string, error) { return ledger.Entrants(ctx, key, after, last) }
+	read := func(after, last int64) ([]string, error) { return ledger.EntrantsForSearch(ctx, key, after, last) }
 	return d.catchUp(&d.entries, state.Line().Entries, read)
 }
 

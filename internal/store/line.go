@@ -151,8 +151,17 @@ func (st *Store) Entries(ctx context.Context, key sale.Key, after int64, limit i
 
 // Entrants lists the buyers of the entries with numbers above after and up to last.
 func (st *Store) Entrants(ctx context.Context, key sale.Key, after, last int64) ([]string, error) {
+	return readEntrantsBetween(st.db.Watcher(ctx), key, after, last)
+}
+
+// EntrantsForSearch is Entrants for the operator, whose reads must leave the watching connections to the node.
+func (st *Store) EntrantsForSearch(ctx context.Context, key sale.Key, after, last int64) ([]string, error) {
+	return readEntrantsBetween(st.db.Reader(ctx), key, after, last)
+}
+
+func readEntrantsBetween(s *sqldb.Session, key sale.Key, after, last int64) ([]string, error) {
 	const query = `SELECT buyer` + fromEntriesAfter + `AND number <= ? ORDER BY number`
-	return sqldb.Column[string](st.db.Watcher(ctx), query, int64(key), after, last)
+	return sqldb.Column[string](s, query, int64(key), after, last)
 }
 
 // DueLines lists the ids of the sales whose lines or releases need work before a time.

@@ -260,7 +260,16 @@ func sortOldestFirst(orders []sale.Order) {
 
 // Buyers lists the buyers of a lane's orders with serials above after and up to last.
 func (st *Store) Buyers(ctx context.Context, key sale.Key, lane int, after, last int64) ([]string, error) {
+	return readBuyers(st.db.Watcher(ctx), key, lane, after, last)
+}
+
+// BuyersForSearch is Buyers for the operator, whose reads must leave the watching connections to the node.
+func (st *Store) BuyersForSearch(ctx context.Context, key sale.Key, lane int, after, last int64) ([]string, error) {
+	return readBuyers(st.db.Reader(ctx), key, lane, after, last)
+}
+
+func readBuyers(s *sqldb.Session, key sale.Key, lane int, after, last int64) ([]string, error) {
 	const query = `SELECT buyer FROM dibs_orders WHERE sale = ? AND lane = ? AND serial > ? AND serial <= ? ` +
 		`ORDER BY serial`
-	return sqldb.Column[string](st.db.Watcher(ctx), query, int64(key), lane, after, last)
+	return sqldb.Column[string](s, query, int64(key), lane, after, last)
 }
