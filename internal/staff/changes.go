@@ -1,6 +1,7 @@
 package staff
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -96,6 +97,26 @@ func MemberChanges(before, after sale.Member) []Change {
 // DeadlineChange is the move of an order's deadline.
 func DeadlineChange(from, to time.Time) []Change {
 	return []Change{{"expires_at", timeText(from), timeText(to)}}
+}
+
+// StatusChange is the change of an order's status. The old one is empty if it is not known.
+func StatusChange(from, to sale.Status) []Change {
+	return []Change{{"status", string(from), string(to)}}
+}
+
+// SwapChange is the exchange of one of an order's units. The order is as it was before.
+func SwapChange(order sale.Order, swap sale.Swap) []Change {
+	return []Change{{"unit", cmp.Or(swap.From, string(order.Units)), swap.To}}
+}
+
+// RetirementChange is the withholding of a unit, or its return.
+func RetirementChange(isRetired bool) []Change {
+	return []Change{{"retired", strconv.FormatBool(!isRetired), strconv.FormatBool(isRetired)}}
+}
+
+// UploadChange counts the rows that a file added or changed.
+func UploadChange(rows int) []Change {
+	return []Change{{"rows", "", strconv.Itoa(rows)}}
 }
 
 func timeText(t time.Time) string {

@@ -17,6 +17,7 @@ import (
 	"dibs/internal/lists"
 	"dibs/internal/lists/sheet"
 	"dibs/internal/sale"
+	"dibs/internal/staff"
 )
 
 // UploadInput describes a route whose body is a file.
@@ -64,7 +65,9 @@ func upload[In any](s *server, op huma.Operation, store func(*http.Request, list
 			view.Columns = result.Columns
 			view.Rows = result.Rows
 		} else {
-			s.journal.Add(noteOf(op, r))
+			note := noteOf(op, r)
+			note.Changes = staff.UploadChange(result.Added + result.Updated)
+			s.journal.Add(note)
 		}
 		return sendJSON(w, http.StatusOK, jsonType, noStore, view)
 	})

@@ -3,7 +3,9 @@ package api
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -59,7 +61,7 @@ func noteOf(op huma.Operation, r *http.Request) staff.Note {
 	return staff.Note{
 		Actor: staff.API, Action: cmp.Or(actionNames[op.OperationID], op.Summary),
 		Sale: r.PathValue("sale"), Buyer: r.PathValue("buyer"),
-		Subject: r.PathValue("item"),
+		Subject: cmp.Or(r.PathValue("item"), r.PathValue("webhook")),
 	}
 }
 
@@ -69,6 +71,17 @@ func noteIn(ctx context.Context) *staff.Note { return ctx.Value(noteKey{}).(*sta
 func noteOrder(ctx context.Context, o sale.Order) {
 	note := noteIn(ctx)
 	note.Sale, note.Buyer, note.Subject = o.SaleID, o.Buyer, o.ID
+}
+
+// noteStatus leaves out the old status, since that would cost a shop one more read for each payment of a rush.
+func noteStatus(ctx context.Context, o sale.Order) {
+	noteIn(ctx).Changes = staff.StatusChange("", o.Status)
+}
+
+// noteCount adds to a note's subject how many things the request made or changed.
+func noteCount[N int | int64](ctx context.Context, count N) {
+	note := noteIn(ctx)
+	note.Subject = strings.TrimSpace(fmt.Sprintf("%s %d", note.Subject, count))
 }
 
 func (s *server) noteUnit(ctx context.Context, unit *UnitPath) {

@@ -85,6 +85,7 @@ func (s *server) addItem(ctx context.Context, in *struct {
 	SalePath
 	Body newItem
 }) (*body[operatorItem], error) {
+	noteIn(ctx).Subject = in.Body.ID
 	state, err := s.admin.AddItem(ctx, in.Sale, in.Body.item())
 	return itemReply(in.Body.ID, state, err)
 }

@@ -40,6 +40,7 @@ func (s *server) invite(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
+	noteCount(ctx, result.Queued)
 	return reply(invited(result))
 }
 
@@ -64,5 +65,6 @@ func (s *server) resendMail(ctx context.Context, in *SalePath) (*body[resent], e
 	if err != nil {
 		return nil, err
 	}
+	noteCount(ctx, count)
 	return reply(resent{count})
 }

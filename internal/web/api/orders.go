@@ -166,6 +166,7 @@ func (s *server) cancelOrder(ctx context.Context, in *struct {
 }) (*body[order], error) {
 	asked := valueOr(in.Body, cancellation{})
 	o, err := s.admin.Cancel(ctx, in.Order, sale.Cancellation{Restock: valueOr(asked.Restock, true), Refund: asked.Refund})
+	noteStatus(ctx, o)
 	return orderReply(ctx, o, err)
 }
 
@@ -179,6 +180,7 @@ func (s *server) confirmOrder(ctx context.Context, in *struct {
 		p.Ref = valueOr(in.Body.PaymentRef, "")
 	}
 	o, err := s.admin.Confirm(ctx, in.Order, p)
+	noteStatus(ctx, o)
 	return orderReply(ctx, o, err)
 }
 
@@ -186,6 +188,11 @@ func (s *server) extendOrder(ctx context.Context, in *struct {
 	OrderPath
 	Body extension
 }) (*body[order], error) {
+	before, err := s.engine.Order(ctx, in.Order)
+	if err != nil {
+		return nil, err
+	}
+	noteIn(ctx).Changes = staff.DeadlineChange(before.ExpiresAt, in.Body.ExpiresAt)
 	o, err := s.admin.Extend(ctx, in.Order, in.Body.ExpiresAt)
 	return orderReply(ctx, o, err)
 }
@@ -207,6 +214,7 @@ func (s *server) extendOrders(ctx context.Context, in *struct {
 		return nil, err
 	}
 	noteIn(ctx).Changes = staff.DeadlineChange(time.Time{}, in.Body.ExpiresAt)
+	noteCount(ctx, count)
 	return reply(extended{count})
 }
 
@@ -215,6 +223,10 @@ func (s *server) swapUnit(ctx context.Context, in *struct {
 	Body swap
 }) (*body[order], error) {
 	exchange := sale.Swap{From: in.Body.From, To: in.Body.To, Restock: valueOr(in.Body.Restock, true)}
+	// A missing order is left to Swap, which refuses a bad label first.
+	if before, err := s.engine.Order(ctx, in.Order); err == nil {
+		noteIn(ctx).Changes = staff.SwapChange(before, exchange)
+	}
 	o, err := s.admin.Swap(ctx, in.Order, exchange)
 	return orderReply(ctx, o, err)
 }

@@ -7,6 +7,7 @@ import (
 	"dibs/internal/admin"
 	"dibs/internal/lists"
 	"dibs/internal/sale"
+	"dibs/internal/staff"
 	"dibs/internal/web/public"
 )
 
@@ -122,6 +123,7 @@ func (s *server) retireUnit(ctx context.Context, in *struct {
 	Body retirement
 }) (*body[unit], error) {
 	s.noteUnit(ctx, &in.UnitPath)
+	noteIn(ctx).Changes = staff.RetirementChange(in.Body.Retired)
 	item, u, err := s.admin.Retire(ctx, in.Sale, in.Item, in.Label, in.Body.Retired)
 	if err != nil {
 		return nil, err
@@ -134,6 +136,7 @@ func (s *server) makeCodes(ctx context.Context, in *struct {
 	KeyHeader
 	Body newCodes
 }) (*body[operatorItem], error) {
+	noteCount(ctx, in.Body.Count)
 	state, err := s.admin.MakeCodes(ctx, in.Sale, sale.Restock{Item: in.Item, Add: in.Body.Count, Key: in.Key})
 	return itemReply(in.Item, state, err)
 }

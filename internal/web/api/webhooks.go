@@ -104,6 +104,7 @@ func (s *server) createWebhook(ctx context.Context, in *body[newWebhook]) (*body
 	if err != nil {
 		return nil, err
 	}
+	noteIn(ctx).Subject = w.ID
 	return reply(createdWebhook{viewReceiver(w), w.Secret})
 }
 

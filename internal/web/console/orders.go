@@ -28,7 +28,7 @@ func (req *request) change(action func(id string) (sale.Order, error)) error {
 		return err
 	}
 	if after.Status != before.Status {
-		req.noted.Changes = []staff.Change{{Field: "status", From: string(before.Status), To: string(after.Status)}}
+		req.noted.Changes = staff.StatusChange(before.Status, after.Status)
 	}
 	return req.doneWith(after)
 }

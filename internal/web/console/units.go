@@ -18,7 +18,7 @@ func swap(req *request) error {
 	if err != nil {
 		return err
 	}
-	req.noted.Changes = []staff.Change{{Field: "unit", From: cmp.Or(s.From, string(order.Units)), To: s.To}}
+	req.noted.Changes = staff.SwapChange(order, s)
 	return req.change(func(id string) (sale.Order, error) { return req.Admin.Swap(req.ctx, id, s) })
 }
 
@@ -58,7 +58,7 @@ func withhold(req *request) error {
 	if err == nil {
 		_, _, err = req.Admin.Retire(req.ctx, req.Sale.ID, item.ID, label, isRetired)
 	}
-	req.noted.Changes = []staff.Change{{Field: "retired", From: strconv.FormatBool(!isRetired), To: strconv.FormatBool(isRetired)}}
+	req.noted.Changes = staff.RetirementChange(isRetired)
 	return req.done(err, req.Sale.PublicLabel(item.ID, label))
 }
 

@@ -76,7 +76,7 @@ func (req *request) upload(run importer, questions ...columnQuestion) error {
 		_, _ = io.Copy(io.Discard, in.File) // a browser that is still sending would not hear why
 		req.refuse(err)
 	case !in.DryRun:
-		req.noted.Changes = []staff.Change{{Field: "rows", To: strconv.Itoa(result.Added + result.Updated)}}
+		req.noted.Changes = staff.UploadChange(result.Added + result.Updated)
 		req.note()
 	}
 	return show(req, "preview", "", view)
