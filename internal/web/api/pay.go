@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -179,7 +178,7 @@ func (s *server) returnFromPayment(w http.ResponseWriter, r *http.Request) error
 
 // takeNotification answers with the word that Alipay requires. The others look only at the status.
 func (s *server) takeNotification(w http.ResponseWriter, r *http.Request) error {
-	data, err := readNotification(w, r)
+	data, err := readBytes(w, r, maxNotification) // Its signature covers every byte.
 	if err != nil {
 		return err
 	}
@@ -194,19 +193,4 @@ func (s *server) takeNotification(w http.ResponseWriter, r *http.Request) error 
 	w.Header().Set("Cache-Control", noStore)
 	_, _ = io.WriteString(w, "success")
 	return nil
-}
-
-// readNotification returns the body untouched, since its signature covers every byte.
-func readNotification(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxNotification))
-	_, overLimit := errors.AsType[*http.MaxBytesError](err)
-	switch {
-	case overLimit:
-		return nil, sale.Refuse(sale.CodeTooLarge, "request.tooLarge", sale.Int("kib", maxNotification>>10))
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, unparsable("request.tooSlow")
-	case err != nil:
-		return nil, unparsable("request.cutShort")
-	}
-	return data, nil
 }

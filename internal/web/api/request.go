@@ -71,8 +71,8 @@ func readJSON(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	return data, checkSyntax(data)
 }
 
-// readText returns a body without the space around it, or nil for an empty one.
-func readText(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+// readBytes returns a body untouched.
+func readBytes(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	if r.ContentLength == 0 {
 		return nil, nil
 	}
@@ -92,7 +92,17 @@ func readText(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 		return nil, unparsable("request.tooSlow")
 	case err != nil:
 		return nil, unparsable("request.cutShort")
-	case !utf8.Valid(data):
+	}
+	return data, nil
+}
+
+// readText returns a body without the space around it, or nil for an empty one.
+func readText(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	data, err := readBytes(w, r, limit)
+	if err != nil {
+		return nil, err
+	}
+	if !utf8.Valid(data) {
 		return nil, unparsable("request.notUTF8")
 	}
 	// Windows editors begin a file with a byte-order mark, which RFC 8259 lets a parser ignore.
