@@ -2,6 +2,7 @@ package commit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -43,6 +44,7 @@ func (qs *Queues) forward(lane int, requests []*Request) {
 		if sent[i].takeResult(result) {
 			answered = append(answered, sent[i])
 		} else {
+			sent[i].mayWinElsewhere = true
 			undecided = append(undecided, sent[i])
 		}
 		anyRefused = anyRefused || result.Refusal != nil
@@ -98,4 +100,11 @@ func (r *Request) takeResult(result relay.Result) (answered bool) {
 		return false
 	}
 	return true
+}
+
+// admitDoubt takes back "busy", which says that nothing came of a claim, if that is not known.
+func (r *Request) admitDoubt() {
+	if r.mayWinElsewhere && errors.Is(r.err, sale.ErrBusy) {
+		r.err = sale.ErrUnavailable
+	}
 }

@@ -18,6 +18,8 @@ type Request struct {
 	// relayed is set for a claim that goes through the relay.
 	relayed  *Relayed
 	queuedAt time.Time
+	// mayWinElsewhere says that it went to the relay and no verdict came back, so a worker may still grant it.
+	mayWinElsewhere bool
 	// abandoned says that nobody will hear the answer, so the work is best not begun.
 	abandoned atomic.Bool
 

@@ -70,6 +70,9 @@ func (qs *Queues) commitOrHalve(lane int, requests []*Request, halvingsLeft *int
 			r.state = batch.State
 		}
 	}
+	for _, r := range requests {
+		r.admitDoubt()
+	}
 	qs.answer(requests)
 	return batch
 }
