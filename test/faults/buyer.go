@@ -178,8 +178,9 @@ func (b *buyer) send(ctx context.Context, c check.Call, async bool) *check.Call 
 		defer b.inFlight.Add(-1)
 	}
 	c.Node, c.Buyer, c.Sent = node.name, b.id, time.Now()
-	reply, err := node.api.Do(ctx, request)
+	reply, resent, err := doNotingResend(ctx, node.api, request)
 	c.Heard = time.Now()
+	c.Resent = resent
 	c.HungUp = err != nil && ctx.Err() != nil
 	if err == nil {
 		answer := reply.Answer()

@@ -46,6 +46,15 @@ type Call struct {
 	RetryAfter     bool
 	Entry          int64
 	Orders         []client.Order
+	// Resent says that the HTTP client sent it again by itself, so an earlier sending had no answer.
+	Resent bool
+}
+
+// mayHaveWonUnheard reports whether an order may come of a claim whose answer told of none.
+func (c *Call) mayHaveWonUnheard() bool {
+	// A node that is busy does not look for what the earlier sending won.
+	busyAtRepeat := c.Resent && c.Status == http.StatusTooManyRequests
+	return c.Status == 0 || c.Status == http.StatusAccepted || c.Status == http.StatusServiceUnavailable || busyAtRepeat
 }
 
 // Undecided reports whether the answer asks for the request again, or is missing.
@@ -57,6 +66,9 @@ const clock = "15:04:05.000"
 
 func (c *Call) String() string {
 	text := fmt.Sprintf("%s–%s %s: %s %s%s×%d %s → %d %s %s", c.Sent.UTC().Format(clock), c.Heard.UTC().Format(clock), c.Node, c.Kind, strings.Join(c.asked(), ">"), c.Target, c.Quantity, c.Key, c.Status, c.State, c.Code)
+	if c.Resent {
+		text += " (sent again)"
+	}
 	for _, o := range c.Orders {
 		text += fmt.Sprintf(" [%s %s %s]", o.ID, o.Status, o.Units)
 	}

@@ -99,7 +99,7 @@ func (k *checker) ordersWereAskedFor() {
 			i := slices.IndexFunc(open, func(c *Call) bool { return c.Kind == Claim && c.Status == 201 && c.gave(o) })
 			if i < 0 {
 				i = slices.IndexFunc(open, func(c *Call) bool {
-					mayHaveWon := c.Status == 0 || c.Status == 202 || c.Status == 503 || (c.Status == 200 && c.gave(o))
+					mayHaveWon := c.mayHaveWonUnheard() || (c.Status == 200 && c.gave(o))
 					return c.Kind == Claim && mayHaveWon && c.asksFor(o.Item) && c.Quantity == o.Quantity && c.Key == o.Key
 				})
 			}
