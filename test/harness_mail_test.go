@@ -116,9 +116,15 @@ func (c *cluster) awaitMail(want mailCounts) {
 	c.t.Helper()
 	// Reading the feed numbers its new events, which otherwise takes up to a second.
 	c.expect("200", c.admin(http.MethodGet, "/events?limit=1", ""))
-	for deadline := time.Now().Add(rig.Patience); c.mailCounts() != want; time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			c.t.Fatalf("the mail is %+v, want %+v", c.mailCounts(), want)
+	// Messages go out one by one, so many take long on a busy machine. Only a standstill is a failure.
+	last, movedAt := c.mailCounts(), time.Now()
+	for last != want {
+		time.Sleep(50 * time.Millisecond)
+		if counts := c.mailCounts(); counts != last {
+			last, movedAt = counts, time.Now()
+		}
+		if time.Since(movedAt) > rig.Patience {
+			c.t.Fatalf("the mail stays at %+v, want %+v", last, want)
 		}
 	}
 }
