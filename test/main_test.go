@@ -41,7 +41,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	code := m.Run()
-	if routes := spec.neverAnswered(); code == 0 && len(routes) > 0 && flag.Lookup("test.run").Value.String() == "" && !testing.Short() {
+	allTestsRan := flag.Lookup("test.run").Value.String() == "" && !testing.Short() && !rig.SkippedAny()
+	if routes := spec.neverAnswered(); code == 0 && len(routes) > 0 && allTestsRan {
 		fmt.Printf("no test holds a good answer to these against the OpenAPI document: %q\n", routes)
 		code = 1
 	}

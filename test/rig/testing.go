@@ -3,6 +3,7 @@ package rig
 import (
 	"errors"
 	"os"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -12,11 +13,17 @@ import (
 func Need(t testing.TB, err error) {
 	t.Helper()
 	if _, missing := errors.AsType[*MissingError](err); missing && os.Getenv("CI") != "true" {
+		skipped.Store(true)
 		t.Skip(err)
 	} else if err != nil {
 		t.Fatal(err)
 	}
 }
+
+var skipped atomic.Bool
+
+// SkippedAny reports whether a test was skipped for want of a program, which never happens with CI=true.
+func SkippedAny() bool { return skipped.Load() }
 
 // Patience is how long a test waits for what should take moments.
 const Patience = 30 * time.Second
